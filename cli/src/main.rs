@@ -1,0 +1,3 @@
+//! The `zeglass` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Headless GL contexts and a safe OpenCL client.

@@ -1,0 +1,3 @@
+//! The objects behind the handles.
+
+pub mod programs;

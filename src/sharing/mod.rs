@@ -1,0 +1,1 @@
+//! The GL and EGL extensions.

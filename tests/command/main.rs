@@ -1,0 +1,1 @@
+//! Tests of the `zeglass` command and the examples.

@@ -1,0 +1,1 @@
+//! Tests of zeglass on Intel's own drivers.

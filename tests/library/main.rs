@@ -1,0 +1,1 @@
+//! Tests of the built library: its exports, its links and its ABI.

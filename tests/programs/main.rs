@@ -1,0 +1,1 @@
+//! Tests of programs, binaries and kernels of the runtime.

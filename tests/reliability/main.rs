@@ -1,0 +1,1 @@
+//! Tests of faults, lifetimes, threads and bad input.

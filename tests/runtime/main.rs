@@ -1,0 +1,1 @@
+//! Tests of contexts, queues, events and memory of the runtime.

@@ -1,0 +1,1 @@
+//! Tests of sharing with GL and EGL.
