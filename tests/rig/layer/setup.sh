@@ -1,0 +1,8 @@
+# shellcheck shell=bash
+# The layer door over PoCL, with a Mesa that exports its memory.
+private_caches
+private_display
+recent_mesa
+llvmpipe
+udmabuf_stand_in
+layer_over_pocl

@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# The layer door over PoCL and the system's own Mesa. Nothing is simulated.
+private_caches
+private_display
+system_mesa
+llvmpipe
+layer_over_pocl
