@@ -1,1 +1,8 @@
-//! Headless GL contexts and a safe OpenCL client.
+//! Headless GL contexts and a safe OpenCL client, for the tests and the `zeglass` command.
+
+pub mod cl;
+pub mod gl;
+
+/// Whatever went wrong, on either side.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
