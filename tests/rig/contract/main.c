@@ -1,0 +1,98 @@
+// Usage: contract old|recent KERNELS.spv [FILTER]. Runs each case in a process of its own.
+#include "contract.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 120 };
+
+ze_device_handle_t device;
+ze_context_handle_t context;
+ze_command_queue_handle_t queue;
+ze_command_list_handle_t list;
+const char *spirv_path;
+
+static outcome *observed; // shared with the case's process
+
+void give_up(const char *what) {
+    fprintf(stderr, "contract: could not set up: %s\n", what);
+    *observed = SET_UP_FAILED;
+    _exit(0);
+}
+
+static void open_device(void) {
+    uint32_t one = 1;
+    ze_driver_handle_t driver;
+    ZE(zeInit(ZE_INIT_FLAG_GPU_ONLY));
+    ZE(zeDriverGet(&one, &driver));
+    ZE(zeDeviceGet(driver, &one, &device));
+    ZE(zeContextCreate(driver, &(ze_context_desc_t){ZE_STRUCTURE_TYPE_CONTEXT_DESC}, &context));
+    ze_command_queue_desc_t queue_desc = {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
+    ZE(zeCommandQueueCreate(context, device, &queue_desc, &queue));
+    ze_command_list_desc_t list_desc = {ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC};
+    ZE(zeCommandListCreate(context, device, &list_desc, &list));
+}
+
+static outcome observe(const struct contract *contract) {
+    *observed = SET_UP_FAILED;
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        alarm(PATIENCE_SECONDS);
+        open_device();
+        *observed = CRASH;
+        *observed = contract->observe();
+        _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM ? HANG : *observed;
+}
+
+static void print_outcome(outcome value) {
+    static const char *const special[] = {"a crash", "a failed set-up", "a hang"};
+    if (value < 0)
+        fputs(special[-value - 1], stdout);
+    else
+        printf("%#" PRIx64, value);
+}
+
+static bool holds(const struct contract *contract, outcome expected) {
+    outcome seen = observe(contract);
+    printf("%s: ", contract->name);
+    print_outcome(seen);
+    if (seen != expected) {
+        fputs(", DIFFERENT from ", stdout);
+        print_outcome(expected);
+    }
+    putchar('\n');
+    return seen == expected;
+}
+
+int main(int count, char **arguments) {
+    if (count < 3) {
+        fprintf(stderr, "usage: %s old|recent KERNELS.spv [FILTER]\n", arguments[0]);
+        return 2;
+    }
+    bool old = !strcmp(arguments[1], "old");
+    spirv_path = arguments[2];
+    observed = mmap(NULL, sizeof *observed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const struct contract *groups[] = {memory_contracts, image_contracts, command_contracts,
+                                       kernel_contracts};
+    int held = 0, broken = 0;
+    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
+        for (const struct contract *contract = groups[i]; contract->name; contract++) {
+            outcome expected = old ? contract->old : contract->recent;
+            if (expected != UNRELIABLE && (count < 4 || strstr(contract->name, arguments[3])))
+                ++*(holds(contract, expected) ? &held : &broken);
+        }
+    printf("%d held, %d did not\n", held, broken);
+    return broken || !held;
+}

@@ -1,0 +1,111 @@
+// Allocation, and buffers on DMA-BUFs.
+#include "contract.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SIZE = 1 << 20 };
+static const ze_base_desc_t unknown_descriptor = {(ze_structure_type_t)0x7ffe};
+static void *memory;
+
+static uint64_t allocation_limit(void) {
+    ze_device_properties_t properties = {ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    ZE(zeDeviceGetProperties(device, &properties));
+    return properties.maxMemAllocSize;
+}
+
+static char *imported(int fd) {
+    ze_external_memory_import_fd_t import = import_of(fd, NULL);
+    ZE(allocate(&import, 100, &memory));
+    return memory;
+}
+
+// The one write that a device makes without a shader.
+static bool device_can_write(char *target, int fd, off_t offset) {
+    uint64_t stamp = 0;
+    ZE(zeCommandListAppendWriteGlobalTimestamp(list, (uint64_t *)(target + offset), NULL, 0, NULL));
+    ZE(zeCommandListAppendBarrier(list, new_event(0), 0, NULL));
+    return run_list() == OK && pread(fd, &stamp, sizeof stamp, offset) == sizeof stamp && stamp;
+}
+
+static outcome an_empty_allocation(void) {
+    return allocate(NULL, 0, &memory);
+}
+
+static outcome an_allocation_over_the_limit(void) {
+    return allocate(NULL, allocation_limit() + 1, &memory);
+}
+
+static outcome an_allocation_over_the_limit_with_relaxed_limits(void) {
+    ze_relaxed_allocation_limits_exp_desc_t relaxed = {
+        ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
+        .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
+    return allocate(&relaxed, allocation_limit() + 1, &memory);
+}
+
+static outcome an_unknown_descriptor_on_an_allocation(void) {
+    return allocate(&unknown_descriptor, SIZE, &memory);
+}
+
+static outcome freeing_memory_that_is_not_the_drivers(void) {
+    return zeMemFree(context, malloc(1));
+}
+
+static outcome a_buffer_import_leaves_its_descriptor_open(void) {
+    int fd = new_dma_buf(SIZE);
+    imported(fd);
+    return is_open(fd);
+}
+
+static outcome freeing_a_buffer_import_leaves_the_number_alone(void) {
+    int fd = new_dma_buf(SIZE);
+    char *buffer = imported(fd);
+    REQUIRE(dup2(STDERR_FILENO, fd) == fd);
+    ZE(zeMemFree(context, buffer));
+    return is_open(fd);
+}
+
+static outcome a_refused_buffer_import_leaves_its_descriptor_open(void) {
+    ze_external_memory_import_fd_t import = import_of(new_dma_buf(SIZE), &unknown_descriptor);
+    REQUIRE(allocate(&import, SIZE, &memory) != OK);
+    return is_open(import.fd);
+}
+
+static outcome importing_a_closed_descriptor(void) {
+    ze_external_memory_import_fd_t import = import_of(999, NULL);
+    return allocate(&import, SIZE, &memory);
+}
+
+static outcome an_import_spans_the_whole_dma_buf(void) {
+    size_t size;
+    ZE(zeMemGetAddressRange(context, imported(new_dma_buf(SIZE)), NULL, &size));
+    return size >= SIZE;
+}
+
+static outcome an_import_aliases_its_dma_buf(void) {
+    int fd = new_dma_buf(SIZE);
+    return device_can_write(imported(dup(fd)), fd, SIZE - 64);
+}
+
+static outcome an_import_survives_the_freeing_of_its_twin(void) {
+    int fd = new_dma_buf(SIZE);
+    char *first = imported(dup(fd)), *second = imported(dup(fd));
+    ZE(zeMemFree(context, first));
+    return device_can_write(second, fd, 0);
+}
+
+const struct contract memory_contracts[] = {
+    CHANGED(an_empty_allocation, UNRELIABLE, ERROR(UNSUPPORTED_SIZE)),
+    ALWAYS(an_allocation_over_the_limit, ERROR(UNSUPPORTED_SIZE)),
+    ALWAYS(an_allocation_over_the_limit_with_relaxed_limits, OK),
+    ALWAYS(an_unknown_descriptor_on_an_allocation, ERROR(UNSUPPORTED_ENUMERATION)),
+    ALWAYS(freeing_memory_that_is_not_the_drivers, ERROR(INVALID_ARGUMENT)),
+    CHANGED(a_buffer_import_leaves_its_descriptor_open, true, false),
+    ALWAYS(freeing_a_buffer_import_leaves_the_number_alone, true),
+    ALWAYS(a_refused_buffer_import_leaves_its_descriptor_open, true),
+    ALWAYS(importing_a_closed_descriptor, ERROR(INVALID_ARGUMENT)),
+    ALWAYS(an_import_spans_the_whole_dma_buf, true),
+    ALWAYS(an_import_aliases_its_dma_buf, true),
+    CHANGED(an_import_survives_the_freeing_of_its_twin, false, true),
+    {0},
+};
