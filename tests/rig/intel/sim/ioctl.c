@@ -22,11 +22,6 @@ static int bind_objects(ino_t client, const struct drm_i915_gem_exec_object2 *en
             fault("a submission names handle %u, which is not open", entries[i].handle);
             return ENOENT;
         }
-        for (size_t earlier = 0; recording() && earlier < i; earlier++)
-            if (entries[earlier].handle == entries[i].handle) { // the kernel refuses this too
-                fault("a submission names handle %u twice", entries[i].handle);
-                return EINVAL;
-            }
     }
     return 0;
 }
