@@ -1,1 +1,26 @@
-//! Level Zero.
+//! Level Zero: declarations, owning wrappers and quirks.
+
+mod batches;
+mod device;
+mod driver;
+mod error;
+mod event;
+mod image;
+mod import;
+mod import_image;
+mod loader;
+mod memory;
+mod module;
+mod quirks;
+mod stream;
+pub mod sys;
+
+pub use device::{Device, Properties};
+pub use driver::{Driver, devices};
+pub use error::{Error, Result};
+pub use event::{Event, EventPool};
+pub use image::{Image, ImageDesc, ImageFormat, Sampler};
+pub use import_image::ImportedImage;
+pub use memory::Memory;
+pub use module::{Built, Kernel, Module};
+pub use stream::{Block, Stream};

@@ -1,0 +1,183 @@
+//! A GPU, and what it says about itself.
+
+use super::error::optional;
+use super::image::Probes;
+use super::import::Imports;
+use super::loader::{call, list, text};
+use super::quirks::Quirks;
+use super::sys::*;
+use super::{Driver, Result};
+use crate::dmabuf::PciAddress;
+
+pub struct Device {
+    pub(super) raw: Handle,
+    pub driver: &'static Driver,
+    pub properties: Properties,
+    pub quirks: Quirks,
+    pub(super) imports: Imports,
+    pub(super) probes: Probes,
+}
+
+pub struct Properties {
+    pub core: ze_device_properties_t,
+    pub compute: ze_device_compute_properties_t,
+    pub module: ze_device_module_properties_t,
+    pub image: ze_device_image_properties_t,
+    pub name: String,
+    pub pci: Option<PciAddress>,
+    /// The architecture's number as Intel's compiler takes it, if the driver tells.
+    pub ip_version: Option<u32>,
+    pub memory_size: u64,
+    pub cache_size: u64,
+    /// Beyond `core.maxMemAllocSize` where the driver's limit can be relaxed.
+    pub max_allocation: u64,
+    pub max_fill_pattern: usize,
+    pub imports_dma_buf: bool,
+    pub nanoseconds_per_tick: f64,
+    pub(super) compute_ordinal: u32,
+}
+
+// SAFETY: the only pointers are the `pNext` fields, which are null and never followed.
+unsafe impl Send for Properties {}
+// SAFETY: as above.
+unsafe impl Sync for Properties {}
+
+/// Calls a function that fills one tagged structure.
+macro_rules! query {
+    ($name:ident($device:expr)) => {{
+        let mut answer = Tagged::new();
+        call!($name($device, &raw mut answer)).map(|()| answer)
+    }};
+}
+
+/// Calls a function that fills a list of tagged structures.
+macro_rules! query_all {
+    ($name:ident($device:expr)) => {
+        list(Tagged::new(), |count, all| {
+            call!($name($device, count, all))
+        })
+    };
+}
+
+impl Device {
+    /// `None` for a device that is not a GPU or cannot run kernels.
+    pub(super) fn open(driver: &'static Driver, raw: Handle) -> Result<Option<Self>> {
+        // SAFETY: `raw` came from `zeDeviceGet`.
+        let properties = unsafe { Properties::query(driver, raw) }?;
+        Ok(properties.map(|properties| Self {
+            raw,
+            driver,
+            quirks: Quirks::of(driver, &properties),
+            properties,
+            imports: Imports::default(),
+            probes: Probes::default(),
+        }))
+    }
+
+    /// The device's clock now, in the ticks that [`super::Stream::timestamp`] writes.
+    pub fn ticks(&self) -> Result<u64> {
+        let (mut host, mut device) = (0, 0);
+        // SAFETY: both pointers are to locals.
+        unsafe {
+            call!(zeDeviceGetGlobalTimestamps(
+                self.raw,
+                &mut host,
+                &mut device
+            ))
+        }?;
+        Ok(device)
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.properties.image.maxImageDims2D > 0
+    }
+}
+
+impl Properties {
+    /// # Safety
+    /// `raw` is a device of `driver`.
+    unsafe fn query(driver: &Driver, raw: Handle) -> Result<Option<Self>> {
+        // SAFETY: the caller's promise; each function gets the structure that it is declared with.
+        unsafe {
+            let core = query!(zeDeviceGetProperties(raw))?;
+            let groups = query_all!(zeDeviceGetCommandQueueGroupProperties(raw))?;
+            let compute = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
+            let ordinal = groups.iter().position(|group| group.flags & compute != 0);
+            let (Some(ordinal), ZE_DEVICE_TYPE_GPU) = (ordinal, core.r#type) else {
+                return Ok(None);
+            };
+            let memories = query_all!(zeDeviceGetMemoryProperties(raw))?;
+            let memory_size = memories.iter().map(|memory| memory.totalSize).sum();
+            let caches = optional(query_all!(zeDeviceGetCacheProperties(raw)))?.unwrap_or_default();
+            let external = optional(query!(zeDeviceGetExternalMemoryProperties(raw)))?;
+            let pci = optional(query!(zeDevicePciGetPropertiesExt(raw)))?;
+            let relaxed = driver.has_extension("ZE_experimental_relaxed_allocation_limits");
+            Ok(Some(Self {
+                core,
+                compute: query!(zeDeviceGetComputeProperties(raw))?,
+                module: query!(zeDeviceGetModuleProperties(raw))?,
+                image: query!(zeDeviceGetImageProperties(raw))?,
+                name: text(&core.name),
+                pci: pci.map(|pci| PciAddress {
+                    domain: pci.address.domain,
+                    bus: pci.address.bus,
+                    device: pci.address.device,
+                    function: pci.address.function,
+                }),
+                ip_version: ip_version(driver, raw)?,
+                memory_size,
+                cache_size: caches
+                    .iter()
+                    .map(|cache| cache.cacheSize as u64)
+                    .max()
+                    .unwrap_or(0),
+                max_allocation: if relaxed {
+                    memory_size
+                } else {
+                    core.maxMemAllocSize
+                },
+                max_fill_pattern: groups[ordinal].maxMemoryFillPatternSize,
+                imports_dma_buf: external.is_some_and(|external| {
+                    external.memoryAllocationImportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF != 0
+                }),
+                nanoseconds_per_tick: tick_length(raw, core.timerResolution)?,
+                compute_ordinal: ordinal as u32,
+            }))
+        }
+    }
+}
+
+/// # Safety
+/// `raw` is a device of `driver`.
+unsafe fn ip_version(driver: &Driver, raw: Handle) -> Result<Option<u32>> {
+    if !driver.has_extension("ZE_extension_device_ip_version") {
+        return Ok(None);
+    }
+    let mut version = ze_device_ip_version_ext_t::new();
+    let mut core = ze_device_properties_t {
+        pNext: (&raw mut version).cast(),
+        ..Tagged::new()
+    };
+    // SAFETY: the caller's promise, and the chain outlives the call.
+    optional(unsafe { call!(zeDeviceGetProperties(raw, &mut core)) })?;
+    Ok(Some(version.ipVersion).filter(|version| *version != 0))
+}
+
+/// The first form of the query rounds to whole nanoseconds; the second gives ticks per second.
+///
+/// # Safety
+/// `raw` is a device.
+unsafe fn tick_length(raw: Handle, rounded: u64) -> Result<f64> {
+    let stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
+    let mut core = ze_device_properties_t {
+        stype,
+        ..Tagged::new()
+    };
+    // SAFETY: the caller's promise.
+    optional(unsafe { call!(zeDeviceGetProperties(raw, &mut core)) })?;
+    Ok(if core.timerResolution > rounded {
+        1e9 / core.timerResolution as f64
+    } else {
+        rounded.max(1) as f64
+    })
+}

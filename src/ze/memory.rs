@@ -1,0 +1,126 @@
+//! Allocations that a device can address.
+
+use std::ptr::null_mut;
+
+use super::loader::{call, dispose};
+use super::sys::*;
+use super::{Device, Result};
+use crate::dmabuf::Inode;
+
+/// Freed on drop, so whoever submits work on it keeps it until that work is done.
+pub struct Memory {
+    pub(super) device: &'static Device,
+    pub(super) address: usize,
+    pub(super) size: usize,
+    pub(super) origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Device,
+    Host,
+    Import(Inode),
+}
+
+impl Memory {
+    /// The alignment of every allocation: that of the largest OpenCL C type.
+    pub const ALIGNMENT: usize = 128;
+
+    /// Memory of the device, which the host cannot touch.
+    pub fn on_device(device: &'static Device, size: usize) -> Result<Self> {
+        Self::allocate(device, size, Origin::Device, |chain, address| {
+            let desc = ze_device_mem_alloc_desc_t {
+                pNext: chain,
+                ..Tagged::new()
+            };
+            let context = device.driver.context();
+            // SAFETY: the descriptors outlive the call.
+            unsafe {
+                call!(zeMemAllocDevice(
+                    context,
+                    &desc,
+                    size,
+                    Self::ALIGNMENT,
+                    device.raw,
+                    address
+                ))
+            }
+        })
+    }
+
+    /// Pinned host memory, at the same address for the host and every device of the driver.
+    pub fn on_host(device: &'static Device, size: usize, alignment: usize) -> Result<Self> {
+        Self::allocate(device, size, Origin::Host, |chain, address| {
+            let desc = ze_host_mem_alloc_desc_t {
+                pNext: chain,
+                ..Tagged::new()
+            };
+            let alignment = alignment.max(Self::ALIGNMENT);
+            // SAFETY: the descriptors outlive the call.
+            unsafe {
+                call!(zeMemAllocHost(
+                    device.driver.context(),
+                    &desc,
+                    size,
+                    alignment,
+                    address
+                ))
+            }
+        })
+    }
+
+    fn allocate(
+        device: &'static Device,
+        size: usize,
+        origin: Origin,
+        allocate: impl FnOnce(*const std::ffi::c_void, *mut *mut std::ffi::c_void) -> Result<()>,
+    ) -> Result<Self> {
+        let flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
+        let relaxed = ze_relaxed_allocation_limits_exp_desc_t {
+            flags,
+            ..Tagged::new()
+        };
+        let is_large = size as u64 > device.properties.core.maxMemAllocSize;
+        let mut address = null_mut();
+        allocate(
+            if is_large {
+                (&raw const relaxed).cast()
+            } else {
+                std::ptr::null()
+            },
+            &mut address,
+        )?;
+        Ok(Self {
+            device,
+            address: address as usize,
+            size,
+            origin,
+        })
+    }
+
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn is_on_host(&self) -> bool {
+        self.origin == Origin::Host
+    }
+
+    pub(super) fn free(&self) {
+        // SAFETY: only `drop` gets here, once for each allocation.
+        dispose(|| unsafe { call!(zeMemFree(self.device.driver.context(), self.address as _)) });
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        match self.origin {
+            Origin::Import(inode) => self.device.imports.release(inode, || self.free()),
+            Origin::Device | Origin::Host => self.free(),
+        }
+    }
+}
