@@ -2,6 +2,7 @@
 
 pub mod cl;
 pub mod gl;
+pub mod matrix;
 
 /// Whatever went wrong, on either side.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;

@@ -56,14 +56,9 @@ impl Display {
         unsafe { (self.xlib.XDefaultScreen)(self.display) }
     }
 
+    /// Double-buffered, so that a context can also be made current on a window.
     fn config(&self) -> Result<glx::GLXFBConfig> {
-        let wanted = [
-            glx::GLX_RENDER_TYPE,
-            glx::GLX_RGBA_BIT,
-            glx::GLX_RED_SIZE,
-            8,
-            0,
-        ];
+        let wanted = [glx::GLX_DOUBLEBUFFER, 1, glx::GLX_RED_SIZE, 8, 0];
         let mut count = 0;
         // SAFETY: the list ends in zero; an answer that is not null holds at least one config.
         unsafe {

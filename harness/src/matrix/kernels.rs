@@ -1,0 +1,124 @@
+//! The OpenCL side of a check: texels in and out of an image, by kernel or by host copy.
+
+use super::{Channel, TexelFormat, pattern};
+use crate::cl::{self, Argument, Info, Mem, sys};
+
+/// One work-group size for every launch, since some drivers compile anew for each.
+const GROUP: usize = 16;
+
+pub(super) struct Kernels {
+    pub context: cl::Context,
+    pub queue: cl::Queue,
+    pub device: cl::Device,
+    program: cl::Program,
+}
+
+impl Kernels {
+    pub fn new(context: &cl::Context) -> cl::Result<Self> {
+        let device = context.device()?;
+        let options = if device.has_extension("cl_khr_depth_images") {
+            "-DDEPTH"
+        } else {
+            ""
+        };
+        Ok(Self {
+            program: context.build(include_str!("kernels.cl"), options)?,
+            queue: context.queue()?,
+            context: context.clone(),
+            device,
+        })
+    }
+
+    fn launch(&self, name: &str, arguments: &[&dyn Argument], count: usize) -> cl::Result<()> {
+        let kernel = self.program.kernel(name)?;
+        kernel.set_all(arguments)?;
+        self.queue
+            .launch(
+                &kernel,
+                &[count.next_multiple_of(GROUP)],
+                Some(&[GROUP]),
+                &[],
+            )
+            .map(drop)
+    }
+
+    fn launch_on_image(
+        &self,
+        verb: &str,
+        image: &Mem,
+        format: &TexelFormat,
+        values: &Mem,
+    ) -> cl::Result<()> {
+        let kind = match image.info(sys::CL_MEM_TYPE)? {
+            sys::CL_MEM_OBJECT_IMAGE1D => "1d",
+            sys::CL_MEM_OBJECT_IMAGE1D_BUFFER => "1d_buffer",
+            sys::CL_MEM_OBJECT_IMAGE1D_ARRAY => "1d_array",
+            sys::CL_MEM_OBJECT_IMAGE2D => "2d",
+            sys::CL_MEM_OBJECT_IMAGE2D_ARRAY => "2d_array",
+            _ => "3d",
+        };
+        let class = match format.channel {
+            Channel::Signed => 1,
+            Channel::Unsigned => 2,
+            _ => 0,
+        };
+        let depth = if format.is_depth() { "_depth" } else { "" };
+        let [width, height, layers] = image.region()?;
+        let count = width * height * layers;
+        let shape = [width, height, count, class].map(|n| n as i32);
+        self.launch(
+            &format!("{verb}_image{kind}{depth}_t"),
+            &[image, values, &shape],
+            count,
+        )
+    }
+
+    pub fn read(&self, image: &Mem, format: &TexelFormat) -> cl::Result<Vec<[u32; 4]>> {
+        let count: usize = image.region()?.iter().product();
+        let values = self.context.buffer(0, count * size_of::<[u32; 4]>())?;
+        self.launch_on_image("read", image, format, &values)?;
+        self.queue.read(&values)
+    }
+
+    /// Writes from the host where the device declares that its kernels cannot.
+    pub fn write(&self, image: &Mem, format: &TexelFormat, texels: &[u8]) -> cl::Result<()> {
+        let needs = [
+            (format.channel == Channel::Srgb, "cl_khr_srgb_image_writes"),
+            (
+                image.info::<u32>(sys::CL_MEM_TYPE)? == sys::CL_MEM_OBJECT_IMAGE3D,
+                "cl_khr_3d_image_writes",
+            ),
+        ];
+        if needs
+            .iter()
+            .any(|(needed, extension)| *needed && !self.device.has_extension(extension))
+        {
+            return self.write_from_host(image, texels);
+        }
+        let values = self.context.buffer_from(&pattern::values(format, texels))?;
+        self.launch_on_image("write", image, format, &values)
+    }
+
+    pub fn read_to_host(&self, image: &Mem) -> cl::Result<Vec<u8>> {
+        swap_if_bgra(image, self.queue.read_image(image)?)
+    }
+
+    pub fn write_from_host(&self, image: &Mem, texels: &[u8]) -> cl::Result<()> {
+        self.queue
+            .write_image(image, &swap_if_bgra(image, texels.to_vec())?)
+            .map(drop)
+    }
+
+    /// Word `i` is XORed with `key + i`.
+    pub fn scramble(&self, buffer: &Mem, key: u32) -> cl::Result<()> {
+        let count = buffer.size()? / 4;
+        self.launch("scramble", &[buffer, &(count as u32), &key], count)
+    }
+}
+
+fn swap_if_bgra(image: &Mem, mut texels: Vec<u8>) -> cl::Result<Vec<u8>> {
+    if image.format()?.order == sys::CL_BGRA {
+        texels.chunks_mut(4).for_each(|texel| texel.swap(0, 2));
+    }
+    Ok(texels)
+}
