@@ -1,0 +1,20 @@
+//! SPIR-V: what a module says about its kernels, and the few changes that we make to one.
+//!
+//! This is no validator. It checks the framing of every instruction and the meaning of those that
+//! it reads, and leaves the rest to the driver.
+
+mod geometry;
+mod interface;
+mod scanner;
+mod specialise;
+mod types;
+mod words;
+
+#[cfg(test)]
+mod tests;
+
+pub use geometry::{Geometry, with_geometry};
+pub use interface::{Access, Argument, ArgumentKind, ImageType, Interface, Signature};
+pub use scanner::scan;
+pub use specialise::specialise;
+pub use words::MAX_SIZE;
