@@ -16,7 +16,7 @@ macro_rules! functions {
             /// `loader` is a Level Zero loader, and is never closed.
             pub unsafe fn resolve(loader: &libloading::Library) -> Self {
                 // SAFETY: each type is the one that the header gives the name.
-                unsafe { Self { $($name: loader.get(stringify!($name)).ok().map(|f| *f),)* } }
+                unsafe { Self { $($name: loader.get(stringify!($name).as_bytes()).ok().map(|f| *f),)* } }
             }
         }
     };
