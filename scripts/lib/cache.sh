@@ -34,12 +34,13 @@ cached() {
 # shared_library NAME ARGUMENT...: prints the path of NAME.so, compiled with these arguments to cc.
 # Those that are files make the key by their contents; headers are listed for that reason alone.
 shared_library() {
-    local name=$1 argument files=() flags=() directory
+    local name=$1 argument files=() flags=() key directory
     shift
     for argument; do
         if [[ -f $argument ]]; then files+=("$argument"); else flags+=("$argument"); fi
     done
-    directory=$(cached "$name" "$(cat "${files[@]}" | sha256sum) ${flags[*]}" compile "$name" "$@")
+    key="$(cat /etc/debian_version "${files[@]}" | sha256sum) ${flags[*]}"
+    directory=$(cached "$name" "$key" compile "$name" "$@")
     echo "$directory/$name.so"
 }
 
