@@ -14,6 +14,7 @@ as_root() {
 # need_packages PACKAGE...: installs those that are missing.
 need_packages() {
     local package installed missing=()
+    (($#)) || return 0
     command -v dpkg-query >/dev/null || die "this needs Debian, to install: $*"
     # shellcheck disable=SC2016 # The variables are dpkg's.
     installed=$(dpkg-query -Wf '${db:Status-Status}:${Package} ' "$@" 2>/dev/null || true)

@@ -80,13 +80,19 @@ static ze_result_t publish(struct allocation *allocation, ze_device_handle_t dev
     return OK;
 }
 
+static ze_result_t check_extensions(const ze_base_desc_t *next) {
+    for (; next; next = next->pNext)
+        if (next->stype != ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC &&
+            next->stype != ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD)
+            return FAILURE(UNSUPPORTED_ENUMERATION);
+    return OK;
+}
+
 static ze_result_t allocate(ze_memory_type_t type, const void *chain, size_t size, size_t alignment,
                             ze_device_handle_t device, void **out) {
     const ze_relaxed_allocation_limits_exp_desc_t *relaxed =
         find_extension(chain, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
-    for (const ze_base_desc_t *next = chain; next; next = next->pNext)
-        if (next != (const void *)relaxed)
-            return FAILURE(UNSUPPORTED_ENUMERATION);
+    TRY(check_extensions(chain));
     if (relaxed && !(relaxed->flags & ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE))
         return FAILURE(INVALID_ARGUMENT);
     if (!size || size > (relaxed ? switches.memory : max_allocation_size()))
@@ -106,6 +112,7 @@ static ze_result_t allocate_device(ze_context_handle_t context,
     if (!import)
         return allocate(ZE_MEMORY_TYPE_DEVICE, desc->pNext, size, alignment, device, out);
     struct allocation *allocation;
+    TRY(check_extensions(desc->pNext));
     TRY(import_allocation(import, &allocation));
     if (!switches.runtime_22)
         close(import->fd);
