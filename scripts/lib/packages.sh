@@ -29,7 +29,7 @@ need_packages() {
         flock 9
         as_root apt-get update -q || say "going on with the package lists at hand"
         as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
-            -o DPkg::Lock::Timeout=600 "${missing[@]}"
+            --no-remove -o DPkg::Lock::Timeout=600 "${missing[@]}"
     ) 9>"$CACHE/apt.lock" </dev/null >&2
 }
 

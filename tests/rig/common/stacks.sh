@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The OpenCL and GL stacks from which the rigs are put together.
+# shellcheck disable=SC2153 # ROOT and LIBRARY come from scripts/rig.
 
 # register_drivers LIBRARY...: makes these the only OpenCL drivers, in this order.
 register_drivers() {
