@@ -67,7 +67,7 @@ impl Device {
         Ok(properties.map(|properties| Self {
             raw,
             driver,
-            quirks: Quirks::of(driver, &properties),
+            quirks: Quirks::of(driver, properties.core.vendorId),
             properties,
             imports: Imports::default(),
             probes: Probes::default(),
@@ -111,7 +111,8 @@ impl Properties {
             let caches = optional(query_all!(zeDeviceGetCacheProperties(raw)))?.unwrap_or_default();
             let external = optional(query!(zeDeviceGetExternalMemoryProperties(raw)))?;
             let pci = optional(query!(zeDevicePciGetPropertiesExt(raw)))?;
-            let relaxed = driver.has_extension("ZE_experimental_relaxed_allocation_limits");
+            let relaxed = driver.has_extension("ZE_experimental_relaxed_allocation_limits")
+                && !Quirks::of(driver, core.vendorId).clips_large_allocations;
             Ok(Some(Self {
                 core,
                 compute: query!(zeDeviceGetComputeProperties(raw))?,

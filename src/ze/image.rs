@@ -28,7 +28,7 @@ pub struct ImageDesc {
 pub struct Image {
     raw: Owned,
     /// What a pitched image lies in. Declared last, so that it outlives the handle.
-    _memory: Option<Arc<Memory>>,
+    pub(super) _memory: Option<Arc<Memory>>,
 }
 
 impl Image {
@@ -156,7 +156,7 @@ impl Device {
     }
 }
 
-fn small_image(kind: u32, srgb: bool) -> ImageDesc {
+pub(super) fn small_image(kind: u32, srgb: bool) -> ImageDesc {
     let raw = ze_image_format_t {
         layout: ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8,
         r#type: ZE_IMAGE_FORMAT_TYPE_UNORM,

@@ -8,6 +8,7 @@ mod event;
 mod image;
 mod import;
 mod import_image;
+mod import_tiling;
 mod loader;
 mod memory;
 mod module;

@@ -1,11 +1,14 @@
 //! Where drivers differ in ways that no query tells.
 
-use super::{Driver, Properties};
+use super::Driver;
+use super::import_tiling::TilingControl;
 
 const INTEL: u32 = 0x8086;
 
 /// Intel's `driverVersion` is this plus the build number: 24595 for runtime 22.43.
 const INTEL_VERSION_BASE: u32 = 0x0103_0000;
+const FIRST_BUILD_OF_2024: u32 = 28000;
+const BUILD_26_27: u32 = 39122;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Quirks {
@@ -14,15 +17,26 @@ pub struct Quirks {
     pub immediate_lists_block: bool,
     /// `ZE_COMMAND_QUEUE_FLAG_IN_ORDER` came with API 1.7. Runtime 22.43 accepts and ignores it.
     pub ignores_in_order_flag: bool,
+    /// Runtime 22.43 copies and fills through a surface whose length is cut to 32 bits, so part of
+    /// a transfer within an allocation above 4 GiB may be dropped without a word.
+    pub clips_large_allocations: bool,
+    /// Runtime 22.43 gives an imported image a tiling and a pitch of its own. 26.27 takes them in
+    /// a private descriptor, whose number may mean something else to any earlier build.
+    pub(super) imported_tiling: TilingControl,
 }
 
 impl Quirks {
-    pub(super) fn of(driver: &Driver, device: &Properties) -> Self {
-        let intel_before =
-            |build| device.core.vendorId == INTEL && driver.version < INTEL_VERSION_BASE + build;
+    pub(super) fn of(driver: &Driver, vendor: u32) -> Self {
+        let intel_before = |build| vendor == INTEL && driver.version < INTEL_VERSION_BASE + build;
         Self {
-            immediate_lists_block: intel_before(28000),
+            immediate_lists_block: intel_before(FIRST_BUILD_OF_2024),
             ignores_in_order_flag: driver.api_version < (1 << 16 | 7),
+            clips_large_allocations: intel_before(FIRST_BUILD_OF_2024),
+            imported_tiling: match vendor {
+                INTEL if intel_before(BUILD_26_27) => TilingControl::Assumed,
+                INTEL => TilingControl::Described,
+                _ => TilingControl::Unknown,
+            },
         }
     }
 }
