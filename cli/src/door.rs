@@ -1,0 +1,147 @@
+//! The ways into zeglass, as changes to a program's environment.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::{library, probe};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Door {
+    /// zeglass is the program's only OpenCL driver.
+    Icd,
+    /// zeglass adds sharing to the installed drivers where they have none.
+    Layer,
+    /// As `Layer`, and also where they have.
+    ForcedLayer,
+    /// OpenCL as the system has it, with or without zeglass.
+    System,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Choice {
+    /// Use zeglass as the OpenCL driver [default where there is a Level Zero device]
+    #[arg(long, group = "door")]
+    icd: bool,
+    /// Use zeglass as a layer over the installed drivers, in place of any sharing of their own
+    #[arg(long, group = "door")]
+    layer: bool,
+}
+
+impl Choice {
+    pub fn door(&self) -> Result<Door> {
+        if self.layer {
+            return Ok(Door::ForcedLayer);
+        }
+        let zeglass = probe::driver(&library::find()?, probe::TIME_LIMIT);
+        if zeglass.is_ok_and(|platforms| !platforms.is_empty()) {
+            return Ok(Door::Icd);
+        }
+        anyhow::ensure!(
+            !self.icd,
+            "zeglass finds no Level Zero device: `zeglass doctor` says why, \
+             and --layer works without one"
+        );
+        Ok(Door::Layer)
+    }
+}
+
+/// Which OpenCL the command's own GL work runs on.
+#[derive(Debug, clap::Args)]
+pub struct Stack {
+    #[command(flatten)]
+    choice: Choice,
+    /// Add nothing: use the drivers and layers that the system has registered
+    #[arg(long, group = "door")]
+    system: bool,
+    /// The first platform whose name contains TEXT [default: the first with sharing]
+    #[arg(long, value_name = "TEXT")]
+    pub platform: Option<String>,
+}
+
+impl Stack {
+    pub fn door(&self) -> Result<Door> {
+        // The ICD door hides every other platform, so naming one asks for the layer.
+        let names_another = (self.platform.as_deref())
+            .is_some_and(|text| !probe::PLATFORM_NAME.contains(&text.to_lowercase()));
+        match (self.system, &self.choice) {
+            (true, _) => Ok(Door::System),
+            (
+                _,
+                Choice {
+                    icd: false,
+                    layer: false,
+                },
+            ) if names_another => Ok(Door::Layer),
+            (_, choice) => choice.door(),
+        }
+    }
+}
+
+impl Door {
+    /// Makes `command` meet OpenCL through this door.
+    pub fn open(self, command: &mut Command) -> Result<()> {
+        match self {
+            Self::System => {}
+            Self::Icd => only_driver(command, &library::find()?),
+            Self::Layer | Self::ForcedLayer => {
+                let present = std::env::var_os("OPENCL_LAYERS").unwrap_or_default();
+                command.env("OPENCL_LAYERS", layers(&present, &library::find()?)?);
+            }
+        }
+        if self == Self::ForcedLayer {
+            command.env("ZEGLASS_NATIVE", "never");
+        }
+        Ok(())
+    }
+
+    pub const fn description(self) -> &'static str {
+        match self {
+            Self::Icd => "zeglass as the driver",
+            Self::Layer | Self::ForcedLayer => "zeglass as a layer",
+            Self::System => "as the system has it",
+        }
+    }
+}
+
+/// Hides every driver but `driver`, which is the one way to be first under both loaders.
+pub fn only_driver(command: &mut Command, driver: &Path) {
+    // ocl-icd takes a library in the first variable. The Khronos loader finds no directory
+    // there, and takes the library from the second.
+    command
+        .env("OCL_ICD_VENDORS", driver)
+        .env("OCL_ICD_FILENAMES", driver)
+        .env_remove("OCL_ICD_DEFAULT_PLATFORM");
+}
+
+/// The user's layers with ours nearest to the drivers, so that theirs see the program's own calls.
+fn layers(present: &OsStr, ours: &Path) -> Result<OsString> {
+    let theirs = std::env::split_paths(present)
+        .filter(|layer| !layer.as_os_str().is_empty() && !library::is_zeglass(layer));
+    std::env::join_paths([ours.to_owned()].into_iter().chain(theirs)).with_context(|| {
+        format!(
+            "loaders cannot take a layer with a colon in its path: {}",
+            ours.display()
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_layers_are_kept_and_zeglass_is_loaded_once() {
+        let joined = |present: &str| layers(present.as_ref(), "/new/libzeglass.so".as_ref());
+        assert_eq!(joined("").unwrap(), "/new/libzeglass.so");
+        assert_eq!(
+            joined("a.so:/old/libzeglass.so::b.so").unwrap(),
+            "/new/libzeglass.so:a.so:b.so"
+        );
+        assert!(layers("".as_ref(), "/a:b/libzeglass.so".as_ref()).is_err());
+    }
+}

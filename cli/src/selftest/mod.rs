@@ -1,0 +1,194 @@
+//! `zeglass selftest`: every check on every route, each route in a worker of its own.
+
+mod checks;
+mod summary;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use self::checks::{Answer, Check, Verdict};
+pub use self::checks::{Job, work};
+use self::summary::{Line, Report};
+use crate::door::{Door, Stack};
+use crate::session::{Description, WindowSystem};
+use crate::worker::{self, Worker};
+
+/// For one check; the first builds the kernels, perhaps on a CPU.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+/// A route on which the driver has died this often is given up.
+const MOST_CRASHES: usize = 5;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    stack: Stack,
+    /// The window system [default: GLX where there is a display, else EGL]
+    #[arg(long, ignore_case = true)]
+    gl: Option<WindowSystem>,
+    /// Test only these routes [default: all]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        ignore_case = true,
+        env = "ZEGLASS_ROUTE",
+        hide_env_values = true
+    )]
+    route: Vec<Route>,
+    /// Run only the checks whose target or format contains TEXT
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    /// The length of the test for stale caches
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    frames: u32,
+    /// Print every result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// A value of `ZEGLASS_ROUTE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+enum Route {
+    Auto,
+    ZeroCopy,
+    Staged,
+    Copy,
+}
+
+impl Route {
+    fn name(self) -> String {
+        self.to_possible_value()
+            .map(|value| value.get_name().to_owned())
+            .unwrap_or_default()
+    }
+}
+
+pub fn main(arguments: &Arguments) -> Result<ExitCode> {
+    let checks = checks::matching(arguments.only.as_deref());
+    if checks.is_empty() {
+        bail!(
+            "no check has such a target or format; try 2D, RGBA8, buffer or frames"
+        );
+    }
+    let mut routes = Route::value_variants().to_vec();
+    routes.retain(|route| arguments.route.is_empty() || arguments.route.contains(route));
+    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {pos}/{len}")?;
+    let bar = ProgressBar::new((checks.len() * routes.len()) as u64).with_style(style);
+    let mut run = Run {
+        arguments,
+        door: arguments.stack.door()?,
+        checks,
+        bar,
+        lines: Vec::new(),
+    };
+
+    let mut described = None;
+    for route in routes {
+        described = Some(
+            run.pass(route)
+                .context("nothing can be tested (try `zeglass doctor`)")?,
+        );
+        if run.is_native() {
+            // A driver that shares by itself has no routes to force.
+            break;
+        }
+    }
+    run.bar.finish_and_clear();
+
+    let report = Report::new(
+        run.door,
+        described.context("no route was asked for")?,
+        run.lines,
+    );
+    if arguments.json {
+        println!("{}", serde_json::to_string_pretty(&report)?);
+    } else {
+        report.print();
+    }
+    Ok(report.status())
+}
+
+struct Run<'a> {
+    arguments: &'a Arguments,
+    door: Door,
+    checks: Vec<Check>,
+    bar: ProgressBar,
+    lines: Vec<Line>,
+}
+
+impl Run<'_> {
+    /// Runs all checks on one route. After a crash, a new worker goes on from the next check.
+    fn pass(&mut self, route: Route) -> Result<Description> {
+        self.bar.set_message(route.name());
+        let (mut worker, description) = self.start(route, 0)?;
+        let mut crashes = 0;
+        for index in 0..self.checks.len() {
+            let answer = worker.receive::<Answer>();
+            let (verdict, detail) = match &answer {
+                Ok(answer) => {
+                    let verdict =
+                        answer.verdict(route != Route::Auto, worker.complaint().is_some());
+                    (
+                        verdict,
+                        answer.detail().map(|detail| worker.explain(detail)),
+                    )
+                }
+                Err(failure) => (Verdict::Failed, Some(failure.to_string())),
+            };
+            let (target, format) = self.checks[index].names();
+            let taken = worker.routing();
+            self.lines.push(Line {
+                target,
+                format,
+                route,
+                verdict,
+                taken,
+                detail,
+            });
+            self.bar.inc(1);
+            if answer.is_err() {
+                crashes += 1;
+                match (crashes < MOST_CRASHES).then(|| self.start(route, index + 1)) {
+                    Some(Ok((next, _))) => worker = next,
+                    _ => break,
+                }
+            }
+        }
+        Ok(description)
+    }
+
+    fn start(&self, route: Route, first: usize) -> Result<(Worker, Description)> {
+        let Arguments {
+            stack,
+            gl,
+            only,
+            frames,
+            ..
+        } = self.arguments;
+        let platform = stack.platform.clone();
+        let job = Job {
+            system: *gl,
+            platform,
+            only: only.clone(),
+            frames: *frames,
+            first,
+        };
+        let mut command = worker::Job::Selftest(job).command();
+        self.door.open(command.env("ZEGLASS_ROUTE", route.name()))?;
+        let mut worker = Worker::start(&mut command, TIME_LIMIT)?;
+        let description = worker.receive()?;
+        Ok((worker, description))
+    }
+
+    fn is_native(&self) -> bool {
+        self.lines
+            .iter()
+            .any(|line| line.verdict == Verdict::Passed && line.taken.is_none())
+            && self.lines.iter().all(|line| line.taken.is_none())
+    }
+}

@@ -1,0 +1,169 @@
+//! The results of a self-test, as a table or as JSON.
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::Route;
+use super::checks::Verdict;
+use crate::door::Door;
+use crate::session::Description;
+use crate::table;
+use crate::worker::Routing;
+
+const MOST_FAILURES_SHOWN: usize = 20;
+
+#[derive(Serialize)]
+pub struct Line {
+    pub target: &'static str,
+    pub format: Option<&'static str>,
+    /// What was asked for.
+    pub route: Route,
+    pub verdict: Verdict,
+    /// What the library chose, and why.
+    pub taken: Option<Routing>,
+    pub detail: Option<String>,
+}
+
+impl Line {
+    fn is_failure(&self) -> bool {
+        matches!(self.verdict, Verdict::Wrong | Verdict::Failed)
+    }
+
+    /// What it is counted as in the table.
+    fn label(&self) -> Option<&str> {
+        match (self.verdict, &self.taken) {
+            (Verdict::Passed, Some(taken)) if self.route == Route::Auto => Some(&taken.route),
+            (Verdict::Passed, _) => Some("ok"),
+            (Verdict::Wrong, _) => Some("WRONG"),
+            (Verdict::Failed, _) => Some("FAILED"),
+            (Verdict::Unsupported, _) => None,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    version: &'static str,
+    door: Door,
+    #[serde(flatten)]
+    description: Description,
+    passed: usize,
+    unsupported: usize,
+    wrong: usize,
+    failed: usize,
+    checks: Vec<Line>,
+}
+
+impl Report {
+    pub(super) fn new(door: Door, description: Description, checks: Vec<Line>) -> Self {
+        let count = |verdict| checks.iter().filter(|line| line.verdict == verdict).count();
+        Self {
+            version: env!("CARGO_PKG_VERSION"),
+            door,
+            description,
+            passed: count(Verdict::Passed),
+            unsupported: count(Verdict::Unsupported),
+            wrong: count(Verdict::Wrong),
+            failed: count(Verdict::Failed),
+            checks,
+        }
+    }
+
+    pub fn status(&self) -> ExitCode {
+        ExitCode::from(self.conclusion().0)
+    }
+
+    fn conclusion(&self) -> (u8, &'static str) {
+        match (self.wrong + self.failed, self.passed) {
+            (1.., _) => (1, "FAIL"),
+            (0, 0) => (2, "NOTHING TESTED"),
+            (0, 1..) => (0, "PASS"),
+        }
+    }
+
+    pub fn print(&self) {
+        println!("{}\n\n{}", self.description, table::render(&self.rows()));
+        let failures: Vec<_> = self
+            .checks
+            .iter()
+            .filter(|line| line.is_failure())
+            .collect();
+        for line in failures.iter().take(MOST_FAILURES_SHOWN) {
+            let (format, detail) = (
+                line.format.unwrap_or(""),
+                line.detail.as_deref().unwrap_or(""),
+            );
+            println!(
+                "{} {format} on route {}: {detail}",
+                line.target,
+                line.route.name()
+            );
+        }
+        if failures.len() > MOST_FAILURES_SHOWN {
+            println!(
+                "and {} more, which --json lists",
+                failures.len() - MOST_FAILURES_SHOWN
+            );
+        }
+        let Self {
+            passed,
+            unsupported,
+            wrong,
+            failed,
+            ..
+        } = self;
+        let word = self.conclusion().1;
+        println!(
+            "{word}: {passed} right, {wrong} wrong, {failed} failed, {unsupported} unsupported"
+        );
+    }
+
+    /// A row for each target and a column for each route.
+    fn rows(&self) -> Vec<Vec<String>> {
+        let routes = distinct(self.checks.iter().map(|line| line.route));
+        let row = |target: &str| {
+            let cells = routes.iter().map(|route| self.cell(target, *route));
+            [target.to_owned()].into_iter().chain(cells).collect()
+        };
+        let heading = ["target".to_owned()]
+            .into_iter()
+            .chain(routes.iter().map(|route| route.name()));
+        let targets = distinct(self.checks.iter().map(|line| line.target));
+        [heading.collect()]
+            .into_iter()
+            .chain(targets.into_iter().map(row))
+            .collect()
+    }
+
+    fn cell(&self, target: &str, route: Route) -> String {
+        let mut counts = BTreeMap::<_, usize>::new();
+        let lines = self
+            .checks
+            .iter()
+            .filter(|line| line.target == target && line.route == route);
+        for label in lines.filter_map(Line::label) {
+            *counts.entry(label).or_default() += 1;
+        }
+        let parts: Vec<_> = counts
+            .iter()
+            .map(|(label, count)| format!("{count} {label}"))
+            .collect();
+        if parts.is_empty() {
+            "-".to_owned()
+        } else {
+            parts.join(", ")
+        }
+    }
+}
+
+/// In order of first appearance.
+fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.fold(Vec::new(), |mut seen, item| {
+        if !seen.contains(&item) {
+            seen.push(item);
+        }
+        seen
+    })
+}

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# The files of an installation, the same for the package and for scripts/install.
+
+# lay_out TREE PREFIX ETC: puts them in TREE, as they will be under PREFIX and ETC.
+lay_out() {
+    local tree=$1 prefix=$2 etc=$3 command=$TARGET/release/zeglass
+    local share=$tree$prefix/share
+    install -Dm755 "$command" "$tree$prefix/bin/zeglass"
+    install -Dm644 "$TARGET/release/libzeglass.so" "$tree$prefix/lib/zeglass/libzeglass.so"
+    mkdir -p "$tree$etc/OpenCL/vendors" "$share/man/man1"
+    echo "$prefix/lib/zeglass/libzeglass.so" >"$tree$etc/OpenCL/vendors/zeglass.icd"
+
+    "$command" manual "$share/man/man1"
+    gzip -9n "$share"/man/man1/*.1
+    completion bash "$share/bash-completion/completions/zeglass"
+    completion fish "$share/fish/vendor_completions.d/zeglass.fish"
+    # Debian keeps zsh's own directory for what is installed by hand.
+    if [[ $prefix == /usr ]]; then
+        completion zsh "$share/zsh/vendor-completions/_zeglass"
+    else
+        completion zsh "$share/zsh/site-functions/_zeglass"
+    fi
+
+    install -Dm644 "$ROOT/LICENSE" "$share/doc/zeglass/copyright"
+    install -Dm644 -t "$share/doc/zeglass" "$ROOT"/docs/{command,troubleshooting}.md
+    install -Dm644 -t "$share/doc/zeglass/examples" "$ROOT"/examples/share.{c,py,rs}
+}
+
+completion() {
+    "$TARGET/release/zeglass" completions "$1" | install -Dm644 /dev/stdin "$2"
+}
