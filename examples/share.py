@@ -10,8 +10,8 @@ import os
 os.environ["PYOPENGL_PLATFORM"] = "egl"
 os.environ["EGL_PLATFORM"] = "surfaceless"
 
-import pyopencl as cl  # type: ignore
-from OpenGL import EGL, GL  # type: ignore
+import pyopencl as cl
+from OpenGL import EGL, GL
 
 WIDTH, HEIGHT = 4, 2
 SOURCE = """

@@ -67,9 +67,9 @@ Particle in_galaxy(float3 at, float size, float3 light, float opacity) {
 
 // Old yellow stars inside, young blue ones outside.
 float3 starlight(float radius) {
-    float3 inner = mix((float3)(1.0f, 0.66f, 0.36f), (float3)(0.72f, 0.56f, 0.78f),
+    float3 inner = mix((float3)(1.0f, 0.66f, 0.36f), (float3)(0.66f, 0.5f, 0.86f),
                        smoothstep(0.08f, 0.42f, radius));
-    return mix(inner, (float3)(0.2f, 0.42f, 1.0f), smoothstep(0.3f, 0.75f, radius));
+    return mix(inner, (float3)(0.16f, 0.42f, 1.1f), smoothstep(0.3f, 0.75f, radius));
 }
 
 Particle haze(uint id, float time) {
@@ -77,25 +77,25 @@ Particle haze(uint id, float time) {
     float shine = (0.3f + 1.7f * on_arm(at, 1.5f, 3)) * (1 - smoothstep(0.3f, 1.35f, radius));
     return in_galaxy(orbit(radius, at, time) + 0.008f * radius * scatter(id, 2),
                      0.025f + 0.075f * radius,
-                     0.046f * shine * starlight(radius), 0);
+                     0.04f * shine * starlight(radius), 0);
 }
 
 Particle star(uint id, float time) {
     float radius = 0.03f + 1.25f * pow(draw(id, 0), 0.9f), at = phase(draw(id, 1), radius, time);
-    float shine = (0.2f + 3.5f * pow(draw(id, 11), 40)) * (0.2f + 1.8f * on_arm(at, 1.5f, 4));
+    float shine = (0.32f + 3.5f * pow(draw(id, 11), 30)) * (0.2f + 1.8f * on_arm(at, 1.5f, 4));
     float3 colour = mix(starlight(radius + 0.15f * bell(id, 12)), (float3)(1), 0.2f);
     return in_galaxy(orbit(radius, at, time) + 0.012f * scatter(id, 2), 0.003f,
                      shine * (1 - smoothstep(0.6f, 1.35f, radius)) * colour, 0);
 }
 
-// Wisps of 24 particles, which lie along the inner edge of each arm.
+// Wisps of 40 particles, which lie along the inner edge of each arm.
 Particle dust(uint id, float time) {
-    uint wisp = id / 24;
+    uint wisp = id / 40;
     float along = bell(id, 13), middle = 0.07f + spread(wisp).x;
-    float radius = middle + 0.02f * along * (0.3f + middle) * draw(wisp, 22);
-    float at = phase(spread(wisp).y, middle, time) + 0.05f * along * bell(wisp, 23);
-    float opacity = (0.045f + 0.3f * on_arm(at, 0.6f, 14)) * (1 - smoothstep(0.4f, 1.1f, radius));
-    return in_galaxy(orbit(radius, at, time) + 0.0025f * scatter(id, 2),
+    float radius = middle + 0.045f * along * (0.15f + middle) * draw(wisp, 22);
+    float at = phase(spread(wisp).y, middle, time) + 0.075f * along * (bell(wisp, 23) - 0.5f);
+    float opacity = (0.07f + 0.24f * on_arm(at, 0.6f, 10)) * (1 - smoothstep(0.6f, 1.15f, radius));
+    return in_galaxy(orbit(radius, at, time) + 0.002f * scatter(id, 2),
                      0.006f + 0.014f * draw(id, 11), (float3)(0), opacity);
 }
 
@@ -105,7 +105,7 @@ Particle nursery(uint id, float time) {
     float radius = 0.22f + 0.85f * draw(cluster, 30), at = phase(draw(cluster, 31), radius, time);
     bool hydrogen = draw(cluster, 32) < 0.45f, cloud = id % 12 < 3;
     float3 colour = hydrogen ? (float3)(1.0f, 0.14f, 0.36f) : (float3)(0.3f, 0.6f, 1.0f);
-    float shine = on_arm(at, 1.5f, 12) * pow(draw(cluster, 33), 2) * (cloud ? 0.7f : 4.0f * draw(id, 11));
+    float shine = on_arm(at, 1.5f, 12) * pow(draw(cluster, 33), 2) * (cloud ? 0.9f : 5.0f * draw(id, 11));
     float width = 0.002f + 0.008f * draw(cluster, 34);
     return in_galaxy(orbit(radius, at, time) + width * scatter(id, 2), cloud ? 0.015f : 0.0036f,
                      shine * colour, 0);
@@ -114,7 +114,7 @@ Particle nursery(uint id, float time) {
 Particle bulge(uint id, float time) {
     float3 at = scatter(id, 0) * (float3)(1, 1, 0.62f) * 0.12f * pow(draw(id, 9), 1.2f);
     at.xy = turn(at.xy, -0.3f * time);
-    return in_galaxy(at, 0.03f + 0.35f * length(at), 0.013f * (float3)(1.0f, 0.66f, 0.36f), 0);
+    return in_galaxy(at, 0.03f + 0.35f * length(at), 0.016f * (float3)(1.0f, 0.66f, 0.36f), 0);
 }
 
 Particle sky(uint id) {

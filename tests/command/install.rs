@@ -1,0 +1,120 @@
+//! `scripts/install` and `scripts/package`.
+
+use std::fs;
+use std::process::Command;
+
+use crate::fixtures::*;
+
+fn script(name: &str, arguments: &[&str]) -> Command {
+    command(support::repository().join("scripts").join(name), arguments)
+}
+
+mod stock {
+    use super::*;
+
+    #[test]
+    fn a_prefix_of_ones_own_works_by_itself_and_is_removed_exactly() {
+        let prefix = Root::new();
+        prefix.write("bin/another", "not ours");
+        fs::create_dir(prefix.join("share")).unwrap();
+        let before = prefix.snapshot();
+        for _ in 0..2 {
+            let output = script("install", &["--prefix", prefix.path()]).exits(0);
+            assert_has(&output.err, "/etc is unchanged");
+        }
+        let layers = command(
+            prefix.join("bin/zeglass"),
+            &["run", "printenv", "OPENCL_LAYERS"],
+        )
+        .exits(0);
+        assert_eq!(
+            layers.out,
+            format!("{}/lib/zeglass/libzeglass.so\n", prefix.path())
+        );
+        let manual = command("man", &["zeglass-register"])
+            .env("MANPATH", prefix.join("share/man"))
+            .exits(0);
+        assert_has(&manual.out, "--prefer");
+        command(prefix.join("lib/zeglass/uninstall"), &[]).exits(0);
+        assert_eq!(prefix.snapshot(), before);
+    }
+
+    #[test]
+    fn a_staged_installation_names_the_final_path() {
+        let stage = Root::new();
+        let arguments = ["--prefix=/usr", "--destdir", stage.path()];
+        script("install", &arguments).exits(0);
+        let entry = fs::read_to_string(stage.vendors().join("zeglass.icd")).unwrap();
+        assert_eq!(entry, "/usr/lib/zeglass/libzeglass.so\n");
+        script("install", &arguments).arg("--uninstall").exits(0);
+        assert_eq!(stage.snapshot().keys().next(), None);
+    }
+
+    #[test]
+    fn bash_completes_the_public_commands() {
+        let complete = r#"source <("$0" completions bash); COMP_WORDS=(zeglass ''); COMP_CWORD=1
+            _zeglass zeglass '' zeglass; echo "${COMPREPLY[*]}""#;
+        let words = command("bash", &["-c", complete])
+            .arg(executable())
+            .exits(0)
+            .out;
+        assert!(
+            words.ends_with(" doctor selftest run register unregister demo completions\n"),
+            "{words}"
+        );
+    }
+}
+
+mod slow {
+    use super::*;
+
+    fn package(directory: &Root) -> String {
+        script("package", &[directory.path()])
+            .exits(0)
+            .out
+            .trim_end()
+            .to_owned()
+    }
+
+    /// Runs one part of `clean_root`, and checks the pictures that it leaves.
+    fn in_a_clean_root(arguments: &[&str], pictures: &[&str]) {
+        let results = Root::new();
+        let mut clean_root = Command::new(support::repository().join("tests/command/clean_root"));
+        assert!(
+            clean_root
+                .arg(results.path())
+                .args(arguments)
+                .status()
+                .unwrap()
+                .success()
+        );
+        for picture in pictures {
+            crate::demo::assert_is_the_galaxy(&results.join(picture));
+        }
+    }
+
+    #[test]
+    fn lintian_has_nothing_to_say_about_the_package() {
+        let directory = Root::new();
+        let lintian = command(
+            "lintian",
+            &["--fail-on", "error,warning", &package(&directory)],
+        )
+        .exits(0);
+        assert_eq!(lintian.out, "");
+    }
+
+    #[test]
+    fn the_package_works_on_a_clean_debian_and_leaves_nothing() {
+        let directory = Root::new();
+        in_a_clean_root(
+            &["package", &package(&directory)],
+            &["layer.png", "icd.png"],
+        );
+    }
+
+    #[test]
+    fn an_install_from_a_deleted_clone_works_on_a_clean_debian_and_leaves_nothing() {
+        in_a_clean_root(&["clone"], &["layer.png", "icd.png"]);
+    }
+}

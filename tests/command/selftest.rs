@@ -1,0 +1,106 @@
+//! `zeglass selftest`. The sharing suite runs the whole matrix, so these run slices of it.
+
+use serde_json::Value;
+
+use crate::fixtures::*;
+
+/// The route asked for, the verdict and the route taken, of each check.
+fn results(report: &Value) -> Vec<[&str; 3]> {
+    fn result(check: &Value) -> [&str; 3] {
+        [&check["route"], &check["verdict"], &check["taken"]["route"]]
+            .map(|text| text.as_str().unwrap_or("-"))
+    }
+    report["checks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(result)
+        .collect()
+}
+
+const ONE_CASE: [&str; 4] = ["selftest", "--json", "--only", "3D RGBA32F"];
+
+mod stock {
+    use super::*;
+
+    #[test]
+    fn it_passes_through_the_layer_and_skips_impossible_routes() {
+        let report = zeglass(&ONE_CASE).args(["--gl", "egl"]).exits(0).json();
+        assert_eq!(
+            [&report["platform"], &report["system"], &report["door"]],
+            [POCL, "egl", "layer"]
+        );
+        let expected = [
+            ["auto", "passed", "copy"],
+            ["zero-copy", "unsupported", "-"],
+            ["staged", "unsupported", "-"],
+            ["copy", "passed", "copy"],
+        ];
+        assert_eq!(results(&report), expected);
+    }
+
+    #[test]
+    fn testing_nothing_is_not_a_pass() {
+        let impossible =
+            zeglass(&["selftest", "--route", "zero-copy", "--only", "3D RGBA32F"]).exits(2);
+        assert_has(&impossible.out, "NOTHING TESTED");
+        assert_has(
+            &zeglass(&["selftest", "--system"]).exits(2).err,
+            "has cl_khr_gl_sharing",
+        );
+        assert_has(
+            &zeglass(&["selftest", "--platform", "acme"]).exits(2).err,
+            POCL,
+        );
+        assert_has(
+            &zeglass(&["selftest", "--only", "4D"]).exits(2).err,
+            "no check",
+        );
+    }
+}
+
+mod soft {
+    use super::*;
+
+    #[test]
+    fn each_route_is_forced_in_turn() {
+        let report = zeglass(&ONE_CASE).exits(0).json();
+        let expected = [
+            ["auto", "passed", "zero-copy"],
+            ["zero-copy", "passed", "zero-copy"],
+            ["staged", "passed", "staged"],
+            ["copy", "passed", "copy"],
+        ];
+        assert_eq!(results(&report), expected);
+    }
+
+    #[test]
+    fn the_table_shows_the_many_frame_test() {
+        let text = zeglass(&["selftest", "--only", "frames", "--frames", "5"])
+            .exits(0)
+            .out;
+        assert_has(&text, "target       auto         zero-copy  staged  copy\n");
+        assert_has(&text, "many frames  1 zero-copy  1 ok       1 ok    1 ok\n");
+        assert_has(&text, "PASS: 4 right, 0 wrong, 0 failed");
+    }
+
+    #[test]
+    fn wrong_pixels_fail_it() {
+        let mut selftest = zeglass(&[
+            "selftest",
+            "--json",
+            "--only",
+            "2D RGBA32F",
+            "--route",
+            "auto,zero-copy",
+        ]);
+        let report = selftest.env("SOFTZE_MISREAD", "pitch").exits(1).json();
+        assert_eq!(
+            results(&report),
+            [
+                ["auto", "passed", "staged"],
+                ["zero-copy", "wrong", "zero-copy"]
+            ]
+        );
+    }
+}
