@@ -120,7 +120,7 @@ mod stock {
         root.add_driver("gone", "libgone.so\n");
         let report = doctor(&root).exits(1).json();
         assert_finding(&report, "driver-missing", "libgone.so", "gone.icd");
-        assert_finding(&report, "no-opencl-device", "no Level Zero device", "pocl");
+        assert_finding(&report, "no-opencl-device", "has a device", "pocl");
     }
 
     #[test]
@@ -229,6 +229,17 @@ mod soft {
             "does not list it",
             "sudo zeglass register",
         );
+    }
+
+    #[test]
+    fn a_library_that_gives_no_platform_for_a_device_is_an_error() {
+        let root = Root::new();
+        root.write("bin/libzeglass.so", "damaged");
+        let report = root
+            .copy_of(&[executable()], &["doctor", "--json"])
+            .exits(1)
+            .json();
+        assert_finding(&report, "library-fails", "gives no platform", "ZEGLASS_LOG");
     }
 
     #[test]

@@ -92,9 +92,10 @@ Particle star(uint id, float time) {
 Particle dust(uint id, float time) {
     uint wisp = id / 40;
     float along = bell(id, 13), middle = 0.07f + spread(wisp).x;
-    float radius = middle + 0.045f * along * (0.15f + middle) * draw(wisp, 22);
-    float at = phase(spread(wisp).y, middle, time) + 0.075f * along * (bell(wisp, 23) - 0.5f);
-    float opacity = (0.07f + 0.24f * on_arm(at, 0.6f, 10)) * (1 - smoothstep(0.6f, 1.15f, radius));
+    float radius = middle + 0.028f * along * (0.35f + middle) * (0.5f + draw(wisp, 22));
+    float at = phase(spread(wisp).y, middle, time) - 0.11f * along * (draw(wisp, 23) - 0.25f);
+    float opacity = (0.1f + 0.3f * on_arm(at, 0.6f, 10)) * smoothstep(-0.15f, 0.5f, radius);
+    opacity *= 1 - smoothstep(0.55f, 1.15f, radius);
     return in_galaxy(orbit(radius, at, time) + 0.002f * scatter(id, 2),
                      0.006f + 0.014f * draw(id, 11), (float3)(0), opacity);
 }

@@ -45,6 +45,7 @@ fn warning(id: &'static str, cause: impl Into<String>, fix: impl Into<String>) -
 pub fn of(survey: &Survey) -> Vec<Finding> {
     let mut findings = Vec::new();
     findings.extend(library_missing(survey));
+    findings.extend(library_fails(survey));
     findings.extend(closed_render_nodes(survey));
     findings.extend(broken_drivers(survey));
     findings.extend(level_zero_trouble(survey));
@@ -65,6 +66,26 @@ fn library_missing(survey: &Survey) -> Option<Finding> {
         "library-missing",
         why,
         "install the .deb, or run scripts/install in a clone",
+    ))
+}
+
+fn library_fails(survey: &Survey) -> Option<Finding> {
+    let (Ok(library), Ok(LevelZero::Devices(devices)), None) =
+        (&survey.library, &survey.level_zero, &survey.zeglass)
+    else {
+        return None;
+    };
+    Some(error(
+        "library-fails",
+        format!(
+            "Level Zero has {}, but {} gives no platform",
+            devices.first()?.name,
+            library.display()
+        ),
+        format!(
+            "ZEGLASS_LOG=info OCL_ICD_VENDORS={} clinfo says why; if not, install zeglass again",
+            library.display()
+        ),
     ))
 }
 
@@ -145,7 +166,7 @@ fn no_opencl(survey: &Survey) -> Option<Finding> {
     survey.usable_platforms().is_empty().then(|| {
         error(
             "no-opencl-device",
-            "there is no Level Zero device, and no other OpenCL driver has a device",
+            "neither zeglass nor any other OpenCL driver has a device",
             "install your GPU's OpenCL driver, or pocl-opencl-icd to use the CPU",
         )
     })

@@ -73,12 +73,17 @@ pub enum DeviceKind {
 pub fn loader() -> Loader {
     const VERSION: u32 = 2;
     const NAME: u32 = 3;
+    const VENDOR: u32 = 4;
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
     let mut mapped = maps
         .lines()
         .filter_map(|line| Some(&line[line.find('/')?..]));
     Loader {
-        name: loader_info(NAME).unwrap_or("a loader of unknown make".into()),
+        // ocl-icd calls itself just "OpenCL ICD Loader".
+        name: match loader_info(VENDOR) {
+            Some(vendor) if vendor.starts_with("OCL Icd") => Loader::OCL_ICD.into(),
+            _ => loader_info(NAME).unwrap_or("a loader of unknown make".into()),
+        },
         version: loader_info(VERSION).unwrap_or_default(),
         path: mapped
             .find(|path| path.contains("/libOpenCL."))

@@ -71,9 +71,7 @@ impl Route {
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let checks = checks::matching(arguments.only.as_deref());
     if checks.is_empty() {
-        bail!(
-            "no check has such a target or format; try 2D, RGBA8, buffer or frames"
-        );
+        bail!("no check has such a target or format; try 2D, RGBA8, buffer or frames");
     }
     let mut routes = Route::value_variants().to_vec();
     routes.retain(|route| arguments.route.is_empty() || arguments.route.contains(route));
