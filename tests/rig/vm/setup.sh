@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# As `soft`, but in a virtual machine whose kernel has udmabuf, so that the DMA-BUFs are real.
+
+# Debian 12's own kernel lacks udmabuf. The pattern finds whichever one its backports now offer.
+fill_guest() {
+    local directory=$1 unpacked=$1/kernel initramfs=$1/initramfs version module
+    need_packages busybox-static kmod cpio xz-utils
+    mkdir -p "$unpacked" "$initramfs"/{bin,modules}
+    unpack_packages "$unpacked" bookworm-backports '?reverse-depends(?exact-name(linux-image-amd64))'
+    mv "$unpacked"/boot/vmlinuz-* "$directory/vmlinuz"
+    [[ -d $unpacked/lib ]] || ln -s usr/lib "$unpacked/lib"
+    version=$(basename "$unpacked"/lib/modules/*)
+    /sbin/depmod -b "$unpacked" "$version"
+    # In the order of loading, each after what it needs.
+    /sbin/modprobe -d "$unpacked" -S "$version" --all --show-depends virtio_pci 9pnet_virtio 9p |
+        awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
+        xz --decompress --force --stdout "$module" >"$initramfs/modules/${module##*/}"
+        echo "${module##*/}" >>"$initramfs/modules/order"
+    done
+    cp /bin/busybox "$initramfs/bin"
+    cp "$RIG/init" "$initramfs"
+    (cd "$initramfs" && find . | cpio --quiet --create --format newc) >"$directory/initrd"
+    rm -rf "$unpacked" "$initramfs"
+}
+
+private_caches
+recent_mesa
+llvmpipe
+software_device
+need_packages qemu-system-x86 xvfb
+guest=$(cached guest "$(<"$RIG/init")" fill_guest)
+# shellcheck disable=SC2034 # For run_in_rig.
+RIG_WRAPPER=("$RIG/boot" "$guest" "$RIG_TMP")
