@@ -1,1 +1,14 @@
-//! Tests of zeglass on Intel's own drivers.
+//! zeglass on Intel's unmodified drivers and a simulated GPU. No shader runs there, so these tests
+//! read what was submitted: surface states, cache flushes and waits.
+
+mod bindings;
+mod contract;
+mod descriptors;
+mod devices;
+mod frames;
+mod journal;
+mod layouts;
+mod programs;
+mod routes;
+mod scene;
+mod stack;

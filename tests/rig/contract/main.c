@@ -1,4 +1,5 @@
-// Usage: contract old|recent KERNELS.spv [FILTER]. Runs each case in a process of its own.
+// Usage: contract intel|double old|recent KERNELS.spv [FILTER]
+// Runs each case in a process of its own.
 #include "contract.h"
 
 #include <inttypes.h>
@@ -17,6 +18,20 @@ ze_context_handle_t context;
 ze_command_queue_handle_t queue;
 ze_command_list_handle_t list;
 const char *spirv_path;
+
+// Where the software device differs on purpose.
+static const struct contract deliberate[] = {
+    // Stricter: Intel's driver goes on to do the wrong thing.
+    {"an_image_of_8_bit_floats", .old = ERROR(UNSUPPORTED_IMAGE_FORMAT),
+     .recent = ERROR(UNSUPPORTED_IMAGE_FORMAT)},
+    {"reading_a_region_of_depth_zero", .old = ERROR(INVALID_ARGUMENT),
+     .recent = ERROR(INVALID_ARGUMENT)},
+    {"a_pointer_argument_that_is_not_the_drivers", .old = ERROR(INVALID_ARGUMENT),
+     .recent = ERROR(INVALID_ARGUMENT)},
+    // More able, so that layered images can be tested without a copy.
+    {"a_pitched_3d_image", .old = ERROR(UNSUPPORTED_ENUMERATION), .recent = OK},
+    {0},
+};
 
 static outcome *observed; // shared with the case's process
 
@@ -76,21 +91,30 @@ static bool holds(const struct contract *contract, outcome expected) {
     return seen == expected;
 }
 
+static outcome expectation(const struct contract *contract, bool is_double, bool old) {
+    for (const struct contract *other = deliberate; is_double && other->name; other++)
+        if (!strcmp(other->name, contract->name))
+            contract = other;
+    return old ? contract->old : contract->recent;
+}
+
 int main(int count, char **arguments) {
-    if (count < 3) {
-        fprintf(stderr, "usage: %s old|recent KERNELS.spv [FILTER]\n", arguments[0]);
+    if (count < 4) {
+        fprintf(stderr, "usage: %s intel|double old|recent KERNELS.spv [FILTER]\n", arguments[0]);
         return 2;
     }
-    bool old = !strcmp(arguments[1], "old");
-    spirv_path = arguments[2];
-    observed = mmap(NULL, sizeof *observed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    bool is_double = !strcmp(arguments[1], "double"), old = !strcmp(arguments[2], "old");
+    spirv_path = arguments[3];
+    const char *filter = count > 4 ? arguments[4] : "";
+    int shared = MAP_SHARED | MAP_ANONYMOUS;
+    observed = mmap(NULL, sizeof *observed, PROT_READ | PROT_WRITE, shared, -1, 0);
     const struct contract *groups[] = {memory_contracts, image_contracts, command_contracts,
                                        kernel_contracts};
     int held = 0, broken = 0;
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         for (const struct contract *contract = groups[i]; contract->name; contract++) {
-            outcome expected = old ? contract->old : contract->recent;
-            if (expected != UNRELIABLE && (count < 4 || strstr(contract->name, arguments[3])))
+            outcome expected = expectation(contract, is_double, old);
+            if (expected != UNRELIABLE && strstr(contract->name, filter))
                 ++*(holds(contract, expected) ? &held : &broken);
         }
     printf("%d held, %d did not\n", held, broken);

@@ -18,8 +18,11 @@ enum {
     MEDIA_INTERFACE_DESCRIPTOR_LOAD = 0x7002,
     GPGPU_WALKER = 0x7105,
     COMPUTE_WALKER = 0x7208,
+    VERTEX_BUFFERS = 0x7808,
+    BINDING_TABLE_POINTERS_PS = 0x782a,
     BINDING_TABLE_POOL_ALLOC = 0x7919,
     PIPE_CONTROL = 0x7a00,
+    PRIMITIVE = 0x7b00,
 };
 enum { POST_SYNC_IMMEDIATE = 1, POST_SYNC_TIMESTAMP = 3 };
 enum { MAX_NESTING = 3, MAX_COMMANDS = 1 << 22 };
@@ -107,6 +110,16 @@ static void run_pipeline_command(struct engine *engine, const uint32_t *words) {
         break;
     case MEDIA_INTERFACE_DESCRIPTOR_LOAD:
         engine->descriptors = engine->dynamic_base + words[3];
+        break;
+    case VERTEX_BUFFERS:
+        engine->first_vertex_buffer = address_in(words + 2, 1);
+        break;
+    case BINDING_TABLE_POINTERS_PS:
+        engine->pixel_table = words[1];
+        break;
+    case PRIMITIVE:
+        if (recording())
+            journal_draw(engine);
         break;
     case GPGPU_WALKER:
         if (recording())

@@ -1,4 +1,4 @@
-// Decodes what a compute dispatch would have reached: its surface states and pointer arguments.
+// Decodes what a draw or a compute dispatch would have reached: surface states and pointers.
 #include "sim.h"
 
 #include <inttypes.h>
@@ -52,8 +52,8 @@ static void journal_surface(uint64_t address) {
 }
 
 // The descriptor's entry count is only a prefetch hint, so read on while entries look valid.
-static bool journal_binding_table(const struct engine *engine, const uint32_t *descriptor) {
-    uint64_t table = bits(descriptor[4], device()->xe_hpg ? 20 : 15, 5) << 5 << engine->table_shift;
+static bool journal_binding_table(const struct engine *engine, uint32_t pointer) {
+    uint64_t table = bits(pointer, device()->xe_hpg ? 20 : 15, 5) << 5 << engine->table_shift;
     if (!table)
         return false;
     table += engine->table_pool ? engine->table_pool : engine->surface_base;
@@ -78,19 +78,26 @@ static void journal_arguments(const struct engine *engine, const uint32_t *words
     }
 }
 
+// The pixel shader's table starts with the render targets.
+void journal_draw(const struct engine *engine) {
+    journal("\"draw\":true");
+    journal_binding_table(engine, engine->pixel_table);
+    journal_pointer(place_of(engine->first_vertex_buffer, 1));
+}
+
 void journal_gpgpu_walker(const struct engine *engine, const uint32_t *words) {
     journal("\"dispatch\":[%u,%u,%u]", words[7], words[10], words[12]);
     const uint32_t *descriptor =
         memory_at(engine->descriptors + DESCRIPTOR_SIZE * bits(words[1], 5, 0), DESCRIPTOR_SIZE);
     if (descriptor)
-        journal_binding_table(engine, descriptor);
+        journal_binding_table(engine, descriptor[4]);
     size_t size = bits(words[2], 16, 0);
     journal_arguments(engine, memory_at(engine->indirect_base + words[3], size), size, false);
 }
 
 void journal_compute_walker(const struct engine *engine, const uint32_t *words) {
     journal("\"dispatch\":[%u,%u,%u]", words[7], words[8], words[9]);
-    bool bindless = !journal_binding_table(engine, words + 18);
+    bool bindless = !journal_binding_table(engine, words[22]);
     size_t size = bits(words[2], 16, 0);
     journal_arguments(engine, words + 31, 32, bindless);
     journal_arguments(engine, memory_at(engine->general_base + (words[3] & ~63u), size), size,

@@ -90,7 +90,7 @@ struct binding {
 struct engine {
     struct engine *next;
     uint64_t id, general_base, surface_base, dynamic_base, indirect_base, bindless_base;
-    uint64_t table_pool, descriptors;
+    uint64_t table_pool, descriptors, pixel_table, first_vertex_buffer;
     unsigned table_shift;
 };
 
@@ -110,8 +110,9 @@ static inline uint32_t bits(uint32_t word, unsigned high, unsigned low) {
     return (word >> low) & ((2u << (high - low)) - 1);
 }
 
-// ---- dispatch.c: these journal what a compute dispatch would have reached ----
+// ---- dispatch.c: these journal what a draw or a dispatch would have reached ----
 
+void journal_draw(const struct engine *engine);
 void journal_gpgpu_walker(const struct engine *engine, const uint32_t *words);
 void journal_compute_walker(const struct engine *engine, const uint32_t *words);
 

@@ -1,0 +1,82 @@
+//! Who closes a DMA-BUF differs between runtime versions. A second close is a fault in the journal.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+
+use harness::cl::Mem;
+use harness::gl::{self, raw};
+
+use crate::journal::{Entry, Journal};
+use crate::scene::{Scene, bind_storage_buffer, forcing, rgba8};
+
+const SIZE: usize = 3 << 20;
+
+/// Those open on this memory, apart from the one that stands for the kernel's own reference.
+fn descriptors_of(inode: u64) -> usize {
+    let open = fs::read_dir("/proc/self/fd").unwrap();
+    let inodes = open.filter_map(|entry| fs::metadata(entry.unwrap().path()).ok());
+    let all = inodes.filter(|status| status.ino() == inode && status.nlink() == 0);
+    all.count().saturating_sub(1)
+}
+
+/// Runs `check` on a buffer, and on a texture if this GPU shares it without a copy. It gets the
+/// memory's inode and a way to share the object.
+fn for_each_kind(check: impl Fn(&Scene, u64, &dyn Fn() -> Mem)) {
+    forcing("zero-copy").run(|| {
+        let scene = Scene::new();
+        let buffer = gl::Buffer::new(&vec![0u8; SIZE]);
+        drop(scene.share_buffer(&buffer));
+        bind_storage_buffer(&buffer);
+        check(&scene, scene.storage_buffer(SIZE).inode, &|| {
+            scene.share_buffer(&buffer)
+        });
+
+        let texture = rgba8(1920, 1080);
+        if scene.share(&texture).is_ok() {
+            let inode = scene
+                .sample(raw::TEXTURE_2D)
+                .images()
+                .next()
+                .unwrap()
+                .place
+                .inode;
+            check(&scene, inode, &|| scene.share(&texture).unwrap());
+        }
+    });
+}
+
+fn reaches(journal: &Journal, inode: u64) -> bool {
+    journal.0.iter().any(|entry| match entry {
+        Entry::Image(image) => image.place.inode == inode,
+        Entry::Buffer(buffer) => buffer.place.inode == inode,
+        Entry::Pointer(place) => place.inode == inode,
+        _ => false,
+    })
+}
+
+#[test]
+fn every_descriptor_is_closed_exactly_once() {
+    for_each_kind(|scene, inode, share| {
+        for _ in 0..3 {
+            let shared = share();
+            scene.frame(&shared);
+            scene.frame(&shared);
+            drop(shared);
+            scene.queue.finish().unwrap();
+            Journal::take();
+            assert_eq!(descriptors_of(inode), 0);
+        }
+    });
+}
+
+#[test]
+fn an_object_shared_twice_survives_the_release_of_either() {
+    for_each_kind(|scene, inode, share| {
+        for released in 0..2 {
+            let mut both = vec![share(), share()];
+            both.iter().for_each(|shared| drop(scene.frame(shared)));
+            drop(both.remove(released));
+            assert!(reaches(&scene.frame(&both[0]).last_work(), inode));
+        }
+    });
+}
