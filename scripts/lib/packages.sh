@@ -70,3 +70,15 @@ unpack_packages() {
     for file in "$apt"/*.deb; do dpkg-deb --extract "$file" "$directory"; done
     rm -rf "$apt"
 }
+
+# copy_network_settings ROOT: lets another Debian root reach its packages the way this system does.
+copy_network_settings() {
+    local path
+    for path in /etc/hosts /etc/resolv.conf /etc/pip.conf /usr/local/share/ca-certificates; do
+        if [[ -e $path ]]; then as_root cp -rLT "$path" "$1$path"; fi
+    done
+    {
+        apt-config dump | grep -E '^Acquire::https?::' || true
+        echo 'Acquire::Check-Valid-Until "false";'
+    } | as_root tee "$1/etc/apt/apt.conf.d/90rig" >/dev/null
+}

@@ -35,7 +35,7 @@ simulated_node() {
 }
 
 simulated_gpu() {
-    local library
+    local stand_in
     case ${SIM_DEVICE:-tgl} in
     kbl) simulated_node "$RIG_TMP/node" 0x5917 0x07 0000:00:02.0 ;;
     tgl) simulated_node "$RIG_TMP/node" 0x9a49 0x01 0000:00:02.0 ;;
@@ -46,9 +46,9 @@ simulated_gpu() {
     rig_set SIM_DEVICE "${SIM_DEVICE:-tgl}"
     need_packages libdrm-dev
     # Fortified headers would define some of the functions that the library replaces.
-    library=$(shared_library sim-i915 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I/usr/include/libdrm \
+    stand_in=$(shared_library sim-i915 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I/usr/include/libdrm \
         -fno-delete-null-pointer-checks -Wno-nonnull-compare "$RIG"/sim/*.[ch])
-    rig_prepend LD_PRELOAD "$library"
+    rig_prepend LD_PRELOAD "$stand_in"
     # Every buffer object holds a descriptor.
     ulimit -n "$(ulimit -Hn)"
 }

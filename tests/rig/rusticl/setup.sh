@@ -3,14 +3,14 @@
 #   RUSTICL_LAYER=1 puts the layer door over it.
 
 rusticl() {
-    local version library lavapipe
+    local version stand_in lavapipe
     system_mesa
     version=$(dpkg-query -Wf '${Version}\n' libegl-mesa0)
     ((${version%%.*} >= 26)) || die "the rusticl rig needs Mesa 26: use scripts/rig --latest"
     need_packages mesa-opencl-icd mesa-vulkan-drivers libdrm-dev
-    library=$(shared_library render-node -I/usr/include/libdrm "$RIG/render_node.c" \
+    stand_in=$(shared_library render-node -I/usr/include/libdrm "$RIG/render_node.c" \
         -Wl,--no-as-needed -ldrm)
-    rig_prepend LD_PRELOAD "$library"
+    rig_prepend LD_PRELOAD "$stand_in"
 
     lavapipe=(/usr/share/vulkan/icd.d/lvp_icd*.json)
     rig_set VK_DRIVER_FILES "${lavapipe[0]}"
