@@ -17,7 +17,7 @@ struct command {
     atomic_int references;
     bool (*run)(struct command *, cl_command_queue *); // Null for a barrier. False on a fault.
     ze_event_handle_t signal, reset;
-    bool flushes;
+    bool flushes, keeps_its_place;
     // What the command refers to. It waits for the first `wait_count`, which are events.
     struct object **held;
     unsigned held_count, held_capacity, wait_count;

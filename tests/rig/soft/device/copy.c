@@ -221,6 +221,7 @@ static ze_result_t write_timestamp(ze_command_list_handle_t list, uint64_t *addr
     struct span span;
     TRY(find_span(address, sizeof *address, &span));
     struct fill *fill = new_command(sizeof *fill, run_timestamp);
+    fill->command.keeps_its_place = true;
     fill->start = span.bytes;
     hold(&fill->command, span.allocation);
     return append(list, &fill->command, EVENTS);

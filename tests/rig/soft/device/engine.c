@@ -9,7 +9,7 @@ struct job {
 };
 
 struct engine {
-    STAILQ_HEAD(, job) jobs; // The one that runs stays first until it has finished.
+    STAILQ_HEAD(, job) jobs; // The one that runs stays here until it has finished.
     uint64_t submitted, finished;
     pthread_cond_t has_work;
     pthread_t thread;
@@ -90,10 +90,27 @@ static void finish(struct engine *engine, struct command *command, uint64_t star
     engine->finished++;
 }
 
-static void run_first_job(struct engine *engine) {
+static bool may_overlap(const struct job *job) {
+    return job && job->command->run && !job->command->keeps_its_place && can_start(job->command);
+}
+
+// A GPU overlaps commands that no barrier or event orders. This lets some gather, and takes the
+// last.
+static struct job *last_unordered(struct job *job) {
+    drop_lock();
+    usleep(1000);
+    take_lock();
+    while (may_overlap(STAILQ_NEXT(job, jobs)))
+        job = STAILQ_NEXT(job, jobs);
+    return job;
+}
+
+static void run_next_job(struct engine *engine) {
     struct job *job = STAILQ_FIRST(&engine->jobs);
     while (!device_lost && !can_start(job->command))
         pthread_cond_wait(&progress, &lock);
+    if (switches.reorders && may_overlap(job))
+        job = last_unordered(job);
     running++;
     drop_lock();
     uint64_t started = start_time(job->command);
@@ -101,7 +118,7 @@ static void run_first_job(struct engine *engine) {
         device_lost = true;
     take_lock();
     running--;
-    STAILQ_REMOVE_HEAD(&engine->jobs, jobs);
+    STAILQ_REMOVE(&engine->jobs, job, job, jobs);
     bool matters = job->command->signal || job->command->flushes || device_lost;
     finish(engine, job->command, started);
     free(job);
@@ -116,7 +133,7 @@ static void *work(void *argument) {
         if (STAILQ_EMPTY(&engine->jobs))
             pthread_cond_wait(&engine->has_work, &lock);
         else
-            run_first_job(engine);
+            run_next_job(engine);
     }
     drop_lock();
     return NULL;

@@ -74,6 +74,8 @@ static bool set_number(const char *name, const char *value) {
         switches.commands_until_loss = number;
     else if (strcmp(name, "LENIENT") == 0)
         switches.lenient = number;
+    else if (strcmp(name, "REORDER") == 0)
+        switches.reorders = number;
     else if (strcmp(name, "CACHE") == 0)
         switches.write_back_cache = number;
     else
