@@ -21,6 +21,7 @@ impl WindowSystem {
 
     /// A new context, current on this thread.
     pub fn context(self) -> Result<gl::Context> {
+        self.make_library_global();
         let open = |platform| gl::Context::new(platform, gl::Api::Core);
         match self {
             // Not every vendor's EGL has the surfaceless platform.
@@ -29,6 +30,16 @@ impl WindowSystem {
             Self::Glx => open(gl::Platform::Glx),
         }
         .map_err(|error| anyhow!("{error}"))
+    }
+
+    /// Other vendors' sharing finds GL only where a program linked with it would have it.
+    fn make_library_global(self) {
+        let library = match self {
+            Self::Egl => c"libEGL.so.1",
+            Self::Glx => c"libGL.so.1",
+        };
+        // SAFETY: the name ends in a NUL. If it fails, making a context will say why.
+        unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL) };
     }
 }
 

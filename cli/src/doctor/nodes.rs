@@ -1,10 +1,10 @@
 //! The kernel's render nodes, and whether this user may open them.
 
+use std::ffi::CString;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::Access;
 use serde::Serialize;
 
 use crate::registry;
@@ -52,8 +52,16 @@ fn describe(root: &Path, path: PathBuf) -> Option<RenderNode> {
         pci_address: fact("PCI_SLOT_NAME="),
         group: group_name(root, status.gid()),
         mode: format!("{:03o}", status.mode() & 0o777),
-        accessible: rustix::fs::access(&path, Access::READ_OK | Access::WRITE_OK).is_ok(),
+        accessible: may_open(&path),
         path,
+    })
+}
+
+/// The kernel is asked, because a desktop grants access with an ACL and not with the mode.
+fn may_open(path: &Path) -> bool {
+    CString::new(path.as_os_str().as_encoded_bytes()).is_ok_and(|path| {
+        // SAFETY: the path ends in a NUL.
+        unsafe { libc::access(path.as_ptr(), libc::R_OK | libc::W_OK) == 0 }
     })
 }
 

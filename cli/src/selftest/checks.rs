@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use harness::cl::sys;
-use harness::gl::Api;
+use harness::gl::{Api, Buffer};
 use harness::matrix::{self, Case, Outcome, Runner};
 use serde::{Deserialize, Serialize};
 
@@ -120,6 +120,10 @@ pub struct Job {
 pub fn work(job: &Job) -> Result<()> {
     let session = Session::open(job.system, job.platform.as_deref())?;
     let runner = Runner::new(&session.cl)?;
+    // Whether this is logged tells the parent if the sharing is zeglass's or the driver's own.
+    let _ = session
+        .cl
+        .share_buffer(sys::CL_MEM_READ_WRITE, Buffer::new(&[0u8; 64]).name);
     worker::report(&session.description);
     for check in matching(job.only.as_deref()).iter().skip(job.first) {
         worker::report(&Answer::from(match check {

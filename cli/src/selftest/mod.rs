@@ -6,7 +6,7 @@ mod summary;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -20,8 +20,8 @@ use crate::worker::{self, Worker};
 
 /// For one check; the first builds the kernels, perhaps on a CPU.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
-/// A route on which the driver has died this often is given up.
-const MOST_CRASHES: usize = 5;
+/// A target on which the driver has died this often is given up.
+const MOST_CRASHES: usize = 2;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -87,12 +87,11 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
 
     let mut described = None;
     for route in routes {
-        described = Some(
-            run.pass(route)
-                .context("nothing can be tested (try `zeglass doctor`)")?,
-        );
-        if run.is_native() {
-            // A driver that shares by itself has no routes to force.
+        let tester = run
+            .pass(route)
+            .context("nothing can be tested (try `zeglass doctor`)")?;
+        described = Some(tester.description);
+        if !tester.by_zeglass {
             break;
         }
     }
@@ -119,27 +118,48 @@ struct Run<'a> {
     lines: Vec<Line>,
 }
 
+/// A worker that is ready to run checks.
+struct Tester {
+    worker: Worker,
+    description: Description,
+    /// False where the driver shares by itself, and so has no routes to force.
+    by_zeglass: bool,
+}
+
 impl Run<'_> {
     /// Runs all checks on one route. After a crash, a new worker goes on from the next check.
-    fn pass(&mut self, route: Route) -> Result<Description> {
+    fn pass(&mut self, route: Route) -> Result<Tester> {
         self.bar.set_message(route.name());
-        let (mut worker, description) = self.start(route, 0)?;
-        let mut crashes = 0;
-        for index in 0..self.checks.len() {
-            let answer = worker.receive::<Answer>();
-            let (verdict, detail) = match &answer {
-                Ok(answer) => {
-                    let verdict =
-                        answer.verdict(route != Route::Auto, worker.complaint().is_some());
-                    (
-                        verdict,
-                        answer.detail().map(|detail| worker.explain(detail)),
-                    )
-                }
-                Err(failure) => (Verdict::Failed, Some(failure.to_string())),
+        let mut tester = self.start(route, 0)?;
+        let (mut alive, mut crashed_targets) = (true, Vec::new());
+        for (index, check) in self.checks.iter().enumerate() {
+            let (target, format) = check.names();
+            let crashes = crashed_targets
+                .iter()
+                .filter(|crashed| **crashed == target)
+                .count();
+            let answer = if crashes >= MOST_CRASHES {
+                Err(anyhow!("not run, after {crashes} crashes on this target"))
+            } else if alive {
+                tester.answer()
+            } else {
+                self.start(route, index).and_then(|next| {
+                    tester = next;
+                    tester.answer()
+                })
             };
-            let (target, format) = self.checks[index].names();
-            let taken = worker.routing();
+            alive = answer.is_ok();
+            let (verdict, taken, detail) = match answer {
+                Ok(answer) => (
+                    answer.verdict(route != Route::Auto, tester.by_zeglass),
+                    tester.worker.routing(),
+                    answer.detail().map(|detail| tester.worker.explain(detail)),
+                ),
+                Err(failure) => {
+                    crashed_targets.extend((crashes < MOST_CRASHES).then_some(target));
+                    (Verdict::Failed, None, Some(failure.to_string()))
+                }
+            };
             self.lines.push(Line {
                 target,
                 format,
@@ -149,18 +169,11 @@ impl Run<'_> {
                 detail,
             });
             self.bar.inc(1);
-            if answer.is_err() {
-                crashes += 1;
-                match (crashes < MOST_CRASHES).then(|| self.start(route, index + 1)) {
-                    Some(Ok((next, _))) => worker = next,
-                    _ => break,
-                }
-            }
         }
-        Ok(description)
+        Ok(tester)
     }
 
-    fn start(&self, route: Route, first: usize) -> Result<(Worker, Description)> {
+    fn start(&self, route: Route, first: usize) -> Result<Tester> {
         let Arguments {
             stack,
             gl,
@@ -180,13 +193,17 @@ impl Run<'_> {
         self.door.open(command.env("ZEGLASS_ROUTE", route.name()))?;
         let mut worker = Worker::start(&mut command, TIME_LIMIT)?;
         let description = worker.receive()?;
-        Ok((worker, description))
+        let by_zeglass = worker.routing().is_some() || worker.complaint().is_some();
+        Ok(Tester {
+            worker,
+            description,
+            by_zeglass,
+        })
     }
+}
 
-    fn is_native(&self) -> bool {
-        self.lines
-            .iter()
-            .any(|line| line.verdict == Verdict::Passed && line.taken.is_none())
-            && self.lines.iter().all(|line| line.taken.is_none())
+impl Tester {
+    fn answer(&mut self) -> Result<Answer> {
+        Ok(self.worker.receive()?)
     }
 }
