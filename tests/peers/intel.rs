@@ -3,7 +3,7 @@
 use harness::cl::{self, Mem, sys::*};
 use harness::gl::{self, Texture, raw};
 
-use crate::both_ways;
+use crate::every_way;
 
 const KERNELS: &str = "
     kernel void touch(global uint *words) { *words = 1; }
@@ -20,7 +20,7 @@ fn run_frames(context: &cl::Context, kernel: &str, shared: &Mem) {
 
 #[test]
 fn frames_on_a_buffer_complete() {
-    both_ways(|context, _| {
+    every_way(|context, _| {
         let buffer = gl::Buffer::new(&vec![0u8; 3 << 20]);
         let shared = context
             .share_buffer(CL_MEM_READ_WRITE, buffer.name)
@@ -35,7 +35,7 @@ fn frames_on_a_buffer_complete() {
 
 #[test]
 fn frames_on_a_texture_complete() {
-    both_ways(|context, takes_over| {
+    every_way(|context, takes_over| {
         let size = [1920, 1080, 1];
         let texture = Texture::with_storage(raw::TEXTURE_2D, raw::RGBA8, size, 2);
         // Intel's own sharing has level 0 only.

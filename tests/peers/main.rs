@@ -4,16 +4,31 @@ mod intel;
 mod rusticl;
 
 use harness::{cl, gl};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use support::Process;
 
-/// Runs `body` once with the driver's own sharing and once with the layer's, telling it which.
-fn both_ways(body: impl Fn(&cl::Context, bool)) {
-    for takes_over in [false, true] {
-        let process = match takes_over {
-            true => Process::new().env("ZEGLASS_NATIVE", "never"),
-            false => Process::new().without("ZEGLASS_NATIVE"),
-        };
-        process.seconds(600).run(|| {
+/// Both peers look for GL in the global scope alone, and the harness opens it privately.
+fn publish_gl() {
+    for name in ["libEGL.so.1", "libOpenGL.so.0"] {
+        // SAFETY: their initialisers ask nothing of the caller, and they stay loaded.
+        std::mem::forget(unsafe { Library::open(Some(name), RTLD_NOW | RTLD_GLOBAL) }.unwrap());
+    }
+}
+
+/// Runs `body` with the driver's own sharing, with `ZEGLASS_NATIVE=never`, and with a GL that the
+/// driver cannot find. It is told whether the layer is the one that shares.
+fn every_way(body: impl Fn(&cl::Context, bool)) {
+    let by_default = Process::new().seconds(600).without("ZEGLASS_NATIVE");
+    let never = by_default.clone().env("ZEGLASS_NATIVE", "never");
+    for (process, is_gl_global, takes_over) in [
+        (by_default.clone().label("native"), true, false),
+        (never.label("never"), true, true),
+        (by_default.label("private GL"), false, true),
+    ] {
+        process.run(|| {
+            if is_gl_global {
+                publish_gl();
+            }
             let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
             assert_eq!(cl::Platform::all().unwrap().len(), 1);
             let device = cl::Device::first().unwrap();

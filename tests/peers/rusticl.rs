@@ -3,7 +3,7 @@
 use harness::cl::sys::*;
 use harness::gl::{self, Texture, Transfer};
 
-use crate::both_ways;
+use crate::every_way;
 
 const KERNELS: &str = "
     kernel void triple(global uint *words) { words[get_global_id(0)] *= 3; }
@@ -14,7 +14,7 @@ const KERNELS: &str = "
 
 #[test]
 fn a_buffer_goes_both_ways_on_every_frame() {
-    both_ways(|context, _| {
+    every_way(|context, _| {
         let kernel = context
             .build(KERNELS, "")
             .unwrap()
@@ -42,7 +42,7 @@ fn a_buffer_goes_both_ways_on_every_frame() {
 
 #[test]
 fn a_kernel_reads_one_texture_and_writes_another() {
-    both_ways(|context, _| {
+    every_way(|context, _| {
         let kernel = context
             .build(KERNELS, "")
             .unwrap()
