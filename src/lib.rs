@@ -12,4 +12,5 @@ mod logging;
 mod runtime;
 mod settings;
 mod sharing;
+mod thread;
 mod ze;
