@@ -1,1 +1,34 @@
-//! Tests of sharing with GL and EGL.
+//! GL and EGL sharing as an application sees it, on the `soft`, `layer` and `stock` rigs.
+//! Each test says for itself which routes and which kinds of GL context it runs on.
+
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each is a plain GL or OpenCL call on the test's own locals"
+)]
+
+mod fixture;
+
+mod access;
+mod bindings;
+mod commands;
+mod context_errors;
+mod depth;
+mod discovery;
+mod egl_images;
+mod fences;
+mod formats;
+mod gl_state;
+mod hand_over_errors;
+mod levels;
+mod lifetime;
+mod matrix;
+mod model;
+mod object_errors;
+mod queries;
+mod round_trips;
+mod routes;
+mod software_device;
+mod storage;
+mod synchronisation;
+mod threads;
+mod views;

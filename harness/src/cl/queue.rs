@@ -203,6 +203,39 @@ impl Queue {
         }
     }
 
+    /// Maps a whole 2D image for as long as `visit` runs, which is also given the row pitch.
+    pub fn map_image<R>(
+        &self,
+        image: &Mem,
+        flags: cl_map_flags,
+        visit: impl FnOnce(&mut [u8], usize) -> R,
+    ) -> Result<R> {
+        let (origin, region, mut pitch) = ([0; 3], image.region()?, 0);
+        let row = packed_size(image, [region[0], 1, 1])?;
+        // SAFETY: the map blocks, and reaches to the end of the last row until it is undone.
+        unsafe {
+            let start = create!(clEnqueueMapImage(
+                self.0,
+                image.0,
+                sys::CL_TRUE,
+                flags,
+                origin.as_ptr(),
+                region.as_ptr(),
+                &raw mut pitch,
+                ptr::null_mut(),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            ))?;
+            let result = visit(
+                std::slice::from_raw_parts_mut(start.cast(), pitch * (region[1] - 1) + row),
+                pitch,
+            );
+            self.unmap(image, start)?;
+            Ok(result)
+        }
+    }
+
     /// # Safety
     /// `start` came from mapping `memory`, and is not used again.
     pub unsafe fn unmap(&self, memory: &Mem, start: *mut c_void) -> Result<Event> {

@@ -51,10 +51,11 @@ pub(super) trait Binding: Send + Sync {
     fn destroy(&self, context: *mut c_void);
     fn function(&self, name: &str) -> *const c_void;
     fn extensions(&self) -> String;
+    fn terminate(&self) {}
 }
 
 /// An X connection closes with its last user. An EGL display belongs to the whole process and
-/// stays initialised.
+/// stays initialised until [`Self::close`].
 #[derive(Clone)]
 pub struct Display {
     binding: Arc<dyn Binding>,
@@ -73,6 +74,11 @@ impl Display {
         static LOAD: Once = Once::new();
         LOAD.call_once(|| super::raw::load_with(|name| binding.function(name)));
         Ok(Self { binding, platform })
+    }
+
+    /// Terminates an EGL display for the whole process. On GLX it is the same as a drop.
+    pub fn close(self) {
+        self.binding.terminate();
     }
 
     /// The `EGLDisplay` or the X `Display *`.

@@ -185,6 +185,11 @@ impl Binding for Display {
             .map_or(ptr::null(), |function| function as _)
     }
 
+    fn terminate(&self) {
+        // This fails only on a handle that is no display.
+        let _ = self.api.terminate(self.display);
+    }
+
     fn extensions(&self) -> String {
         let all = self.api.query_string(Some(self.display), egl::EXTENSIONS);
         all.map(|all| all.to_string_lossy().into_owned())

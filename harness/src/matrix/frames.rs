@@ -53,17 +53,14 @@ impl Runner {
     }
 
     fn buffer_frame(&self, buffer: &Buffer, shared: &Mem, frame: u32) -> Result<(), Failure> {
-        let mut words: Vec<_> = (0..WORDS).map(|index| noise(index, frame)).collect();
+        let words: Vec<_> = (0..WORDS).map(|index| noise(index, frame)).collect();
         let scratch = Buffer::new(&words);
         copy(&scratch, buffer);
-        let worked = self.holding(&[shared], || Ok(self.kernels.scramble(shared, frame)?));
+        let worked = self.holding(&[shared], || self.scramble(shared, frame));
         copy(buffer, &scratch);
         let found = scratch.read();
         scratch.delete();
-        (frame..)
-            .zip(&mut words)
-            .for_each(|(key, word)| *word ^= key);
-        worked.and_then(|()| compare("GL read", &found, &words, u32::eq))
+        worked.and_then(|()| compare("GL read", &found, &Self::scrambled(&words, frame), u32::eq))
     }
 
     fn image_frame(

@@ -1,5 +1,6 @@
 // Moves every texel of an image to or from a buffer, as the bits of four channels.
-// `shape` is the width, the height, the number of texels, and 0, 1 or 2 for float, int or uint.
+// `shape` holds the width, the height and the number of texels. The build options define READ,
+// WRITE and AS_TEXEL for float, int or uint.
 
 #ifdef cl_khr_3d_image_writes
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
@@ -17,23 +18,13 @@
 #define READER(type, axes)                                                                         \
     kernel void read_##type(read_only type image, global uint4 *values, int4 shape) {              \
         LOCATE;                                                                                    \
-        if (shape.w == 0)                                                                          \
-            values[i] = as_uint4(read_imagef(image, at.axes));                                     \
-        else if (shape.w == 1)                                                                     \
-            values[i] = as_uint4(read_imagei(image, at.axes));                                     \
-        else                                                                                       \
-            values[i] = read_imageui(image, at.axes);                                              \
+        values[i] = as_uint4(READ(image, at.axes));                                                \
     }
 
 #define WRITER(type, axes)                                                                         \
     kernel void write_##type(write_only type image, global uint4 *values, int4 shape) {            \
         LOCATE;                                                                                    \
-        if (shape.w == 0)                                                                          \
-            write_imagef(image, at.axes, as_float4(values[i]));                                    \
-        else if (shape.w == 1)                                                                     \
-            write_imagei(image, at.axes, as_int4(values[i]));                                      \
-        else                                                                                       \
-            write_imageui(image, at.axes, values[i]);                                              \
+        WRITE(image, at.axes, AS_TEXEL(values[i]));                                                \
     }
 
 #define BOTH(type, axes) READER(type, axes) WRITER(type, axes)

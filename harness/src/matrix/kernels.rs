@@ -1,5 +1,7 @@
 //! The OpenCL side of a check: texels in and out of an image, by kernel or by host copy.
 
+use std::sync::OnceLock;
+
 use super::{Channel, TexelFormat, pattern};
 use crate::cl::{self, Argument, Info, Mem, sys};
 
@@ -10,27 +12,51 @@ pub(super) struct Kernels {
     pub context: cl::Context,
     pub queue: cl::Queue,
     pub device: cl::Device,
-    program: cl::Program,
+    /// For float, int and uint images, each built when it is first needed.
+    programs: [OnceLock<cl::Result<cl::Program>>; 3],
 }
 
 impl Kernels {
-    pub fn new(context: &cl::Context) -> cl::Result<Self> {
-        let device = context.device()?;
-        let options = if device.has_extension("cl_khr_depth_images") {
-            "-DDEPTH"
-        } else {
-            ""
-        };
-        Ok(Self {
-            program: context.build(include_str!("kernels.cl"), options)?,
-            queue: context.queue()?,
+    pub fn new(context: &cl::Context, queue: cl::Queue) -> cl::Result<Self> {
+        let kernels = Self {
+            device: context.device()?,
             context: context.clone(),
-            device,
-        })
+            queue,
+            programs: Default::default(),
+        };
+        kernels.program(Channel::Float)?;
+        Ok(kernels)
     }
 
-    fn launch(&self, name: &str, arguments: &[&dyn Argument], count: usize) -> cl::Result<()> {
-        let kernel = self.program.kernel(name)?;
+    fn program(&self, channel: Channel) -> cl::Result<cl::Program> {
+        let has_depth = || self.device.has_extension("cl_khr_depth_images");
+        let (index, suffix, texel) = match channel {
+            Channel::Signed => (1, "i", "int4"),
+            Channel::Unsigned => (2, "ui", "uint4"),
+            _ => (0, "f", "float4"),
+        };
+        let build = || {
+            let depth = if index == 0 && has_depth() {
+                " -DDEPTH"
+            } else {
+                ""
+            };
+            let options = format!(
+                "-DREAD=read_image{suffix} -DWRITE=write_image{suffix} -DAS_TEXEL=as_{texel}{depth}"
+            );
+            self.context.build(include_str!("kernels.cl"), &options)
+        };
+        self.programs[index].get_or_init(build).clone()
+    }
+
+    fn launch(
+        &self,
+        channel: Channel,
+        name: &str,
+        arguments: &[&dyn Argument],
+        count: usize,
+    ) -> cl::Result<()> {
+        let kernel = self.program(channel)?.kernel(name)?;
         kernel.set_all(arguments)?;
         self.queue
             .launch(
@@ -57,16 +83,12 @@ impl Kernels {
             sys::CL_MEM_OBJECT_IMAGE2D_ARRAY => "2d_array",
             _ => "3d",
         };
-        let class = match format.channel {
-            Channel::Signed => 1,
-            Channel::Unsigned => 2,
-            _ => 0,
-        };
         let depth = if format.is_depth() { "_depth" } else { "" };
         let [width, height, layers] = image.region()?;
         let count = width * height * layers;
-        let shape = [width, height, count, class].map(|n| n as i32);
+        let shape = [width, height, count, 0].map(|n| n as i32);
         self.launch(
+            format.channel,
             &format!("{verb}_image{kind}{depth}_t"),
             &[image, values, &shape],
             count,
@@ -112,7 +134,12 @@ impl Kernels {
     /// Word `i` is XORed with `key + i`.
     pub fn scramble(&self, buffer: &Mem, key: u32) -> cl::Result<()> {
         let count = buffer.size()? / 4;
-        self.launch("scramble", &[buffer, &(count as u32), &key], count)
+        self.launch(
+            Channel::Float,
+            "scramble",
+            &[buffer, &(count as u32), &key],
+            count,
+        )
     }
 }
 

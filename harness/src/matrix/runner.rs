@@ -85,7 +85,12 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(context: &cl::Context) -> cl::Result<Self> {
-        let kernels = Kernels::new(context)?;
+        Self::on(context, context.queue()?)
+    }
+
+    /// The same on a given in-order queue.
+    pub fn on(context: &cl::Context, queue: cl::Queue) -> cl::Result<Self> {
+        let kernels = Kernels::new(context, queue)?;
         let implicit_sync = kernels.device.has_extension("cl_khr_gl_event");
         Ok(Self {
             kernels,
@@ -168,6 +173,16 @@ impl Runner {
         texels: &[u8],
     ) -> Result<(), Failure> {
         Ok(self.kernels.write(image, format, texels)?)
+    }
+
+    /// Has a kernel change every word of a buffer that is acquired.
+    pub fn scramble(&self, buffer: &Mem, key: u32) -> Result<(), Failure> {
+        Ok(self.kernels.scramble(buffer, key)?)
+    }
+
+    /// What [`Self::scramble`] makes of `words`.
+    pub fn scrambled(words: &[u32], key: u32) -> Vec<u32> {
+        (key..).zip(words).map(|(key, word)| word ^ key).collect()
     }
 
     /// Runs `work` between acquire and release, with only the synchronisation that the device

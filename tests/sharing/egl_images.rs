@@ -1,0 +1,216 @@
+//! `cl_khr_egl_image`.
+
+use std::ptr::{null, null_mut};
+
+use gl::EglImage;
+use harness::matrix::{FORMATS, Runner};
+
+use crate::fixture::*;
+
+/// The extension has no implicit synchronisation, so both sides finish by themselves.
+fn round_trip(runner: &Runner, subject: &Subject, image: &Mem) {
+    let (queue, format) = (runner.queue(), subject.case.format);
+    assert_eq!(image.region().unwrap(), subject.size);
+    assert!(
+        format.may_report(image.format().unwrap()),
+        "{}",
+        subject.case
+    );
+    for seed in [1, 3] {
+        subject.write(&subject.pattern(seed));
+        gl::finish();
+        let acquired = queue.acquire_egl(&[image], &[]).unwrap();
+        runner
+            .kernel_reads(image, format, &subject.pattern(seed))
+            .unwrap();
+        runner
+            .kernel_writes(image, format, &subject.pattern(seed + 1))
+            .unwrap();
+        let released = queue.release_egl(&[image], &[]).unwrap();
+        released.wait().unwrap();
+        assert_same(&subject.read(), &subject.pattern(seed + 1));
+        assert_eq!(
+            acquired.command_type().unwrap(),
+            CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR
+        );
+        assert_eq!(
+            released.command_type().unwrap(),
+            CL_COMMAND_RELEASE_EGL_OBJECTS_KHR
+        );
+    }
+}
+
+fn share_and_round_trip(stack: &Stack, subject: &Subject, image: &EglImage) {
+    gl::finish();
+    round_trip(
+        stack.runner(),
+        subject,
+        &stack.cl.share_egl_image(CL_MEM_READ_WRITE, image).unwrap(),
+    );
+}
+
+fn image_of(stack: &Stack, subject: &Subject) -> EglImage {
+    EglImage::of_texture(&stack.gl, subject.name(), subject.level).unwrap()
+}
+
+#[test]
+fn images_of_textures_and_renderbuffers_round_trip() {
+    for api in [Api::Core, Api::Es] {
+        each_copying_route_on(Platform::Surfaceless, api, |stack| {
+            let subject = Stack::unshared_texture();
+            share_and_round_trip(stack, &subject, &image_of(stack, &subject));
+            assert_route(STAGED);
+            let subject = Subject::new(
+                Case::of(raw::RENDERBUFFER, raw::RGBA8),
+                Shape::of([31, 15, 1]),
+            );
+            share_and_round_trip(
+                stack,
+                &subject,
+                &EglImage::of_renderbuffer(&stack.gl, subject.name()).unwrap(),
+            );
+        });
+    }
+}
+
+#[test]
+fn an_image_of_a_level_or_a_face_is_that_level_or_face() {
+    const CUBE_MAP_NEGATIVE_Y: u32 = 0x30B6;
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
+        let shape = Shape {
+            size: [33, 17, 1],
+            levels: 6,
+            level: 1,
+            immutable: true,
+        };
+        let level = Subject::new(Case::of(raw::TEXTURE_2D, raw::RGBA8), shape);
+        share_and_round_trip(stack, &level, &image_of(stack, &level));
+        let face = Subject::new(
+            Case::of(raw::TEXTURE_CUBE_MAP_NEGATIVE_Y, raw::RGBA8),
+            Shape::of([9, 9, 1]),
+        );
+        share_and_round_trip(
+            stack,
+            &face,
+            &EglImage::new(&stack.gl, CUBE_MAP_NEGATIVE_Y, face.name(), &[]).unwrap(),
+        );
+        assert!(level.changed_neighbour().is_none() && face.changed_neighbour().is_none());
+    });
+}
+
+#[test]
+fn an_image_in_any_four_channel_format_is_right_or_refused() {
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
+        for format in FORMATS.iter().filter(|format| format.channels == 4) {
+            let case = Case {
+                format,
+                ..Case::of(raw::TEXTURE_2D, raw::RGBA8)
+            };
+            let subject = Subject::new(case, Shape::of([9, 5, 1]));
+            let image = image_of(stack, &subject);
+            gl::finish();
+            match stack.cl.share_egl_image(CL_MEM_READ_WRITE, &image) {
+                Ok(shared) => round_trip(stack.runner(), &subject, &shared),
+                refused => {
+                    assert!(format.cl != cl::Format::RGBA8, "{case} is refused");
+                    assert_code(refused, CL_IMAGE_FORMAT_NOT_SUPPORTED);
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn a_context_that_is_not_from_gl_shares_an_image() {
+    each_copying_route_on(Platform::Surfaceless, Api::Es, |stack| {
+        let (plain, subject) = (
+            cl::Context::new(stack.device).unwrap(),
+            Stack::unshared_texture(),
+        );
+        let image = image_of(stack, &subject);
+        gl::finish();
+        let shared = plain.share_egl_image(CL_MEM_READ_WRITE, &image).unwrap();
+        round_trip(&Runner::new(&plain).unwrap(), &subject, &shared);
+        assert!(stack.gl.is_current());
+        assert_code(shared.gl_object(), CL_INVALID_GL_OBJECT);
+    });
+}
+
+#[test]
+fn host_access_flags_are_kept() {
+    once(|stack| {
+        let subject = Stack::unshared_texture();
+        let (image, flags) = (
+            image_of(stack, &subject),
+            CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS,
+        );
+        gl::finish();
+        let shared = stack.cl.share_egl_image(flags, &image).unwrap();
+        assert_eq!(shared.info::<u64>(CL_MEM_FLAGS).unwrap(), flags);
+        stack.queue.acquire_egl(&[&shared], &[]).unwrap();
+        stack
+            .runner()
+            .kernel_reads(&shared, subject.case.format, &subject.pattern(0))
+            .unwrap();
+        assert_code(stack.queue.read_image::<u8>(&shared), CL_INVALID_OPERATION);
+        stack
+            .queue
+            .release_egl(&[&shared], &[])
+            .unwrap()
+            .wait()
+            .unwrap();
+    });
+}
+
+#[test]
+fn bad_arguments_get_their_codes() {
+    once(|stack| {
+        let platform = stack.device.platform().unwrap();
+        let create: clCreateFromEGLImageKHR =
+            unsafe { platform.function("clCreateFromEGLImageKHR") }.unwrap();
+        let live = image_of(stack, &Stack::unshared_texture());
+        let three_channels = Texture::with_storage(raw::TEXTURE_2D, raw::RGB565, [4, 4, 1], 1);
+        let unmapped = EglImage::of_texture(&stack.gl, three_channels.name, 0).unwrap();
+        let destroyed = image_of(stack, &Stack::unshared_texture()).raw();
+        let (context, display, image) = (stack.cl.raw(), stack.gl.display().raw(), live.raw());
+        let code = |context, display, image, flags, properties| {
+            let made = cl::created("clCreateFromEGLImageKHR", |code| unsafe {
+                create(context, display, image, flags, properties, code)
+            });
+            made.map(|made| unsafe { Mem::from_raw(made) })
+        };
+        assert_code(code(context, display, image, 0, &0), CL_SUCCESS);
+        assert_code(
+            code(null_mut(), display, image, 0, null()),
+            CL_INVALID_CONTEXT,
+        );
+        assert_code(
+            code(context, display, image, 0, [1, 1, 0].as_ptr()),
+            CL_INVALID_VALUE,
+        );
+        for display in [null_mut(), image] {
+            assert_code(code(context, display, image, 0, null()), CL_INVALID_VALUE);
+        }
+        for flags in [
+            CL_MEM_USE_HOST_PTR,
+            CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+            CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS,
+            1 << 40,
+        ] {
+            assert_code(
+                code(context, display, image, flags, null()),
+                CL_INVALID_VALUE,
+            );
+        }
+        for image in [null_mut(), destroyed, display] {
+            assert_code(
+                code(context, display, image, 0, null()),
+                CL_INVALID_EGL_OBJECT_KHR,
+            );
+        }
+        assert_code(
+            code(context, display, unmapped.raw(), 0, null()),
+            CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        );
+    });
+}

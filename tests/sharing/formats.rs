@@ -1,0 +1,233 @@
+//! Formats at the edge of the table: unsized ones, and those with no mapping.
+
+use harness::matrix::FORMATS;
+
+use crate::fixture::*;
+
+#[test]
+fn an_unsized_texture_reports_the_order_in_which_it_is_stored() {
+    each_binding(|stack| {
+        for format in FORMATS.iter().filter(|format| !format.is_sized()) {
+            let case = Case {
+                format,
+                ..Case::of(raw::TEXTURE_2D, raw::RGBA)
+            };
+            let subject = Subject::new(case, Shape::of([33, 17, 1]));
+            let image = stack.share(&subject);
+            assert_route(ZERO_COPY);
+            let swapped = format.first_upload.is_some() && rig() != Rig::Stock;
+            assert_eq!(
+                image.format().unwrap().order,
+                if swapped { CL_BGRA } else { CL_RGBA }
+            );
+            stack.kernel_reads(&subject, &image, &subject.pattern(0));
+        }
+    });
+}
+
+/// Nothing in such a texture tells red from blue.
+#[test]
+fn the_order_of_an_unsized_texture_is_right_when_it_starts_grey() {
+    each_route(|stack| {
+        for (format, grey) in [(raw::RGBA, 0u32), (raw::BGRA, 0), (raw::BGRA, 0x8080_8080)] {
+            let texture = Texture::empty(raw::TEXTURE_2D);
+            let upload = Transfer::new(format, raw::UNSIGNED_INT_8_8_8_8_REV, 4);
+            texture.define(0, raw::RGBA, [9, 5, 1], upload, &[grey; 45]);
+            let subject = Subject::of_texture(
+                Case::of(raw::TEXTURE_2D, raw::RGBA),
+                texture.name,
+                0,
+                [9, 5, 1],
+            );
+            let image = stack.share(&subject);
+            assert_same(&texture.read(0, Transfer::RGBA8), &[grey; 45]);
+            stack.round_trip(&subject, &image);
+        }
+    });
+}
+
+#[test]
+fn an_unsized_texture_respecified_in_the_other_order_is_right_or_refused() {
+    each_route(|stack| {
+        let subject = Subject::new(Case::of(raw::TEXTURE_2D, raw::RGBA), Shape::of([9, 5, 1]));
+        let image = stack.share(&subject);
+        let upload = Transfer::new(raw::BGRA, raw::UNSIGNED_INT_8_8_8_8_REV, 4);
+        subject
+            .texture()
+            .define(0, raw::RGBA, subject.size, upload, &subject.pattern(1));
+        match stack.queue.holding(&[&image], || Ok(())) {
+            Ok(()) => stack.round_trip(&subject, &image),
+            refused => assert_code(refused, CL_INVALID_GL_OBJECT),
+        }
+    });
+}
+
+#[test]
+fn an_unsized_float_texture_of_opengl_es_is_shared_as_floats() {
+    each_copying_route_on(Platform::Surfaceless, Api::Es, |stack| {
+        let (case, texture) = (
+            Case::of(raw::TEXTURE_2D, raw::RGBA32F),
+            Texture::empty(raw::TEXTURE_2D),
+        );
+        let subject = Subject::of_texture(case, texture.name, 0, [9, 5, 1]);
+        texture.define(
+            0,
+            raw::RGBA,
+            subject.size,
+            case.format.transfer,
+            &subject.pattern(0),
+        );
+        let image = stack.share(&subject);
+        assert_eq!(image.format().unwrap(), case.format.cl);
+        stack.kernel_reads(&subject, &image, &subject.pattern(0));
+        // GL cannot read this texture back, but a second image of it can.
+        let written = stack.kernel_writes(&subject, &image);
+        stack.kernel_reads(&subject, &stack.share(&subject), &written);
+    });
+}
+
+#[test]
+fn a_bgra_texture_of_opengl_es_keeps_its_channels() {
+    each_copying_route_on(Platform::Surfaceless, Api::Es, |stack| {
+        let texture = Texture::empty(raw::TEXTURE_2D);
+        let subject = Subject::of_texture(
+            Case::of(raw::TEXTURE_2D, raw::RGBA),
+            texture.name,
+            0,
+            [9, 5, 1],
+        );
+        texture.define(
+            0,
+            raw::BGRA,
+            subject.size,
+            Transfer::new(raw::BGRA, raw::UNSIGNED_BYTE, 4),
+            &subject.pattern(0),
+        );
+        let image = stack.share(&subject);
+        stack.kernel_reads(&subject, &image, &subject.read());
+        let written = stack.kernel_writes(&subject, &image);
+        assert_same(&subject.read(), &written);
+    });
+}
+
+/// Mesa may keep these in 4 or 16 bits a channel, though the internal format is the same.
+#[test]
+fn an_unsized_texture_of_another_depth_is_right_or_refused() {
+    each_copying_route(|stack| {
+        for (kind, bytes) in [
+            (raw::UNSIGNED_SHORT_4_4_4_4, 2),
+            (raw::UNSIGNED_INT_2_10_10_10_REV, 4),
+            (raw::UNSIGNED_INT_8_8_8_8, 4),
+            (raw::FLOAT, 16),
+        ] {
+            let texture = Texture::empty(raw::TEXTURE_2D);
+            texture.define(
+                0,
+                raw::RGBA,
+                [9, 5, 1],
+                Transfer::new(raw::RGBA, kind, bytes),
+                &vec![0u8; 45 * bytes],
+            );
+            let subject = Subject::of_texture(
+                Case::of(raw::TEXTURE_2D, raw::RGBA),
+                texture.name,
+                0,
+                [9, 5, 1],
+            );
+            match subject.share(&stack.cl, CL_MEM_READ_WRITE) {
+                Ok(image) => stack.round_trip(&subject, &image),
+                refused => assert_code(refused, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR),
+            }
+        }
+    });
+}
+
+#[test]
+fn swizzles_and_sampling_state_do_not_change_the_texels() {
+    each_route(|stack| {
+        for format in [raw::RGBA8, raw::RGBA, raw::SRGB8_ALPHA8] {
+            let subject = Subject::new(Case::of(raw::TEXTURE_2D, format), Shape::of([9, 5, 1]));
+            subject
+                .texture()
+                .set(raw::TEXTURE_SWIZZLE_R, raw::BLUE as i32);
+            subject
+                .texture()
+                .set(raw::TEXTURE_SWIZZLE_A, raw::ONE as i32);
+            subject
+                .texture()
+                .set(raw::TEXTURE_MIN_FILTER, raw::LINEAR as i32);
+            stack.check(&subject);
+        }
+    });
+}
+
+/// Linear magnification is GL's default, and applications that only use `texelFetch` or image
+/// units leave it so. It makes `glCopyImageSubData` refuse an integer texture.
+#[test]
+fn an_integer_texture_with_linear_filters_is_right_or_refused() {
+    each_copying_route(|stack| {
+        let subject = Subject::new(
+            Case::of(raw::TEXTURE_2D, raw::RGBA8UI),
+            Shape::of([9, 5, 1]),
+        );
+        subject
+            .texture()
+            .set(raw::TEXTURE_MAG_FILTER, raw::LINEAR as i32);
+        match subject.share(&stack.cl, CL_MEM_READ_WRITE) {
+            Ok(image) => stack.round_trip(&subject, &image),
+            refused => assert_code(refused, CL_INVALID_GL_OBJECT),
+        }
+    });
+}
+
+#[test]
+fn a_format_without_a_mapping_is_refused() {
+    each_binding(|stack| {
+        let formats = [
+            raw::RGB8,
+            raw::RGB32F,
+            raw::RGB565,
+            raw::RGB10_A2,
+            raw::R11F_G11F_B10F,
+            raw::SRGB8,
+            raw::DEPTH_COMPONENT24,
+        ];
+        for format in formats {
+            let texture = Texture::with_storage(raw::TEXTURE_2D, format, [8, 8, 1], 1);
+            assert_code(
+                stack.cl.share_texture(0, texture.target, 0, texture.name),
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            );
+            log().assert_has(&[
+                "clCreateFromGLTexture",
+                "CL_INVALID_IMAGE_FORMAT_DESCRIPTOR",
+            ]);
+        }
+        let compressed = Texture::with_storage(
+            raw::TEXTURE_2D,
+            raw::COMPRESSED_RGBA_BPTC_UNORM,
+            [8, 8, 1],
+            1,
+        );
+        let emulated = Texture::with_storage(
+            raw::TEXTURE_2D,
+            raw::COMPRESSED_RGBA8_ETC2_EAC,
+            [8, 8, 1],
+            1,
+        );
+        let three_channels = Texture::over_buffer(&Buffer::new(&[0u8; 48]), raw::RGB32F);
+        for texture in [compressed, emulated, three_channels] {
+            assert_code(
+                stack.cl.share_texture(0, texture.target, 0, texture.name),
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            );
+        }
+        for format in [raw::RGB8, raw::STENCIL_INDEX8] {
+            let renderbuffer = gl::Renderbuffer::new(format, 8, 8);
+            assert_code(
+                stack.cl.share_renderbuffer(0, renderbuffer.name),
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            );
+        }
+    });
+}

@@ -1,0 +1,103 @@
+//! Target x format x route, through kernels in both directions.
+
+use harness::matrix::{Outcome, cases};
+
+use crate::fixture::*;
+
+/// The fastest route for level 0, where the rig's importer makes a promise.
+fn fastest(case: &Case) -> Option<&'static str> {
+    match rig() {
+        _ if case.format.has_stencil() && gl::is_es() => Some(COPY),
+        _ if case.format.is_depth() => Some(STAGED),
+        Rig::Layer if case.target.gl != raw::TEXTURE_2D => None,
+        _ => Some(ZERO_COPY),
+    }
+}
+
+fn check(stack: &Stack, case: &Case) -> Result<(), String> {
+    let (outcome, log) = (stack.runner().check(case), log());
+    let forced = std::env::var("ZEGLASS_ROUTE").ok();
+    let rank = |route: Option<&str>| {
+        [ZERO_COPY, STAGED, COPY]
+            .iter()
+            .position(|one| Some(*one) == route)
+    };
+    if forced.is_some()
+        && rank(forced.as_deref()) < rank(fastest(case))
+        && stack.runner().device_has(case)
+    {
+        let refused =
+            matches!(&outcome, Outcome::Refused(error) if error.code == CL_INVALID_OPERATION);
+        return if refused {
+            Ok(())
+        } else {
+            Err(format!("{case}: {outcome:?}"))
+        };
+    }
+    stack.judge(case, &outcome, &log)?;
+    let expected = forced.or(fastest(case).map(expected_route));
+    match (log.routes().pop(), expected) {
+        (Some(routed), Some(expected)) if routed.route != expected => {
+            Err(format!("{case}: {routed:?}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn whole_matrix(stack: &Stack) {
+    let cases = cases(stack.gl.api());
+    let complaints: Vec<_> = cases
+        .iter()
+        .filter_map(|case| check(stack, case).err())
+        .collect();
+    assert!(
+        complaints.is_empty(),
+        "{} of {} cases:\n{}",
+        complaints.len(),
+        cases.len(),
+        complaints.join("\n")
+    );
+}
+
+#[test]
+fn every_target_and_format_is_shared_rightly_on_desktop_gl() {
+    each_route(whole_matrix);
+}
+
+#[test]
+fn every_target_and_format_is_shared_rightly_on_opengl_es() {
+    each_copying_route_on(Platform::Surfaceless, Api::Es, whole_matrix);
+}
+
+#[test]
+fn immutable_storage_is_shared_like_any_other() {
+    each_route(|stack| {
+        let textures = harness::matrix::TARGETS
+            .iter()
+            .filter(|target| target.has_levels());
+        for target in textures {
+            let shape = Shape {
+                immutable: true,
+                ..Shape::of(target.size)
+            };
+            stack.check(&Subject::new(Case::of(target.gl, raw::RGBA16UI), shape));
+        }
+    });
+}
+
+/// One layer, or one slice, is where a pitch is most easily left out.
+#[test]
+fn arrays_of_one_layer_are_shared() {
+    each_route(|stack| {
+        let sizes = [
+            (raw::TEXTURE_1D_ARRAY, [9, 1, 1]),
+            (raw::TEXTURE_2D_ARRAY, [9, 5, 1]),
+            (raw::TEXTURE_2D_ARRAY, [9, 1, 4]),
+            (raw::TEXTURE_3D, [9, 1, 2]),
+            (raw::TEXTURE_3D, [9, 5, 1]),
+        ];
+        for (target, size) in sizes {
+            stack.check(&Subject::new(Case::of(target, raw::RGBA8), Shape::of(size)));
+        }
+    });
+}

@@ -1,0 +1,58 @@
+//! The choice of route, and what happens when the fast ones are out of reach.
+
+use crate::fixture::*;
+
+fn egl() -> Variant {
+    on(Platform::Surfaceless, Api::Core)
+}
+
+#[test]
+fn the_route_is_logged_once_for_each_object_and_only_when_asked() {
+    once(|stack| {
+        stack.assert_shares();
+        assert_eq!(log().routes().len(), 2);
+    });
+    egl().with("ZEGLASS_LOG", "").run(|stack| {
+        stack.assert_shares();
+        assert_code(stack.cl.share_buffer(0, 9999), CL_INVALID_GL_OBJECT);
+        assert_eq!(log().lines().count(), 0);
+    });
+}
+
+#[test]
+fn forcing_a_route_that_is_impossible_fails_creation_with_the_reason() {
+    egl().forcing(ZERO_COPY).run(|stack| {
+        let shape = Shape {
+            size: [33, 17, 1],
+            levels: 2,
+            level: 1,
+            immutable: true,
+        };
+        let subject = Subject::new(Case::of(raw::TEXTURE_2D, raw::RGBA8), shape);
+        assert_code(subject.share(&stack.cl, 0), CL_INVALID_OPERATION);
+        log().assert_has(&["clCreateFromGLTexture", "CL_INVALID_OPERATION", ZERO_COPY]);
+    });
+}
+
+#[test]
+fn objects_that_gl_cannot_export_are_copied() {
+    egl().with("UDMABUF_FAIL_EXPORT", "1+").run(|stack| {
+        stack.assert_shares();
+        let routes = log().routes();
+        assert_eq!(routes.iter().map(|routed| &routed.route).collect::<Vec<_>>(), [COPY; 2]);
+        assert!(routes.iter().all(|routed| routed.reason.contains("export") || routed.reason.contains("interop")), "{routes:?}");
+    });
+}
+
+#[test]
+fn one_failed_export_costs_no_pixel_and_the_next_object_is_unaffected() {
+    for failing in ["2", "3", "4", "5"] {
+        egl().with("UDMABUF_FAIL_EXPORT", failing).run(|stack| {
+            (0..3).for_each(|_| stack.assert_shares());
+            log();
+            let (subject, image) = stack.texture();
+            assert_route(ZERO_COPY);
+            stack.round_trip(&subject, &image);
+        });
+    }
+}

@@ -1,0 +1,147 @@
+//! What needs the ICD door and the switches of the software Level Zero device.
+
+use harness::matrix::TARGETS;
+
+use crate::fixture::*;
+
+fn with_switch(name: &str, value: &str) -> Variant {
+    assert_eq!(rig(), Rig::Soft, "only that rig has the software device");
+    on(Platform::Surfaceless, Api::Core).with(name, value)
+}
+
+/// Each way to misread, with a target that it spoils.
+const MISREADINGS: [(&str, u32); 4] = [
+    ("slice", raw::TEXTURE_3D),
+    ("pitch", raw::TEXTURE_2D),
+    ("tiling", raw::TEXTURE_2D),
+    ("offset", raw::TEXTURE_CUBE_MAP_NEGATIVE_Y),
+];
+
+fn subject(target: u32) -> Subject {
+    let case = Case::of(target, raw::RGBA8);
+    Subject::new(case, Shape::of(case.target.size))
+}
+
+#[test]
+fn the_canary_moves_a_misread_layout_to_the_next_route() {
+    for (misreading, spoilt) in MISREADINGS {
+        with_switch("SOFTZE_MISREAD", misreading).run(|stack| {
+            let victim = subject(spoilt);
+            let image = stack.share(&victim);
+            let routed = log().route();
+            assert!(
+                routed.route == STAGED && routed.reason.contains("canary"),
+                "{routed:?}"
+            );
+            stack.kernel_reads(&victim, &image, &victim.pattern(0));
+            for target in TARGETS {
+                stack.check(&subject(target.gl));
+            }
+        });
+    }
+}
+
+/// Without this the test above would pass on a switch that does nothing.
+#[test]
+fn a_forced_route_skips_the_canary_and_shows_the_misreading() {
+    for (misreading, spoilt) in MISREADINGS {
+        with_switch("SOFTZE_MISREAD", misreading)
+            .forcing(ZERO_COPY)
+            .run(|stack| {
+                let outcome = stack.runner().check_subject(&subject(spoilt));
+                assert!(
+                    matches!(outcome, harness::matrix::Outcome::Wrong(_)),
+                    "{outcome:?}"
+                );
+            });
+    }
+}
+
+/// A pitch that happens to be right for one width says nothing about the next.
+#[test]
+fn a_verdict_on_one_size_is_not_used_for_another() {
+    for (misreading, _) in MISREADINGS {
+        with_switch("SOFTZE_MISREAD", misreading).run(|stack| {
+            for size in [
+                [1, 1, 1],
+                [64, 1, 1],
+                [64, 64, 1],
+                [65, 64, 1],
+                [64, 65, 1],
+                [33, 17, 1],
+                [128, 32, 1],
+                [2, 2, 1],
+            ] {
+                stack.check(&Subject::new(
+                    Case::of(raw::TEXTURE_2D, raw::RGBA8),
+                    Shape::of(size),
+                ));
+            }
+        });
+    }
+}
+
+#[test]
+fn gl_on_another_gpu_is_named_by_no_device_and_shared_by_copying() {
+    with_switch("SOFTZE_PCI", "0000:03:00.0").run(|stack| {
+        let platform = stack.device.platform().unwrap();
+        let current =
+            platform.gl_devices(&stack.gl.properties(), CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR);
+        assert_eq!(current.unwrap(), []);
+        stack.assert_shares();
+        let routes = log().routes();
+        assert_eq!(routes.len(), 2);
+        assert!(
+            routes
+                .iter()
+                .all(|routed| routed.route == COPY && routed.reason.contains("GPU")),
+            "{routes:?}"
+        );
+    });
+}
+
+#[test]
+fn without_the_level_zero_loader_there_is_no_platform_and_the_log_says_why() {
+    Process::new()
+        .env("ZEGLASS_ZE_LOADER", "/nowhere/libze_loader.so.1")
+        .run(|| {
+            assert_eq!(cl::Platform::all().unwrap(), []);
+            log().assert_has(&["/nowhere/libze_loader.so.1"]);
+        });
+}
+
+#[test]
+fn without_the_compiler_a_build_is_refused_and_sharing_still_works() {
+    with_switch("ZEGLASS_OCLOC", "/nowhere/ocloc")
+        .with("ZEGLASS_CACHE", "off")
+        .run(|stack| {
+            assert_code(
+                stack.cl.build("kernel void nothing() {}", ""),
+                CL_COMPILER_NOT_AVAILABLE,
+            );
+            log().assert_has(&["CL_COMPILER_NOT_AVAILABLE", "ocloc"]);
+            let (subject, image) = stack.texture();
+            assert_route(ZERO_COPY);
+            let texels = stack
+                .queue
+                .holding(&[&image], || stack.queue.read_image(&image));
+            assert_same(&texels.unwrap(), &subject.pattern(0));
+        });
+}
+
+#[test]
+fn a_failed_user_event_fails_the_frame_and_the_next_frame_works() {
+    each_route(|stack| {
+        let ((buffer, shared), gate) = (stack.buffer(25), stack.cl.user_event().unwrap());
+        let queue = stack.cl.queue().unwrap();
+        let acquired = queue.acquire(&[&shared], &[&gate]).unwrap();
+        let released = queue.release(&[&shared], &[&acquired]).unwrap();
+        gate.set_status(-1).unwrap();
+        assert_code(
+            released.wait(),
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+        );
+        assert_same(&buffer.read(), &words(25, 0));
+        stack.buffer_round_trip(&buffer, &shared);
+    });
+}
