@@ -143,11 +143,11 @@ macro_rules! entry_points {
             runtime enqueue clEnqueueNativeKernel enqueue_native_kernel(queue: cl_command_queue,
                 user_func: NativeKernel, args: *mut c_void, cb_args: usize, num_mem_objects: cl_uint,
                 mem_list: *const cl_mem, args_mem_loc: *mut *const c_void);
-            runtime status clEnqueueMarker enqueue_marker(queue: cl_command_queue,
+            hooked status clEnqueueMarker enqueue_marker(queue: cl_command_queue,
                 event: *mut cl_event);
             hooked status clEnqueueWaitForEvents enqueue_wait_for_events(queue: cl_command_queue,
                 num_events: cl_uint, event_list: *const cl_event);
-            runtime status clEnqueueBarrier enqueue_barrier(queue: cl_command_queue);
+            hooked status clEnqueueBarrier enqueue_barrier(queue: cl_command_queue);
             door pointer clGetExtensionFunctionAddress
                 get_extension_function_address(func_name: *const c_char);
             sharing handle clCreateFromGLBuffer create_from_gl_buffer(context: cl_context,
@@ -251,9 +251,9 @@ macro_rules! entry_points {
             runtime enqueue clEnqueueMigrateMemObjects
                 enqueue_migrate_mem_objects(queue: cl_command_queue, num_mem_objects: cl_uint,
                 mem_objects: *const cl_mem, flags: cl_mem_migration_flags);
-            runtime enqueue clEnqueueMarkerWithWaitList
+            hooked enqueue clEnqueueMarkerWithWaitList
                 enqueue_marker_with_wait_list(queue: cl_command_queue);
-            runtime enqueue clEnqueueBarrierWithWaitList
+            hooked enqueue clEnqueueBarrierWithWaitList
                 enqueue_barrier_with_wait_list(queue: cl_command_queue);
             door pointer clGetExtensionFunctionAddressForPlatform
                 get_extension_function_address_for_platform(platform: cl_platform_id,

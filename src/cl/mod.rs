@@ -4,6 +4,7 @@ mod arguments;
 pub mod barrier;
 mod entry_points;
 mod error;
+pub mod extensions;
 mod image;
 mod importer;
 mod info;

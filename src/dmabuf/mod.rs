@@ -1,12 +1,14 @@
 //! DMA-BUF descriptors, and plain facts about the memory behind them.
 
 mod layout;
+mod mapping;
 mod pci;
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 pub use layout::{Layout, Modifier};
+pub use mapping::{CpuAccess, Mapping};
 pub use pci::PciAddress;
 
 /// Equal for two descriptors of the same memory, for as long as either is open.

@@ -1,55 +1,66 @@
-//! The ICD door: the symbols that a loader looks up in a driver.
+//! The ICD door: sharing over the runtime, and the symbols that a loader looks up in a driver.
 #![allow(non_snake_case)]
 
 use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
 
-use super::runtime_table::{self, TABLE};
+use super::runtime_table;
+use super::sharing_table::{self, Doorway};
+use crate::cl::Result;
 use crate::cl::sys::*;
+use crate::sharing::Door;
 use crate::{logging, runtime};
 
-fn open() -> &'static cl_icd_dispatch {
-    logging::start();
-    runtime::attach(&TABLE);
-    &TABLE
-}
+static DOOR: Door = Door::new(&runtime_table::TABLE, |_, context| {
+    runtime::importer(context)
+});
+static TABLE: cl_icd_dispatch = sharing_table::over::<Icd>(&runtime_table::TABLE);
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn clIcdGetPlatformIDsKHR(
-    room: cl_uint,
-    platforms: *mut cl_platform_id,
-    count: *mut cl_uint,
-) -> cl_int {
-    // SAFETY: the same contract.
-    open()
-        .clGetPlatformIDs
-        .map_or(CL_INVALID_OPERATION, |call| unsafe {
-            call(room, platforms, count)
-        })
-}
+struct Icd;
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn clGetPlatformInfo(
-    platform: cl_platform_id,
-    name: cl_platform_info,
-    room: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the same contract.
-    open()
-        .clGetPlatformInfo
-        .map_or(CL_INVALID_OPERATION, |call| unsafe {
-            call(platform, name, room, value, size)
-        })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
-    open();
-    if name.is_null() {
-        return std::ptr::null_mut();
+impl Doorway for Icd {
+    fn door() -> &'static Door {
+        &DOOR
     }
-    // SAFETY: the loader passes a C string.
-    let name = unsafe { CStr::from_ptr(name) };
-    runtime_table::extension_function(name.to_bytes()).unwrap_or(std::ptr::null_mut())
+
+    unsafe fn driver_function(_: Option<cl_platform_id>, name: &CStr) -> Result<*mut c_void> {
+        Ok(match name.to_bytes() {
+            b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as *mut c_void,
+            b"clGetPlatformInfo" => clGetPlatformInfo as *mut c_void,
+            name => runtime_table::extension_function(name).unwrap_or(null_mut()),
+        })
+    }
+
+    // The runtime knows the context of every handle, also of those that sharing has never seen.
+    fn notify(_: &Door, handle: *mut c_void, sentence: &str) {
+        runtime::notify(handle, sentence);
+    }
+
+    fn notify_queue(_: &Door, queue: cl_command_queue, sentence: &str) {
+        runtime::notify(queue, sentence);
+    }
+}
+
+/// Exports a slot of the table under a name. These calls come before any handle exists.
+macro_rules! export {
+    ($($name:ident = $slot:ident($($arg:ident: $Arg:ty),*) -> $Return:ty, $otherwise:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($arg: $Arg),*) -> $Return {
+            let opened = std::panic::catch_unwind(|| {
+                logging::start();
+                runtime::attach(&TABLE);
+            });
+            // SAFETY: the same contract.
+            TABLE.$slot.filter(|_| opened.is_ok()).map_or($otherwise, |call| unsafe { call($($arg),*) })
+        }
+    )*};
+}
+
+export! {
+    clIcdGetPlatformIDsKHR = clGetPlatformIDs(room: cl_uint, platforms: *mut cl_platform_id,
+        count: *mut cl_uint) -> cl_int, CL_OUT_OF_HOST_MEMORY;
+    clGetPlatformInfo = clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info,
+        room: usize, value: *mut c_void, size: *mut usize) -> cl_int, CL_OUT_OF_HOST_MEMORY;
+    clGetExtensionFunctionAddress = clGetExtensionFunctionAddress(name: *const c_char)
+        -> *mut c_void, null_mut();
 }

@@ -5,8 +5,8 @@ use std::ffi::c_void;
 use crate::cl::sys::*;
 
 /// Makes the `extern "C"` function for one row of `entry_points!`. It calls `$call` with the
-/// `$lead` values and the arguments, behind the panic barrier, and on failure calls `$notify` with
-/// the `$lead` values, the first argument and the sentence.
+/// arguments, behind the panic barrier, and on failure `$notify` with the first argument and the
+/// sentence. A door's shim is generic over its doorway `$D`, and gives both calls `$lead` first.
 macro_rules! shim {
     (status $($row:tt)*) => { shim!(@ [] [] cl_int, status() $($row)*) };
     (void $($row:tt)*) => { shim!(@ [] [] (), void() $($row)*) };
@@ -25,9 +25,9 @@ macro_rules! shim {
             [$crate::cl::Events::new(count, waits, event)] *mut c_void, handle(code) $($row)*)
     };
     (@ [$($more:ident: $More:ty),*] [$($bundle:expr)?] $Return:ty, $finish:ident($($code:expr)?)
-        $name:ident($($arg:ident: $Arg:ty),*) => $call:expr, $notify:path $(, $lead:expr)?) => {{
+        $name:ident($($arg:ident: $Arg:ty),*) => $call:expr, $notify:path $(, <$D:ident> $lead:expr)?) => {{
         #[allow(unused_imports, unused_unsafe, clippy::redundant_closure_call)]
-        unsafe extern "C" fn shim($($arg: $Arg,)* $($more: $More),*) -> $Return {
+        unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::Doorway>)?($($arg: $Arg,)* $($more: $More),*) -> $Return {
             use $crate::entry::shim::Subject;
             let subject = None$(.or($arg.subject()))*.unwrap_or(std::ptr::null_mut());
             let result = $crate::cl::barrier::entry(
@@ -39,7 +39,7 @@ macro_rules! shim {
             // SAFETY: as above, `errcode_ret` is null or writable.
             unsafe { $crate::entry::shim::$finish(result $(, $code)?) }
         }
-        shim
+        shim$(::<$D>)?
     }};
 }
 pub(super) use shim;

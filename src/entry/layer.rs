@@ -1,0 +1,134 @@
+//! The layer door: sharing over whatever the loader has beneath, and the symbols of a layer.
+#![allow(non_snake_case)]
+
+use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use opencl_sys::cl_layer::*;
+
+use super::sharing_table::{self, Doorway, EMPTY};
+use super::shim::status;
+use crate::cl::sys::*;
+use crate::cl::{Info, Result, bail, barrier, ensure};
+use crate::logging;
+use crate::sharing::{Door, importers};
+
+const SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
+/// A table that ends before this lacks a part of OpenCL 1.2.
+const FEWEST_SLOTS: usize =
+    std::mem::offset_of!(cl_icd_dispatch, clCreateEventFromEGLSyncKHR) / size_of::<usize>() + 1;
+
+/// A loader that is closed and opened again starts the layer anew, so this can be replaced.
+static DOOR: AtomicPtr<Door> = AtomicPtr::new((&raw const CLOSED).cast_mut());
+static CLOSED: Door = Door::new(&EMPTY, importers::for_foreign_context);
+
+struct Layer;
+
+impl Doorway for Layer {
+    #[inline]
+    fn door() -> &'static Door {
+        // SAFETY: a door is never freed.
+        unsafe { &*DOOR.load(Ordering::Acquire) }
+    }
+
+    unsafe fn driver_function(
+        platform: Option<cl_platform_id>,
+        name: &CStr,
+    ) -> Result<*mut c_void> {
+        let driver = Self::door().driver;
+        // SAFETY: the same contract.
+        unsafe {
+            match platform {
+                Some(platform) => {
+                    driver.get_extension_function_address_for_platform(platform, name.as_ptr())
+                }
+                None => driver.get_extension_function_address(name.as_ptr()),
+            }
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clGetLayerInfo(
+    name: cl_layer_info,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: the loader passes what a query asks for.
+    let out = unsafe { Info::new(room, value, size) };
+    status(barrier::entry(
+        "clGetLayerInfo",
+        |_| (),
+        || match name {
+            CL_LAYER_API_VERSION => out.value(CL_LAYER_API_VERSION_100),
+            CL_LAYER_NAME => out.text("zeglass"),
+            _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a query about a layer"),
+        },
+    ))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayer(
+    count: cl_uint,
+    target: *const cl_icd_dispatch,
+    our_count: *mut cl_uint,
+    ours: *mut *const cl_icd_dispatch,
+) -> cl_int {
+    // SAFETY: the same contract.
+    unsafe { clInitLayerWithProperties(count, target, our_count, ours, std::ptr::null()) }
+}
+
+/// The loader must not be called from here: it is still starting.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clInitLayerWithProperties(
+    count: cl_uint,
+    target: *const cl_icd_dispatch,
+    our_count: *mut cl_uint,
+    ours: *mut *const cl_icd_dispatch,
+    _properties: *const cl_layer_properties,
+) -> cl_int {
+    status(barrier::entry(
+        "clInitLayer",
+        |_| (),
+        || {
+            logging::start();
+            ensure!(
+                !target.is_null() && !our_count.is_null() && !ours.is_null(),
+                CL_INVALID_VALUE,
+                "an argument is null"
+            );
+            let count = (count as usize).min(SLOTS);
+            ensure!(
+                count >= FEWEST_SLOTS,
+                CL_INVALID_VALUE,
+                "the loader's table has only {count} entries"
+            );
+            let mut beneath = EMPTY;
+            // SAFETY: the loader's table has `count` slots, each null or a function of the slot's type.
+            unsafe {
+                (&raw mut beneath)
+                    .cast::<usize>()
+                    .copy_from(target.cast(), count)
+            };
+            let table = sharing_table::over::<Layer>(&beneath);
+            let address = |table: &cl_icd_dispatch| {
+                table.clCreateFromGLBuffer.map(|function| function as usize)
+            };
+            ensure!(
+                address(&table) != address(&beneath),
+                CL_INVALID_VALUE,
+                "the layer is listed twice"
+            );
+
+            let door = Door::new(Box::leak(Box::new(beneath)), importers::for_foreign_context);
+            DOOR.store(Box::into_raw(Box::new(door)), Ordering::Release);
+            // SAFETY: both are writable.
+            unsafe {
+                our_count.write(count as cl_uint);
+                ours.write(Box::into_raw(Box::new(table)));
+            }
+            Ok(())
+        },
+    ))
+}

@@ -1,0 +1,126 @@
+//! GLX and EGL behind one trait.
+
+use std::ffi::{CStr, c_void};
+use std::fmt;
+use std::sync::Weak;
+
+use super::egl::Egl;
+use super::error::fault;
+use super::glx::Glx;
+use super::interop::Interop;
+use super::{Group, Result};
+use crate::dmabuf::PciAddress;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    Egl,
+    Glx,
+}
+
+/// A display, context, image or sync of the application's. It may name nothing at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handle(pub usize);
+
+impl Handle {
+    pub fn of(pointer: *mut c_void) -> Self {
+        Self(pointer as usize)
+    }
+
+    pub(super) fn live(pointer: *mut c_void) -> Option<Self> {
+        (!pointer.is_null()).then(|| Self::of(pointer))
+    }
+
+    pub(super) fn raw(self) -> *mut c_void {
+        self.0 as *mut c_void
+    }
+}
+
+impl fmt::Display for Handle {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:#x}", self.0)
+    }
+}
+
+/// The GL context that an application has named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Named {
+    pub api: Api,
+    pub display: Handle,
+    pub context: Handle,
+}
+
+impl Named {
+    /// The binding of the display, once both handles are known to be live.
+    pub(super) fn open(self) -> Result<Box<dyn Binding>> {
+        let binding: Box<dyn Binding> = match self.api {
+            Api::Egl => Box::new(Egl::open(self.display)?),
+            Api::Glx => Box::new(Glx::open(self.display)?),
+        };
+        if !binding.is_context(self.context) {
+            let Self {
+                context, display, ..
+            } = self;
+            return Err(fault!(
+                Context,
+                "{context} is not a live GL context of display {display}"
+            ));
+        }
+        Ok(binding)
+    }
+
+    /// The GPU behind the context, if its driver says.
+    pub fn pci_address(self) -> Result<Option<PciAddress>> {
+        let interop = self.open()?.interop();
+        Ok(interop.and_then(|interop| interop.pci_address(self.context)))
+    }
+}
+
+/// One display of a window-system binding.
+pub trait Binding: Send + Sync {
+    fn is_context(&self, context: Handle) -> bool;
+
+    /// The context that is current on this thread, of any display.
+    fn current(&self) -> Option<Handle>;
+
+    /// The address of a GL function, or null.
+    fn function(&self, name: &CStr) -> *mut c_void;
+
+    /// `None` unless the display advertises it: an old Mesa hands out stubs that report success.
+    fn interop(&self) -> Option<Interop>;
+
+    /// Makes a context that needs no drawable, in the share group of `share` or else in its own.
+    fn create(&self, share: Option<Handle>) -> Option<Handle>;
+
+    fn make_current(&self, context: Option<Handle>) -> bool;
+
+    /// Called on our own thread: whatever that thread holds of the binding is freed too.
+    fn destroy(&self, context: Handle);
+
+    /// Has `group` closed just before the display is. False if the binding gives no such warning.
+    fn close_with_display(&self, _group: Weak<Group>) -> bool {
+        false
+    }
+
+    /// Makes the current context wait for a fence of the binding's own. False if it is not one.
+    fn wait_for_fence(&self, _fence: Handle) -> bool {
+        false
+    }
+}
+
+/// The attribute lists to try for a hidden context, the likeliest first.
+pub fn attribute_lists<'a>(
+    versions: &'a [&[i32]],
+    robust: &'a [i32],
+    unchecked: &'a [i32],
+    end: i32,
+) -> impl Iterator<Item = Vec<i32>> + 'a {
+    let flags: [[&[i32]; 2]; 4] = [
+        [&[], &[]],
+        [robust, &[]],
+        [&[], unchecked],
+        [robust, unchecked],
+    ];
+    versions.iter().flat_map(move |version| {
+        flags.map(|[robust, unchecked]| [version, robust, unchecked, &[end]].concat())
+    })
+}

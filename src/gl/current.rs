@@ -1,0 +1,62 @@
+//! A context of the share group that is current on this thread.
+
+use super::error::{fault, require};
+use super::sys::*;
+use super::{Group, Handle, Result};
+
+/// Its methods leave the context's state and error flag as they were.
+pub struct Current<'a> {
+    pub(super) gl: Gl<'a>,
+    pub(super) group: &'a Group,
+    pub(super) context: Handle,
+}
+
+impl Current<'_> {
+    /// Whether this is the context that the application named, and not another of its group.
+    pub fn is_named(&self) -> bool {
+        self.group.named == Some(self.context)
+    }
+
+    /// Waits until everything that was asked of this context is done.
+    pub fn finish(&self) -> Result<()> {
+        self.consume(self.fence()?)
+    }
+
+    /// Starts what was asked of this context.
+    pub fn flush(&self) {
+        self.gl.glFlush();
+    }
+
+    /// Whether the buffer is mapped. False where asking would take a binding.
+    pub fn is_mapped(&self, buffer: u32) -> bool {
+        let mut mapped = 0;
+        if self.group.abilities().direct_state_access && self.gl.glIsBuffer(buffer) != 0 {
+            self.gl
+                .glGetNamedBufferParameteriv(buffer, GL_BUFFER_MAPPED, &mut mapped);
+        }
+        mapped != 0
+    }
+
+    pub(super) fn fence(&self) -> Result<GLsync> {
+        let fence = self.gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+        require!(!fence.is_null(), Resources, "GL could not make a fence");
+        Ok(fence)
+    }
+
+    /// Waits for `fence`, however long it takes, and deletes it.
+    pub(super) fn consume(&self, fence: GLsync) -> Result<()> {
+        const SECOND: u64 = 1_000_000_000;
+        let result = loop {
+            match self
+                .gl
+                .glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, SECOND)
+            {
+                GL_TIMEOUT_EXPIRED => {}
+                GL_ALREADY_SIGNALED | GL_CONDITION_SATISFIED => break Ok(()),
+                _ => break Err(fault!(Resources, "the wait for GL to finish failed")),
+            }
+        };
+        self.gl.glDeleteSync(fence);
+        result
+    }
+}

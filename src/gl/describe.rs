@@ -1,0 +1,390 @@
+//! Asks GL what an object is, and whether OpenCL may share it.
+
+use super::error::{fault, require};
+use super::format::{Stored, UNSIZED};
+use super::sys::*;
+use super::target::FACES;
+use super::{Format, Hidden, Kind, Object, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Description {
+    /// A buffer, or with a format the store of a buffer texture.
+    Bytes(BufferRange, Option<Format>),
+    Image(Image),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferRange {
+    pub buffer: u32,
+    pub offset: usize,
+    pub size: usize,
+    pub mapped: bool,
+    pub(super) mapped_for_good: bool,
+    pub immutable: bool,
+    /// Whether `glBufferSubData` is allowed.
+    pub(super) takes_uploads: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Image {
+    pub format: Format,
+    /// The driver chose the storage, so the format does not tell the order of its channels.
+    pub is_unsized: bool,
+    /// False if the storage has fewer bits than `format`.
+    pub is_exact: bool,
+    /// A 1D array's layers come second, and unused axes are 1.
+    pub size: [usize; 3],
+    pub base_level: i32,
+    /// Known for immutable storage only.
+    pub levels: Option<u32>,
+}
+
+impl Description {
+    /// Whether an OpenCL object that was made for one still fits the other.
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bytes(a, a_format), Self::Bytes(b, b_format)) => {
+                a.size == b.size && a_format == b_format
+            }
+            (Self::Image(a), Self::Image(b)) => {
+                a.size == b.size && a.format.unswapped() == b.format.unswapped()
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Hidden<'_> {
+    /// Describes an object that is about to be shared, with every check that OpenCL asks for.
+    pub fn inspect(&self, object: Object) -> Result<Description> {
+        match object.target.kind {
+            Kind::Buffer | Kind::Renderbuffer => {}
+            Kind::TextureBuffer => {
+                require!(
+                    object.level == 0,
+                    MipLevel,
+                    "a buffer texture has only level 0"
+                );
+            }
+            _ => self.check_texture(object)?,
+        }
+        self.describe(object)
+    }
+
+    /// Describes an object that must still be as it was when it was shared.
+    pub fn describe_again(&self, object: Object, shared: &Description) -> Result<Description> {
+        let now = self
+            .describe(object)
+            .map_err(|error| fault!(Object, "{object} is no longer shareable: {error}"))?;
+        require!(
+            now.has_shape_of(shared),
+            Object,
+            "{object} has changed size or format since it was shared"
+        );
+        if let Description::Bytes(range, _) = now {
+            require!(
+                !range.mapped || range.mapped_for_good,
+                Object,
+                "{object} is mapped by GL"
+            );
+        }
+        Ok(now)
+    }
+
+    fn describe(&self, object: Object) -> Result<Description> {
+        if object.target.kind == Kind::Buffer {
+            return Ok(Description::Bytes(self.describe_buffer(object.name)?, None));
+        }
+        let _bound = self.bind(object)?;
+        let description = match object.target.kind {
+            Kind::TextureBuffer => self.describe_texture_buffer(object),
+            Kind::Renderbuffer => self.describe_renderbuffer(object).map(Description::Image),
+            _ => self.describe_level(object).map(Description::Image),
+        };
+        // A query that this version of GL lacks has left its answer at zero, which is right.
+        self.take_error();
+        description
+    }
+
+    pub(super) fn describe_buffer(&self, buffer: u32) -> Result<BufferRange> {
+        require!(
+            self.gl.glIsBuffer(buffer) != 0,
+            Object,
+            "{buffer} is not a GL buffer"
+        );
+        let _bound = self.bind_buffer(GL_COPY_READ_BUFFER, buffer);
+        let ask = |name| {
+            let mut value = 0;
+            self.gl
+                .glGetBufferParameteri64v(GL_COPY_READ_BUFFER, name, &mut value);
+            value
+        };
+        let immutable = ask(GL_BUFFER_IMMUTABLE_STORAGE) != 0;
+        let range = BufferRange {
+            buffer,
+            offset: 0,
+            size: ask(GL_BUFFER_SIZE) as usize,
+            mapped: ask(GL_BUFFER_MAPPED) != 0,
+            mapped_for_good: ask(GL_BUFFER_ACCESS_FLAGS) as u32 & GL_MAP_PERSISTENT_BIT != 0,
+            immutable,
+            takes_uploads: !immutable
+                || ask(GL_BUFFER_STORAGE_FLAGS) as u32 & GL_DYNAMIC_STORAGE_BIT != 0,
+        };
+        self.take_error();
+        require!(range.size > 0, Object, "buffer {buffer} has no data store");
+        Ok(range)
+    }
+
+    fn describe_texture_buffer(&self, object: Object) -> Result<Description> {
+        let ask = |name| self.level_value(GL_TEXTURE_BUFFER, 0, name);
+        let buffer = ask(GL_TEXTURE_BUFFER_DATA_STORE_BINDING) as u32;
+        require!(buffer != 0, Object, "{object} has no buffer");
+        let (offset, wanted) = (
+            ask(GL_TEXTURE_BUFFER_OFFSET) as usize,
+            ask(GL_TEXTURE_BUFFER_SIZE),
+        );
+        let internal = ask(GL_TEXTURE_INTERNAL_FORMAT) as GLenum;
+        let format = Format::sized(internal).ok_or_else(|| no_mapping(object, internal))?;
+        let whole = self.describe_buffer(buffer)?;
+        let available = whole.size.saturating_sub(offset);
+        let size = if wanted > 0 {
+            available.min(wanted as usize)
+        } else {
+            available
+        };
+        require!(
+            size >= format.texel_size(),
+            Object,
+            "{object} has no texels"
+        );
+        Ok(Description::Bytes(
+            BufferRange {
+                offset,
+                size,
+                ..whole
+            },
+            Some(format),
+        ))
+    }
+
+    fn describe_renderbuffer(&self, object: Object) -> Result<Image> {
+        let ask = |name| {
+            let mut value = 0;
+            self.gl
+                .glGetRenderbufferParameteriv(GL_RENDERBUFFER, name, &mut value);
+            value
+        };
+        let size = [
+            ask(GL_RENDERBUFFER_WIDTH) as usize,
+            ask(GL_RENDERBUFFER_HEIGHT) as usize,
+            1,
+        ];
+        require!(!size.contains(&0), Object, "{object} has no storage");
+        require!(
+            ask(GL_RENDERBUFFER_SAMPLES) == 0,
+            Operation,
+            "{object} is multisampled"
+        );
+        let image = image(
+            object,
+            size,
+            ask(GL_RENDERBUFFER_INTERNAL_FORMAT) as GLenum,
+            || {
+                let bits = [
+                    GL_RENDERBUFFER_RED_SIZE,
+                    GL_RENDERBUFFER_GREEN_SIZE,
+                    GL_RENDERBUFFER_BLUE_SIZE,
+                    GL_RENDERBUFFER_ALPHA_SIZE,
+                    GL_RENDERBUFFER_DEPTH_SIZE,
+                    GL_RENDERBUFFER_STENCIL_SIZE,
+                ]
+                .map(ask);
+                // Only a framebuffer can be asked what the bits mean.
+                let point = if bits[4] > 0 {
+                    GL_DEPTH_ATTACHMENT
+                } else {
+                    GL_COLOR_ATTACHMENT0
+                };
+                let _framebuffer = self.framebuffer(GL_READ_FRAMEBUFFER, point, object, 0);
+                let [class, encoding] = [
+                    GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE,
+                    GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING,
+                ]
+                .map(|name| {
+                    let mut value = 0;
+                    self.gl.glGetFramebufferAttachmentParameteriv(
+                        GL_READ_FRAMEBUFFER,
+                        point,
+                        name,
+                        &mut value,
+                    );
+                    value as GLenum
+                });
+                Stored {
+                    bits,
+                    class,
+                    srgb: encoding == GL_SRGB,
+                }
+            },
+        )?;
+        require!(
+            image.format.channels != super::Channels::DepthStencil,
+            Format,
+            "{object} holds depth and stencil, which OpenCL shares from textures only"
+        );
+        Ok(Image {
+            levels: Some(1),
+            ..image
+        })
+    }
+
+    fn describe_level(&self, object: Object) -> Result<Image> {
+        let Object { target, level, .. } = object;
+        let ask = |name| self.level_value(target.name, level, name);
+        let (size, internal) = self.level_shape(target.name, level);
+        require!(!size.contains(&0), Object, "{object} has no storage");
+        require!(
+            ask(GL_TEXTURE_BORDER) == 0,
+            Operation,
+            "{object} has a border"
+        );
+        let image = image(object, size, internal, || {
+            let bits = [
+                GL_TEXTURE_RED_SIZE,
+                GL_TEXTURE_GREEN_SIZE,
+                GL_TEXTURE_BLUE_SIZE,
+                GL_TEXTURE_ALPHA_SIZE,
+                GL_TEXTURE_DEPTH_SIZE,
+                GL_TEXTURE_STENCIL_SIZE,
+            ]
+            .map(ask);
+            let class = ask(if bits[4] > 0 {
+                GL_TEXTURE_DEPTH_TYPE
+            } else {
+                GL_TEXTURE_RED_TYPE
+            });
+            Stored {
+                bits,
+                class: class as GLenum,
+                srgb: internal == GL_SRGB_ALPHA,
+            }
+        })?;
+        let base_level = self.texture_value(object, GL_TEXTURE_BASE_LEVEL);
+        Ok(Image {
+            base_level,
+            levels: self.immutable_levels(object),
+            ..image
+        })
+    }
+
+    /// The level must lie in the range that GL's completeness rules give, and the texture must be
+    /// complete. Filters that do not suit the format are left out: a sampler object may replace them.
+    fn check_texture(&self, object: Object) -> Result<()> {
+        let _bound = self.bind(object)?;
+        let (target, whole) = (object.target, Object::new(object.target, object.name));
+        let [mut base, mut max] = [GL_TEXTURE_BASE_LEVEL, GL_TEXTURE_MAX_LEVEL]
+            .map(|name| self.texture_value(object, name));
+        let immutable = self.immutable_levels(object);
+        if let Some(levels) = immutable {
+            base = base.min(levels as i32 - 1);
+            max = max.clamp(base, levels as i32 - 1);
+        }
+        let (size, internal) = self.level_shape(target.name, base);
+        require!(
+            !size.contains(&0),
+            Object,
+            "{whole} has no storage at its base level, {base}"
+        );
+        let first = if self.group.is_es() { 0 } else { base };
+        let last = max.min(base + target.chain_length(size) as i32 - 1);
+        require!(
+            (first..=last).contains(&object.level),
+            MipLevel,
+            "{whole} has levels {first} to {last}, not {}",
+            object.level
+        );
+
+        let filter = self.texture_value(object, GL_TEXTURE_MIN_FILTER) as GLenum;
+        let needed = if matches!(filter, GL_NEAREST | GL_LINEAR) {
+            base
+        } else {
+            last
+        };
+        let faces = if target.face().is_some() {
+            FACES
+        } else {
+            target.name..=target.name
+        };
+        for (face, level) in faces.flat_map(|face| (base..=needed).map(move |level| (face, level)))
+        {
+            let mut expected = size;
+            for length in &mut expected[..target.kind.halving_axes()] {
+                *length = (*length >> (level - base)).max(1);
+            }
+            require!(
+                immutable.is_some() || self.level_shape(face, level) == (expected, internal),
+                Object,
+                "{whole} is incomplete at level {level}: define every face and level, or set GL_TEXTURE_MIN_FILTER to GL_NEAREST or GL_LINEAR"
+            );
+        }
+        Ok(())
+    }
+
+    fn immutable_levels(&self, object: Object) -> Option<u32> {
+        let immutable = self.texture_value(object, GL_TEXTURE_IMMUTABLE_FORMAT) != 0;
+        immutable
+            .then(|| self.texture_value(object, GL_TEXTURE_IMMUTABLE_LEVELS) as u32)
+            .filter(|levels| *levels > 0)
+    }
+
+    fn level_shape(&self, target: GLenum, level: i32) -> ([usize; 3], GLenum) {
+        let ask = |name| self.level_value(target, level, name);
+        let size =
+            [GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH].map(|name| ask(name) as usize);
+        (size, ask(GL_TEXTURE_INTERNAL_FORMAT) as GLenum)
+    }
+
+    fn level_value(&self, target: GLenum, level: i32, name: GLenum) -> i32 {
+        let mut value = 0;
+        self.gl
+            .glGetTexLevelParameteriv(target, level, name, &mut value);
+        value
+    }
+
+    fn texture_value(&self, object: Object, name: GLenum) -> i32 {
+        let mut value = 0;
+        self.gl
+            .glGetTexParameteriv(object.target.bind_name, name, &mut value);
+        value
+    }
+}
+
+fn image(
+    object: Object,
+    size: [usize; 3],
+    internal: GLenum,
+    stored: impl FnOnce() -> Stored,
+) -> Result<Image> {
+    let is_unsized = UNSIZED.contains(&internal);
+    let format = if is_unsized {
+        Format::holding(internal, stored())
+    } else {
+        Format::sized(internal).zip(Some(true))
+    };
+    let (format, is_exact) = format.ok_or_else(|| no_mapping(object, internal))?;
+    Ok(Image {
+        format,
+        is_unsized,
+        is_exact,
+        size,
+        base_level: 0,
+        levels: None,
+    })
+}
+
+fn no_mapping(object: Object, internal: GLenum) -> super::Error {
+    fault!(
+        Format,
+        "{object} has internal format {internal:#06x}, which has no OpenCL image format"
+    )
+}

@@ -1,0 +1,213 @@
+//! A share group, and the hidden context that we keep in it.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+
+use super::binding::Binding;
+use super::egl::Egl;
+use super::error::{fault, require};
+use super::hidden::Abilities;
+use super::interop::Interop;
+use super::sys::*;
+use super::worker::{InsideGl, Worker};
+use super::{Current, Handle, Hidden, Named, Quirks, Result};
+use crate::dmabuf::PciAddress;
+
+pub struct Group {
+    pub(super) binding: Box<dyn Binding>,
+    pub(super) interop: Option<Interop>,
+    functions: Functions,
+    pub(super) named: Option<Handle>,
+    hidden: Handle,
+    /// A sync object of the hidden context's. A context that knows it is in the share group. That
+    /// also holds when a handle has been destroyed and given to an unrelated context.
+    token: AtomicUsize,
+    abilities: OnceLock<Abilities>,
+    /// Where nothing warns of the display's end, the hidden context is current only during a job.
+    /// It then goes with the display, as a context that is current somewhere would not.
+    stays_current: AtomicBool,
+    closed: AtomicBool,
+    pci_address: Option<PciAddress>,
+    worker: Worker,
+}
+
+impl Group {
+    /// Joins the share group of the application's context.
+    pub fn join(named: Named) -> Result<Arc<Self>> {
+        Self::start(named.open()?, Some(named.context))
+    }
+
+    /// A group with no member but ours, through which the images and fences of a display are used.
+    pub fn private(egl_display: Handle) -> Result<Arc<Self>> {
+        Self::start(Box::new(Egl::open(egl_display)?), None)
+    }
+
+    fn start(binding: Box<dyn Binding>, named: Option<Handle>) -> Result<Arc<Self>> {
+        // SAFETY: the binding gives null or the function of that name.
+        let functions = unsafe { Functions::load(|name| binding.function(name)) }
+            .map_err(|name| fault!(Context, "the GL driver has no {name}"))?;
+        let worker = Worker::start()?;
+        let hidden = binding.create(named).ok_or_else(|| {
+            fault!(
+                Context,
+                "the GL driver refused to make a second context in the share group"
+            )
+        })?;
+        let interop = binding.interop();
+        let group = Arc::new(Self {
+            pci_address: interop
+                .as_ref()
+                .and_then(|interop| interop.pci_address(hidden)),
+            binding,
+            interop,
+            functions,
+            named,
+            hidden,
+            token: AtomicUsize::new(0),
+            abilities: OnceLock::new(),
+            stays_current: AtomicBool::new(false),
+            closed: AtomicBool::new(false),
+            worker,
+        });
+        let warned = group.binding.close_with_display(Arc::downgrade(&group));
+        group.stays_current.store(warned, SeqCst);
+        group.call(|hidden| hidden.prepare())?;
+        Ok(group)
+    }
+
+    /// Whether objects can be exported as DMA-BUFs.
+    pub fn has_interop(&self) -> bool {
+        self.interop.is_some()
+    }
+
+    pub fn pci_address(&self) -> Option<PciAddress> {
+        self.pci_address
+    }
+
+    pub fn is_es(&self) -> bool {
+        self.abilities().es
+    }
+
+    pub fn quirks(&self) -> Quirks {
+        self.abilities().quirks
+    }
+
+    pub(super) fn abilities(&self) -> Abilities {
+        self.abilities.get().copied().unwrap_or_default()
+    }
+
+    /// The application's context on this thread, if it has one current that is in the group.
+    pub fn current(&self) -> Option<Current<'_>> {
+        let context = self
+            .binding
+            .current()
+            .filter(|context| *context != self.hidden)?;
+        let current = self.on(context);
+        (!self.closed.load(SeqCst) && self.is_member(&current)).then_some(current)
+    }
+
+    /// Runs `job` on the hidden context, and waits for it.
+    pub fn call<T: Send>(&self, job: impl FnOnce(&Hidden) -> Result<T> + Send) -> Result<T> {
+        self.worker.call(|| self.inside(job))
+    }
+
+    /// Runs `job` on the application's context if there is one here, else on the hidden one.
+    pub fn call_on<T: Send>(
+        &self,
+        current: Option<&Current>,
+        job: impl FnOnce(&Current) -> Result<T> + Send,
+    ) -> Result<T> {
+        match current {
+            Some(current) => job(current),
+            None => self.call(|hidden| job(hidden)),
+        }
+    }
+
+    /// Runs `job` on the hidden context later, then `done` with its result.
+    pub fn post(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Hidden) -> Result<()> + Send + 'static,
+        done: impl FnOnce(Result<()>) + Send + 'static,
+    ) {
+        let group = Arc::clone(self);
+        self.worker.post(move || done(group.inside(job)));
+    }
+
+    /// Destroys the hidden context. Every later job fails.
+    pub(super) fn close(&self) {
+        let _ = self.worker.call(|| {
+            let _inside = InsideGl::enter()?;
+            let entered = self.enter();
+            if entered.is_ok() {
+                self.on(self.hidden).gl.glDeleteSync(self.token());
+                self.binding.make_current(None);
+            }
+            // Once it has been used, only entering it proves that the handle is still ours.
+            if !self.closed.swap(true, SeqCst) && (entered.is_ok() || self.token().is_null()) {
+                self.binding.destroy(self.hidden);
+            }
+            Ok(())
+        });
+    }
+
+    fn on(&self, context: Handle) -> Current<'_> {
+        // SAFETY: each caller has just seen or made `context` current on this thread.
+        Current {
+            gl: unsafe { Gl::new(&self.functions) },
+            group: self,
+            context,
+        }
+    }
+
+    fn token(&self) -> GLsync {
+        Handle(self.token.load(SeqCst)).raw()
+    }
+
+    fn is_member(&self, current: &Current) -> bool {
+        current.gl.glIsSync(self.token()) != 0
+    }
+
+    fn inside<T>(&self, job: impl FnOnce(&Hidden) -> Result<T>) -> Result<T> {
+        let _inside = InsideGl::enter()?;
+        self.enter()?;
+        let hidden = Hidden::new(self.on(self.hidden));
+        let result = job(&hidden);
+        if !self.stays_current.load(SeqCst) {
+            self.binding.make_current(None);
+        }
+        result
+    }
+
+    fn enter(&self) -> Result<()> {
+        require!(
+            !self.closed.load(SeqCst),
+            Context,
+            "the GL display has been closed"
+        );
+        if self.binding.current() != Some(self.hidden) {
+            let entered = self.binding.make_current(Some(self.hidden));
+            require!(
+                entered,
+                Context,
+                "the GL display is gone, or takes no context without a surface"
+            );
+        }
+        let current = self.on(self.hidden);
+        if self.token().is_null() {
+            let token = current.gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+            self.token.store(token as usize, SeqCst);
+            self.abilities.get_or_init(|| Abilities::of(current.gl));
+        }
+        if !self.is_member(&current) {
+            self.binding.make_current(None);
+            return Err(fault!(Context, "the GL share group is gone"));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

@@ -1,0 +1,134 @@
+//! The thread that a hidden context works on.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Once, mpsc};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::Result;
+use super::error::{fault, require};
+
+type Job = Box<dyn FnOnce() + Send>;
+
+pub struct Worker {
+    jobs: Option<mpsc::Sender<Job>>,
+    thread: Option<JoinHandle<()>>,
+    process: u32,
+}
+
+impl Worker {
+    pub fn start() -> Result<Self> {
+        let (jobs, queue) = mpsc::channel::<Job>();
+        let work = move || {
+            queue
+                .into_iter()
+                .for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))))
+        };
+        let thread = crate::thread::spawn("zeglass-gl", work).map_err(|error| {
+            fault!(Resources, "no thread could be started for GL work: {error}")
+        })?;
+        Ok(Self {
+            jobs: Some(jobs),
+            thread: Some(thread),
+            process: std::process::id(),
+        })
+    }
+
+    pub fn is_this_thread(&self) -> bool {
+        use std::os::unix::thread::JoinHandleExt;
+        // SAFETY: takes no argument.
+        let this = unsafe { libc::pthread_self() };
+        self.thread
+            .as_ref()
+            .is_some_and(|thread| thread.as_pthread_t() == this)
+    }
+
+    /// False in the child of a `fork`, which has no such thread.
+    fn is_alive(&self) -> bool {
+        self.process == std::process::id()
+    }
+
+    /// Has `job` run later. It is dropped instead if there is no thread to run it.
+    pub fn post(&self, job: impl FnOnce() + Send + 'static) {
+        if let Some(jobs) = self.jobs.as_ref().filter(|_| self.is_alive()) {
+            let _ = jobs.send(Box::new(job));
+        }
+    }
+
+    /// Runs `job` after those already posted, and waits for it.
+    pub fn call<T: Send>(&self, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        require!(
+            self.is_alive(),
+            Context,
+            "GL cannot be reached in the child of a fork"
+        );
+        if self.is_this_thread() {
+            return job();
+        }
+        let (reply, answer) = mpsc::sync_channel(1);
+        let mut job = Some(job);
+        let pending = &mut job;
+        let job: Box<dyn FnOnce() + Send + '_> = Box::new(move || {
+            if let Some(job) = pending.take() {
+                let _ = reply.send(job());
+            }
+        });
+        // SAFETY: only the lifetime changes. This function returns once `reply` has sent or has
+        // been dropped, and by then the job has let go of everything that it borrowed.
+        self.post(unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Job>(job) });
+        answer
+            .recv()
+            .unwrap_or_else(|_| Err(fault!(Resources, "GL work met a fault of zeglass's own")))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        if !self.is_alive() {
+            return std::mem::forget((self.jobs.take(), self.thread.take()));
+        }
+        self.jobs = None;
+        if !self.is_this_thread() {
+            let _ = self.thread.take().map(JoinHandle::join);
+        }
+    }
+}
+
+static EXITING: AtomicBool = AtomicBool::new(false);
+static INSIDE_GL: AtomicUsize = AtomicUsize::new(0);
+
+/// Held while a worker is inside GL. GL's exit handlers free what such a call would be using, so
+/// none starts once the process exits, and exit waits a little for those that have started.
+pub struct InsideGl(());
+
+impl InsideGl {
+    pub fn enter() -> Result<Self> {
+        // GL has registered its own handlers by now, so this one runs before them.
+        static WATCH: Once = Once::new();
+        // SAFETY: the library is never unloaded, so the handler stays valid.
+        WATCH.call_once(|| _ = unsafe { libc::atexit(exiting) });
+        INSIDE_GL.fetch_add(1, Ordering::SeqCst);
+        let inside = Self(());
+        require!(
+            !EXITING.load(Ordering::SeqCst),
+            Context,
+            "the process is exiting"
+        );
+        Ok(inside)
+    }
+}
+
+impl Drop for InsideGl {
+    fn drop(&mut self) {
+        INSIDE_GL.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+extern "C" fn exiting() {
+    EXITING.store(true, Ordering::SeqCst);
+    let start = Instant::now();
+    while INSIDE_GL.load(Ordering::SeqCst) > 0 && start.elapsed() < Duration::from_secs(2) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}

@@ -1,0 +1,183 @@
+//! Acquiring and releasing shared objects.
+
+use std::sync::Arc;
+
+use super::driver_commands::{note_command, refuse_fences};
+use super::objects::in_egl_terms;
+use super::queries::context_of;
+use super::{gl_context, is_native};
+use crate::cl::sys::*;
+use crate::cl::{Error, Events, Result, bail, ensure, list};
+use crate::settings;
+use crate::sharing::context::SharedContext;
+use crate::sharing::extensions::{EGL_IMAGE, GL_SHARING};
+use crate::sharing::frame::{Few, Frame};
+use crate::sharing::object::{Origin, SharedObject};
+use crate::sharing::routes::Direction;
+use crate::sharing::user_events::Order;
+use crate::sharing::{Door, Driver};
+
+/// One of the four calls.
+struct Command {
+    origin: Origin,
+    direction: Direction,
+    reported_as: cl_command_type,
+    native: unsafe fn(Driver, cl_command_queue, cl_uint, *const cl_mem, Events) -> Result<()>,
+}
+
+macro_rules! commands {
+    ($($function:ident: $origin:ident, $direction:ident, $reported_as:ident;)*) => {$(
+        pub unsafe fn $function(door: &'static Door, queue: cl_command_queue, count: cl_uint, mems: *const cl_mem, events: Events) -> Result<()> {
+            let command = Command { origin: Origin::$origin, direction: Direction::$direction, reported_as: $reported_as, native: Driver::$function };
+            // SAFETY: the same contract.
+            unsafe { command.enqueue(door, queue, count, mems, events) }
+        }
+    )*};
+}
+
+commands! {
+    enqueue_acquire_gl_objects: Gl, ToOpenCl, CL_COMMAND_ACQUIRE_GL_OBJECTS;
+    enqueue_release_gl_objects: Gl, ToGl, CL_COMMAND_RELEASE_GL_OBJECTS;
+    enqueue_acquire_egl_objects_khr: Egl, ToOpenCl, CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR;
+    enqueue_release_egl_objects_khr: Egl, ToGl, CL_COMMAND_RELEASE_EGL_OBJECTS_KHR;
+}
+
+impl Command {
+    unsafe fn enqueue(
+        &self,
+        door: &'static Door,
+        queue: cl_command_queue,
+        count: cl_uint,
+        mems: *const cl_mem,
+        events: Events,
+    ) -> Result<()> {
+        let handle = door.driver.context_of(queue).map_err(|_| {
+            Error::new(
+                CL_INVALID_COMMAND_QUEUE,
+                format!("{queue:p} is not a command queue"),
+            )
+        })?;
+        let Some(context) = self.context(door, handle)? else {
+            // SAFETY: the same contract.
+            return unsafe { (self.native)(door.driver, queue, count, mems, events) };
+        };
+        // SAFETY: the caller passes a counted array.
+        let Some(mems) = (unsafe { list(count, mems) }) else {
+            bail!(
+                CL_INVALID_VALUE,
+                "the list of memory objects is {mems:p} but its length is {count}"
+            );
+        };
+        let objects = mems
+            .iter()
+            .map(|mem| self.object(door, handle, *mem))
+            .collect::<Result<Few<_>>>()?;
+        let waits = events.waits()?;
+        refuse_fences(door, waits, |fence| {
+            fence == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
+                || self.reported_as == CL_COMMAND_ACQUIRE_GL_OBJECTS
+        })?;
+        let frame = Frame {
+            context: &context,
+            queue,
+            objects: &objects,
+        };
+        self.run(&frame, waits, events).map_err(|error| {
+            if self.origin == Origin::Egl {
+                in_egl_terms(error)
+            } else {
+                error
+            }
+        })
+    }
+
+    fn run(&self, frame: &Frame, waits: &[cl_event], events: Events) -> Result<()> {
+        let door = frame.context.door;
+        let group = frame
+            .context
+            .gl
+            .as_ref()
+            .filter(|_| self.origin == Origin::Gl && !frame.objects.is_empty());
+        let (order, is_awaited) = match self.direction {
+            Direction::ToOpenCl => {
+                frame.meet_gl(group.and_then(|group| group.current()).as_ref())?;
+                (Order::Barrier, false)
+            }
+            // Later GL commands of this thread must see the result.
+            Direction::ToGl => (
+                Order::Marker,
+                settings::get().implicit_sync
+                    && group.is_some_and(|group| group.current().is_some()),
+            ),
+        };
+        let event = frame.enqueue(self.direction, waits, is_awaited || events.wants_event())?;
+        let handed_out = event
+            .as_ref()
+            .filter(|_| events.wants_event())
+            .map(|event| event.raw());
+        let is_held = note_command(door, frame.queue, order, waits, handed_out);
+        let Some(event) = event else {
+            return Ok(());
+        };
+        if is_awaited && is_held {
+            log::warn!(
+                "the release depends on a user event that is still unset, so it cannot wait: wait for its event before GL uses the objects"
+            );
+        } else if is_awaited {
+            // SAFETY: one event is named.
+            let waited = unsafe { door.driver.wait_for_events(1, &event.raw()) };
+            waited.map_err(|error| {
+                Error::new(error.code(), "the release, or a command before it, failed")
+            })?;
+        }
+        events.give(|| {
+            door.events.add(event.raw(), self.reported_as);
+            event.into_raw()
+        });
+        Ok(())
+    }
+
+    /// `None` if the call is the driver's.
+    fn context(
+        &self,
+        door: &'static Door,
+        handle: cl_context,
+    ) -> Result<Option<Arc<SharedContext>>> {
+        Ok(match self.origin {
+            Origin::Gl => gl_context(door, handle, GL_SHARING)?.map(|(context, _)| context),
+            Origin::Egl => match door.contexts.get(handle) {
+                None if is_native(door, handle, EGL_IMAGE)? => None,
+                // Without a record it has no EGL image, but an empty list is still a command.
+                known => known.or_else(|| Some(Arc::new(SharedContext::new(door, handle)))),
+            },
+        })
+    }
+
+    fn object(&self, door: &Door, context: cl_context, mem: cl_mem) -> Result<Arc<SharedObject>> {
+        let (elsewhere, other_origin, origin) = match self.origin {
+            Origin::Gl => (CL_INVALID_CONTEXT, CL_INVALID_GL_OBJECT, "a GL object"),
+            Origin::Egl => (
+                CL_INVALID_MEM_OBJECT,
+                CL_INVALID_EGL_OBJECT_KHR,
+                "an EGL image",
+            ),
+        };
+        let shared = door.objects.get(mem);
+        let home = shared.as_ref().map_or_else(
+            || context_of(door, mem),
+            |shared| Ok(shared.source.context.raw()),
+        )?;
+        ensure!(
+            home == context,
+            elsewhere,
+            "memory object {mem:p} belongs to another context than the queue"
+        );
+        let shared = shared.filter(|shared| shared.source.origin() == self.origin);
+        shared.ok_or_else(|| {
+            Error::new(
+                other_origin,
+                format!("memory object {mem:p} was not made from {origin}"),
+            )
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! Events from GL and EGL fences, and the event calls that sharing must see.
+
+use std::sync::Arc;
+
+use super::gl_context;
+use crate::cl::sys::*;
+use crate::cl::{Error, Info, Result, ensure};
+use crate::gl::{self, Fence, Group, Handle, Hidden};
+use crate::sharing::Door;
+use crate::sharing::context::SharedContext;
+use crate::sharing::extensions::{EGL_EVENT, GL_EVENT};
+use crate::sharing::relay::Promise;
+
+pub(super) fn is_fence(command: cl_command_type) -> bool {
+    matches!(
+        command,
+        CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR | CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
+    )
+}
+
+pub unsafe fn create_event_from_gl_sync_khr(
+    door: &Door,
+    context: cl_context,
+    sync: cl_GLsync,
+) -> Result<cl_event> {
+    let Some((context, group)) = gl_context(door, context, GL_EVENT)? else {
+        // SAFETY: the same contract.
+        return unsafe { door.driver.create_event_from_gl_sync_khr(context, sync) };
+    };
+    if let Some(current) = group.current() {
+        // A fence that has not been flushed might never be signalled.
+        current.flush();
+    }
+    let sync = Handle::of(sync.cast());
+    from_fence(
+        &context,
+        &group,
+        CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR,
+        move |hidden| hidden.follow_gl_sync(sync),
+    )
+}
+
+pub unsafe fn create_event_from_egl_sync_khr(
+    door: &Door,
+    context: cl_context,
+    sync: CLeglSyncKHR,
+    display: CLeglDisplayKHR,
+) -> Result<cl_event> {
+    let Some((context, _)) = gl_context(door, context, EGL_EVENT)? else {
+        // SAFETY: the same contract.
+        return unsafe {
+            door.driver
+                .create_event_from_egl_sync_khr(context, sync, display)
+        };
+    };
+    let sync = Handle::of(sync);
+    let event = context.egl_group(Handle::of(display)).and_then(|group| {
+        from_fence(
+            &context,
+            &group,
+            CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR,
+            move |hidden| hidden.follow_egl_sync(sync),
+        )
+    });
+    event.map_err(|error| match error.code() {
+        CL_INVALID_GL_OBJECT | CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => {
+            error.with_code(CL_INVALID_EGL_OBJECT_KHR)
+        }
+        _ => error,
+    })
+}
+
+/// A user event of the driver's, which the hidden context completes.
+fn from_fence(
+    context: &SharedContext,
+    group: &Arc<Group>,
+    command: cl_command_type,
+    follow: impl FnOnce(&Hidden) -> gl::Result<Fence> + Send,
+) -> Result<cl_event> {
+    let (promise, event) = Promise::new(context.driver(), context.raw())?;
+    let fence = group.call(follow)?;
+    group.post(
+        |hidden| hidden.wait(fence),
+        |outcome| promise.keep(outcome.map_err(Error::from)),
+    );
+    context.door.events.add(event.raw(), command);
+    Ok(event.into_raw())
+}
+
+pub unsafe fn get_event_info(
+    door: &Door,
+    event: cl_event,
+    name: cl_event_info,
+    out: Info,
+) -> Result<()> {
+    match (name == CL_EVENT_COMMAND_TYPE)
+        .then(|| door.events.command(event))
+        .flatten()
+    {
+        Some(command) => out.value(command),
+        // SAFETY: the same contract.
+        None => unsafe { door.driver.get_event_info(event, name, out) },
+    }
+}
+
+pub unsafe fn retain_event(door: &Door, event: cl_event) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe { door.driver.retain_event(event) }.map(|()| door.events.retained(event))
+}
+
+pub unsafe fn release_event(door: &Door, event: cl_event) -> Result<()> {
+    if door.events.released(event) == Some(CL_COMMAND_USER) {
+        door.user_events.ended(event, false);
+    }
+    // SAFETY: the same contract.
+    unsafe { door.driver.release_event(event) }
+}
+
+pub unsafe fn create_user_event(door: &Door, context: cl_context) -> Result<cl_event> {
+    // SAFETY: the same contract.
+    let event = unsafe { door.driver.create_user_event(context) }?;
+    if door.contexts.get(context).is_some() {
+        door.events.add(event, CL_COMMAND_USER);
+        door.user_events.created(event);
+    }
+    Ok(event)
+}
+
+pub unsafe fn set_user_event_status(door: &Door, event: cl_event, status: cl_int) -> Result<()> {
+    if let Some(command) = door.events.command(event) {
+        ensure!(
+            command == CL_COMMAND_USER,
+            CL_INVALID_EVENT,
+            "the event is not a user event"
+        );
+        if status <= CL_COMPLETE {
+            door.user_events.ended(event, status < CL_COMPLETE);
+        }
+    }
+    // SAFETY: the same contract.
+    unsafe { door.driver.set_user_event_status(event, status) }
+}

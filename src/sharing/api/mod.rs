@@ -1,0 +1,79 @@
+//! The entry points of the extensions, and those of the driver's that sharing must see.
+//!
+//! Each is unsafe under the contract of its C namesake. A context that sharing does not know is
+//! left to the driver if that has the extension itself.
+
+mod commands;
+mod contexts;
+mod driver_commands;
+mod events;
+mod extension_lists;
+mod objects;
+mod queries;
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+pub use commands::*;
+pub use contexts::*;
+pub use driver_commands::*;
+pub use events::*;
+pub use extension_lists::*;
+pub use objects::*;
+pub use queries::*;
+
+use super::context::SharedContext;
+use super::{Door, extensions};
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, ensure};
+use crate::gl::Group;
+
+/// Gives the sentence of a failed call to the notify callback of its context or shared object.
+pub fn notify(door: &Door, handle: *mut c_void, sentence: &str) {
+    let context = door.contexts.get(handle).or_else(|| {
+        door.objects
+            .get(handle)
+            .map(|shared| Arc::clone(&shared.source.context))
+    });
+    if let Some(context) = context {
+        context.listener.tell(sentence);
+    }
+}
+
+/// As [`notify`], for a call on a queue.
+pub fn notify_queue(door: &Door, queue: cl_command_queue, sentence: &str) {
+    if let Some(Ok(context)) =
+        (!queue.is_null() && !door.contexts.is_empty()).then(|| door.driver.context_of(queue))
+    {
+        notify(door, context, sentence);
+    }
+}
+
+/// Whether the driver answers `extension` for a context. An error if it is not a context.
+fn is_native(door: &Door, context: cl_context, extension: &str) -> Result<bool> {
+    let devices = door
+        .driver
+        .devices_of(context)
+        .map_err(|_| Error::new(CL_INVALID_CONTEXT, format!("{context:p} is not a context")))?;
+    Ok(devices
+        .iter()
+        .all(|device| extensions::is_native(door.driver, *device, extension)))
+}
+
+/// The record and share group of a context that we share for, or `None` if the driver does.
+fn gl_context(
+    door: &Door,
+    context: cl_context,
+    extension: &str,
+) -> Result<Option<(Arc<SharedContext>, Arc<Group>)>> {
+    let ours = door
+        .contexts
+        .get(context)
+        .and_then(|context| context.gl.clone().map(|group| (context, group)));
+    ensure!(
+        ours.is_some() || is_native(door, context, extension)?,
+        CL_INVALID_CONTEXT,
+        "the context was not made from a GL context"
+    );
+    Ok(ours)
+}

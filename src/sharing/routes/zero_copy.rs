@@ -1,0 +1,172 @@
+//! The zero-copy route: the object's own DMA-BUF is the device's memory.
+
+use super::Link;
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, bail, ensure};
+use crate::dmabuf::{Inode, Layout};
+use crate::gl::{self, Current, Description, Export, Image, Placement};
+use crate::settings::{self, Route};
+use crate::sharing::canary::{self, Probe};
+use crate::sharing::create::log_route;
+use crate::sharing::object::{SharedObject, Source};
+use crate::sharing::owned::Owned;
+use crate::sharing::{layout, mapping};
+
+/// The GL storage that a `cl_mem` aliases. The import keeps the inode from being reused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Alias {
+    inode: Inode,
+    placement: Placement,
+}
+
+impl Alias {
+    pub fn of(export: &Export) -> Self {
+        Self {
+            inode: export.memory.inode(),
+            placement: export.placement,
+        }
+    }
+}
+
+/// If GL turns out to store the channels in another order, that becomes the source's format.
+pub fn connect(source: &mut Source, current: Option<&Current>) -> Result<(Owned, Link)> {
+    let may_move = settings::get().route.is_some() || current.is_some_and(Current::is_named);
+    let export = source
+        .group
+        .call_on(current, |gl| gl.first_export(source.object, may_move))?;
+    let importer = source.context.importer()?;
+    let mem = match source.description {
+        Description::Bytes(range, _) => importer.import_buffer(
+            &export.memory,
+            buffer_offset(&export, range.size)?,
+            range.size,
+            source.access(),
+        )?,
+        Description::Image(image) => {
+            let (image, layout) = verified(source, image, &export)?;
+            let shape = mapping::image_shape(source.object.target.kind, image.format, image.size);
+            let mem = importer.import_image(&export.memory, &shape, &layout, source.access())?;
+            source.description = Description::Image(image);
+            mem
+        }
+    };
+    Ok((
+        Owned::mem(source.context.driver(), mem),
+        Link::ZeroCopy(Alias::of(&export)),
+    ))
+}
+
+/// Called when the export is no longer the one that `shared` aliases. If the object still has its
+/// shape, its `cl_mem` moves to the new storage or else copies from now on.
+pub fn follow(shared: &SharedObject, export: gl::Result<Export>) -> Result<Link> {
+    let source = &shared.source;
+    let now = source
+        .group
+        .call(|hidden| hidden.describe_again(source.object, &source.description))?;
+    let rebind = |export: Export| {
+        let importer = source.context.importer()?;
+        match now {
+            _ if matches!(shared.state.lock().link, Link::ZeroCopy(old) if old == Alias::of(&export)) =>
+                {}
+            Description::Bytes(range, _) => {
+                importer.rebind_buffer(
+                    shared.store(),
+                    &export.memory,
+                    buffer_offset(&export, range.size)?,
+                )?;
+            }
+            Description::Image(image) => {
+                let (image, layout) = verified(source, image, &export)?;
+                let same_order = matches!(source.description, Description::Image(old) if old.format == image.format);
+                ensure!(
+                    same_order,
+                    CL_INVALID_OPERATION,
+                    "its channels are now in another order"
+                );
+                importer.rebind_image(shared.store(), &export.memory, &layout)?;
+            }
+        }
+        Ok(Alias::of(&export))
+    };
+    Ok(match export.map_err(Error::from).and_then(rebind) {
+        Ok(alias) => {
+            log::debug!(
+                "{} has new storage, and its memory object has followed",
+                source.object
+            );
+            Link::ZeroCopy(alias)
+        }
+        Err(error) => {
+            log_route(
+                source,
+                Route::Copy,
+                &format!("the storage could not be followed: {error}"),
+            );
+            Link::Copy { imported: true }
+        }
+    })
+}
+
+pub fn buffer_offset(export: &Export, size: usize) -> Result<usize> {
+    let (offset, available) = (export.placement.buffer_offset, export.memory.size());
+    let fits = offset
+        .checked_add(size)
+        .is_some_and(|end| end as u64 <= available);
+    ensure!(
+        fits,
+        CL_INVALID_OPERATION,
+        "{size} bytes at {offset} do not fit the exported {available}"
+    );
+    Ok(offset)
+}
+
+/// The image as it really is stored, and its layout, once both can be trusted.
+fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, Layout)> {
+    let refuse = |why| Error::new(CL_INVALID_OPERATION, why);
+    let target = source.object.target;
+    ensure!(
+        image.is_exact && export.placement.size == image.size,
+        CL_INVALID_OPERATION,
+        "the export describes another image"
+    );
+    let layout = layout::of(
+        target,
+        &image,
+        &export.placement,
+        export.memory.size(),
+        source.group.quirks(),
+    )
+    .map_err(refuse)?;
+    let shape = mapping::image_shape(target.kind, image.format, image.size);
+    source
+        .context
+        .importer()?
+        .check_image(&shape, &layout)
+        .map_err(refuse)?;
+
+    if settings::get().route.is_none() {
+        log::info!(
+            "{}: candidate=zero-copy {}, row pitch {}",
+            source.object,
+            layout.modifier,
+            layout.row_pitch
+        );
+        canary::vouch_for(source, &image, export, &layout)?;
+    }
+    if !image.is_unsized {
+        return Ok((image, layout));
+    }
+    match Probe::new(source, source.object, image, export, &layout)?.stored_format()? {
+        Some(format) => {
+            source.context.check_format(
+                &mapping::image_shape(target.kind, format, image.size),
+                source.access(),
+            )?;
+            Ok((Image { format, ..image }, layout))
+        }
+        None => bail!(
+            CL_INVALID_OPERATION,
+            "GL stores the channels in an order that OpenCL cannot name"
+        ),
+    }
+}
