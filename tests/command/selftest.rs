@@ -18,7 +18,7 @@ fn results(report: &Value) -> Vec<[&str; 3]> {
         .collect()
 }
 
-const ONE_CASE: [&str; 4] = ["selftest", "--json", "--only", "3D RGBA32F"];
+const ONE_CASE: [&str; 4] = ["selftest", "--json", "--only", "3D GL_RGBA32F"];
 
 mod stock {
     use super::*;
@@ -42,7 +42,7 @@ mod stock {
     #[test]
     fn testing_nothing_is_not_a_pass() {
         let impossible =
-            zeglass(&["selftest", "--route", "zero-copy", "--only", "3D RGBA32F"]).exits(2);
+            zeglass(&["selftest", "--route", "zero-copy", "--only", "3D GL_RGBA32F"]).exits(2);
         assert_has(&impossible.out, "NOTHING TESTED");
         assert_has(
             &zeglass(&["selftest", "--system"]).exits(2).err,
@@ -90,7 +90,7 @@ mod soft {
             "selftest",
             "--json",
             "--only",
-            "2D RGBA32F",
+            "2D GL_RGBA32F",
             "--route",
             "auto,zero-copy",
         ]);
