@@ -53,4 +53,13 @@ extension_functions! {
         platforms: *mut cl_platform_id, num_platforms: *mut cl_uint);
     handle clCreateProgramWithILKHR create_program_with_il(context: cl_context, il: *const c_void,
         length: usize);
+    handle clCreateCommandQueueWithPropertiesKHR
+        create_command_queue_with_properties(context: cl_context, device: cl_device_id,
+        properties: *const cl_queue_properties);
+    enqueue clEnqueueAcquireExternalMemObjectsKHR
+        enqueue_acquire_external_mem_objects(queue: cl_command_queue, count: cl_uint,
+        objects: *const cl_mem);
+    enqueue clEnqueueReleaseExternalMemObjectsKHR
+        enqueue_release_external_mem_objects(queue: cl_command_queue, count: cl_uint,
+        objects: *const cl_mem);
 }

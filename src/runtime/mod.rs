@@ -5,16 +5,41 @@ mod objects;
 
 use std::ffi::c_void;
 
+use objects::{Context, Event, Mem, Object, Queue, Ref, Sampler};
+
 use crate::cl::sys::*;
-use crate::cl::{Importer, Result, bail};
+use crate::cl::{Importer, Result};
 
 /// Names the table that every handle starts with. Called before any other function here.
-pub fn attach(_table: &'static cl_icd_dispatch) {}
+pub fn attach(table: &'static cl_icd_dispatch) {
+    objects::set_dispatch(table);
+}
 
 /// Gives `sentence` to the notify callback of the context that `handle` belongs to, if it is a
 /// live handle of any type and there is such a callback.
-pub fn notify(_handle: *mut c_void, _sentence: &str) {}
+pub fn notify(handle: *mut c_void, sentence: &str) {
+    // SAFETY: this is the first argument of an entry point, which the loader has followed already.
+    if let Some(context) = unsafe { context_of(handle) } {
+        context.notify(sentence);
+    }
+}
 
-pub fn importer(_context: cl_context) -> Result<Box<dyn Importer>> {
-    bail!(CL_INVALID_OPERATION, "not written yet")
+/// The importer must not be used once `context` is gone.
+pub fn importer(context: cl_context) -> Result<Box<dyn Importer>> {
+    // SAFETY: the caller has just had this handle from the runtime.
+    let context = unsafe { Object::<Context>::get(context) }?;
+    Ok(Box::new(api::RuntimeImporter::new(context)))
+}
+
+/// # Safety
+/// As for [`Object::get`].
+unsafe fn context_of(handle: *mut c_void) -> Option<Ref<Context>> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        (Object::<Context>::find(handle).map(Object::share))
+            .or_else(|| Some(Object::<Queue>::find(handle)?.context.clone()))
+            .or_else(|| Some(Object::<Mem>::find(handle)?.context.clone()))
+            .or_else(|| Some(Object::<Event>::find(handle)?.context.clone()))
+            .or_else(|| Some(Object::<Sampler>::find(handle)?.context.clone()))
+    }
 }

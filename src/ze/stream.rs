@@ -20,6 +20,7 @@ pub struct Stream {
     is_in_order: bool,
     needs_barrier: bool,
     unsent: u32,
+    has_sampled: bool,
 }
 
 enum Lists {
@@ -48,6 +49,7 @@ impl Stream {
             is_in_order,
             needs_barrier: false,
             unsent: 0,
+            has_sampled: false,
         };
         if device.quirks.immediate_lists_block {
             return Ok(with(Lists::Regular(Batches::new(device, &desc(0))?), false));
@@ -72,6 +74,16 @@ impl Stream {
     /// Makes the next command see what others have written to memory by then.
     pub fn invalidate(&mut self) {
         self.needs_barrier = true;
+    }
+
+    /// Comes before a command that may read an image. On Intel GPUs no barrier empties the sampler's
+    /// cache, only the start of a submission, so each submission has one such command at most.
+    pub fn prepare_sampling(&mut self) -> Result<()> {
+        if self.has_sampled || self.unsent >= BATCH_LENGTH {
+            self.flush()?;
+        }
+        self.has_sampled = true;
+        Ok(())
     }
 
     /// Signals `event` after everything so far. It takes a [`Self::flush`] to be sure of that.
@@ -213,6 +225,7 @@ impl Stream {
         from: (&Image, [usize; 3]),
         size: [usize; 3],
     ) -> Result<()> {
+        self.prepare_sampling()?;
         let (target, source) = (region(to.1, size), region(from.1, size));
         // SAFETY: the caller's promise.
         self.append(|list| unsafe {
@@ -239,6 +252,7 @@ impl Stream {
         from: (&Image, [usize; 3]),
         size: [usize; 3],
     ) -> Result<()> {
+        self.prepare_sampling()?;
         let region = region(from.1, size);
         // SAFETY: the caller's promise.
         self.append(|list| unsafe {
@@ -284,7 +298,7 @@ impl Stream {
         if let Lists::Regular(batches) = &mut self.lists {
             batches.send()?;
         }
-        self.unsent = 0;
+        (self.unsent, self.has_sampled) = (0, false);
         Ok(())
     }
 

@@ -1,3 +1,21 @@
 //! The objects behind the handles.
 
+mod context;
+mod device;
+mod event;
+mod failure;
+mod handle;
+pub mod memory;
+mod platform;
 pub mod programs;
+pub mod queue;
+mod sampler;
+
+pub use context::Context;
+pub use device::{Device, Extension};
+pub use event::Event;
+pub use handle::{Destructors, Kind, Object, Ref, set_dispatch};
+pub use memory::{Binding, Mem};
+pub use platform::Platform;
+pub use queue::{Launch, Queue, Work};
+pub use sampler::{Sampler, Sampling};

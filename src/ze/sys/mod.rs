@@ -8,6 +8,11 @@ pub struct Handle(usize);
 
 impl Handle {
     pub const NULL: Self = Self(0);
+
+    /// As the value of a kernel argument.
+    pub fn bits(self) -> usize {
+        self.0
+    }
 }
 
 /// A structure that starts with `stype` and `pNext`.

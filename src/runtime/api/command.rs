@@ -1,0 +1,100 @@
+//! What every enqueue call has: a queue, a wait list and an event to give back.
+
+use smallvec::SmallVec;
+
+use crate::cl::sys::*;
+use crate::cl::{Events, Result};
+use crate::runtime::objects::queue::{Command, Order};
+use crate::runtime::objects::{Event, Mem, Object, Queue, Ref, Work};
+
+pub struct Call {
+    /// A reference of its own, since a callback may release the queue during the call.
+    pub queue: Ref<Queue>,
+    waits: SmallVec<[Ref<Event>; 2]>,
+    events: Events,
+    order: Order,
+}
+
+impl Call {
+    #[inline]
+    pub unsafe fn new(queue: cl_command_queue, events: Events) -> Result<Self> {
+        let queue = Object::<Queue>::get(queue)?.share();
+        let mut waits = SmallVec::new();
+        for event in events.waits()? {
+            let event = Object::<Event>::get(*event)
+                .map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))?;
+            queue
+                .context
+                .check_same(&event.context, "an event in the wait list")?;
+            waits.push(event.share());
+        }
+        Ok(Self {
+            queue,
+            waits,
+            events,
+            order: Order::default(),
+        })
+    }
+
+    /// With no wait list, the command waits for all earlier ones.
+    pub fn as_marker(mut self) -> Self {
+        self.order.follows_all = self.waits.is_empty();
+        self
+    }
+
+    /// As a marker, and all later commands wait for this one.
+    pub fn as_barrier(mut self) -> Self {
+        self.order.precedes_all = true;
+        self.as_marker()
+    }
+
+    /// A memory object of the queue's context.
+    pub unsafe fn mem<'a>(&self, handle: cl_mem) -> Result<&'a Object<Mem>> {
+        let mem = Object::<Mem>::get(handle)?;
+        self.queue
+            .context
+            .check_same(&mem.context, "the memory object")?;
+        Ok(mem)
+    }
+
+    #[inline]
+    pub fn submit(self, command_type: cl_command_type, work: Work) -> Result<()> {
+        self.run(command_type, work, false)
+    }
+
+    /// If it `blocks`, this fails as the command does.
+    #[inline]
+    pub fn run(
+        self,
+        command_type: cl_command_type,
+        work: impl Into<Work>,
+        blocks: bool,
+    ) -> Result<()> {
+        let event = (blocks || self.events.wants_event())
+            .then(|| Event::of_command(&self.queue, command_type));
+        self.run_as(event, work.into(), blocks)
+    }
+
+    #[inline]
+    pub fn run_as(self, event: Option<Ref<Event>>, work: Work, blocks: bool) -> Result<()> {
+        let Self {
+            queue,
+            waits,
+            events,
+            order,
+        } = self;
+        queue.enqueue(Command {
+            work,
+            event: event.clone(),
+            waits,
+            order,
+        })?;
+        if let Some(event) = event {
+            if blocks {
+                event.wait()?;
+            }
+            events.give(|| event.hand_out());
+        }
+        Ok(())
+    }
+}

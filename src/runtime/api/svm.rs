@@ -1,0 +1,201 @@
+//! Coarse-grained shared virtual memory.
+
+use std::ffi::c_void;
+
+use super::arguments::{address_of, filled_list};
+use super::buffer_commands::read_pattern;
+use super::command::Call;
+use super::flags::{self, KERNEL_ACCESS};
+use crate::cl::sys::*;
+use crate::cl::{Error, Events, Result, bail, ensure, list};
+use crate::runtime::objects::memory::{Extent, HostRows, Pitches, Place};
+use crate::runtime::objects::queue::Transfer;
+use crate::runtime::objects::{Context, Event, Object, Work};
+
+pub unsafe fn svm_alloc(
+    context: cl_context,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    alignment: cl_uint,
+) -> Result<*mut c_void> {
+    let context = Object::<Context>::get(context)?;
+    ensure!(
+        flags & !KERNEL_ACCESS == 0 && flags.count_ones() <= 1,
+        CL_INVALID_VALUE,
+        "the flags {flags:#x} are not those of coarse-grained SVM"
+    );
+    let limit = context.max_allocation();
+    ensure!(
+        (1..=limit).contains(&(size as u64)),
+        CL_INVALID_VALUE,
+        "an allocation has from 1 to {limit} bytes, not {size}"
+    );
+    // Drivers align to pages at most, whatever is asked.
+    ensure!(
+        alignment.count_ones() <= 1 && alignment <= 4096,
+        CL_INVALID_VALUE,
+        "alignment {alignment} is not a power of two up to 4096"
+    );
+    Ok(context.allocate_svm(size, alignment as usize)? as _)
+}
+
+pub unsafe fn svm_free(context: cl_context, pointer: *mut c_void) -> Result<()> {
+    let context = Object::<Context>::get(context)?;
+    ensure!(
+        pointer.is_null() || context.svm.free(pointer as usize),
+        CL_INVALID_VALUE,
+        "{pointer:p} is not from this context's clSVMAlloc"
+    );
+    Ok(())
+}
+
+pub unsafe fn enqueue_svm_free(
+    queue: cl_command_queue,
+    count: cl_uint,
+    pointers: *mut *mut c_void,
+    free: SvmFree,
+    user_data: *mut c_void,
+    events: Events,
+) -> Result<()> {
+    let call = Call::new(queue, events)?;
+    let Some(pointers) = list(count, pointers.cast::<usize>()) else {
+        bail!(
+            CL_INVALID_VALUE,
+            "the list of pointers is {pointers:p} but its length is {count}"
+        );
+    };
+    let (mut addresses, user_data) = (pointers.to_vec(), user_data as usize);
+    let (queue, event) = (
+        call.queue.clone(),
+        Event::of_command(&call.queue, CL_COMMAND_SVM_FREE),
+    );
+    call.run_as(Some(event.clone()), Work::Nothing, false)?;
+    let release = move |_, status| match free {
+        _ if status != CL_COMPLETE => {}
+        Some(free) => free(
+            queue.handle(),
+            count,
+            addresses.as_mut_ptr().cast(),
+            user_data as _,
+        ),
+        None => addresses
+            .iter()
+            .for_each(|address| _ = queue.context.svm.free(*address)),
+    };
+    event.on(CL_COMPLETE, Box::new(release));
+    Ok(())
+}
+
+/// `None` for memory that is not from `clSVMAlloc`.
+fn svm_place(call: &Call, address: usize, size: usize) -> Result<Option<Place>> {
+    let svm = &call.queue.context.svm;
+    let rows = svm.rows(address, size, Pitches::default());
+    ensure!(
+        rows.is_some() || svm.find(address).is_none(),
+        CL_INVALID_VALUE,
+        "{size} bytes at {address:#x} run past the end of their allocation"
+    );
+    Ok(rows.map(Place::Memory))
+}
+
+fn required_svm_place(call: &Call, pointer: *const c_void, size: usize) -> Result<Place> {
+    let place = svm_place(call, pointer as usize, size)?;
+    place.ok_or_else(|| {
+        Error::new(
+            CL_INVALID_VALUE,
+            format!("{pointer:p} is not in this context's SVM"),
+        )
+    })
+}
+
+pub unsafe fn enqueue_svm_memcpy(
+    queue: cl_command_queue,
+    blocking: cl_bool,
+    target: *mut c_void,
+    source: *const c_void,
+    size: usize,
+    events: Events,
+) -> Result<()> {
+    let call = Call::new(queue, events)?;
+    let (to, from) = (
+        address_of(target, "destination")?,
+        address_of(source, "source")?,
+    );
+    ensure!(
+        to.abs_diff(from) >= size,
+        CL_MEM_COPY_OVERLAP,
+        "the source and the destination overlap"
+    );
+    let (context, extent, blocks) = (
+        &call.queue.context,
+        Extent::bytes(size),
+        blocking != CL_FALSE,
+    );
+    let (source, target) = (HostRows::contiguous(from), HostRows::contiguous(to));
+    let transfer = match (svm_place(&call, from, size)?, svm_place(&call, to, size)?) {
+        (_, Some(to)) => Transfer::upload(context, source, to, extent, blocks),
+        (Some(from), None) => Transfer::download(context, from, target, extent, blocks),
+        (None, None) => Transfer::within_host(source, target, extent),
+    };
+    call.run(CL_COMMAND_SVM_MEMCPY, transfer, blocks)
+}
+
+pub unsafe fn enqueue_svm_mem_fill(
+    queue: cl_command_queue,
+    pointer: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+    events: Events,
+) -> Result<()> {
+    let call = Call::new(queue, events)?;
+    let place = required_svm_place(&call, pointer, size)?;
+    let pattern = read_pattern(pattern, pattern_size, pointer as usize, size)?;
+    call.submit(
+        CL_COMMAND_SVM_MEMFILL,
+        Transfer::fill(place, pattern, Extent::bytes(size)).into(),
+    )
+}
+
+/// The memory is the host's all along, so mapping and migrating only keep the order.
+pub unsafe fn enqueue_svm_map(
+    queue: cl_command_queue,
+    blocking: cl_bool,
+    access: cl_map_flags,
+    pointer: *mut c_void,
+    size: usize,
+    events: Events,
+) -> Result<()> {
+    let call = Call::new(queue, events)?;
+    required_svm_place(&call, pointer, size)?;
+    ensure!(size > 0, CL_INVALID_VALUE, "the region is empty");
+    flags::check_map(access)?;
+    call.run(CL_COMMAND_SVM_MAP, Work::Nothing, blocking != CL_FALSE)
+}
+
+pub unsafe fn enqueue_svm_unmap(
+    queue: cl_command_queue,
+    pointer: *mut c_void,
+    events: Events,
+) -> Result<()> {
+    let call = Call::new(queue, events)?;
+    required_svm_place(&call, pointer, 0)?;
+    call.submit(CL_COMMAND_SVM_UNMAP, Work::Acquire)
+}
+
+pub unsafe fn enqueue_svm_migrate_mem(
+    queue: cl_command_queue,
+    count: cl_uint,
+    pointers: *mut *const c_void,
+    sizes: *const usize,
+    how: cl_mem_migration_flags,
+    events: Events,
+) -> Result<()> {
+    let call = Call::new(queue, events)?;
+    let sizes = list(count, sizes).unwrap_or_default();
+    for (index, pointer) in filled_list(count, pointers, "pointers")?.iter().enumerate() {
+        required_svm_place(&call, *pointer, sizes.get(index).copied().unwrap_or(0))?;
+    }
+    flags::check_migration(how)?;
+    call.submit(CL_COMMAND_SVM_MIGRATE_MEM, Work::Nothing)
+}

@@ -1,0 +1,149 @@
+//! Contexts.
+
+use std::ffi::{CString, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+
+use super::memory::{StagingPool, SvmAllocations};
+use super::queue::{Lane, Work};
+use super::{Destructors, Device, Kind, Object, Queue, Ref};
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, ensure};
+use crate::lock::Mutex;
+use crate::ze;
+
+pub struct Context {
+    /// At least one, each once, all of one Level Zero driver.
+    pub devices: Vec<Ref<Device>>,
+    /// As the application gave them.
+    pub properties: Vec<cl_context_properties>,
+    notify: ContextNotify,
+    user_data: usize,
+    pub svm: SvmAllocations,
+    pub(super) staging: StagingPool,
+    queues: Mutex<Vec<Weak<Object<Queue>>>>,
+    /// For the first contents of memory objects, which belong to no queue.
+    uploads: Mutex<Option<Lane>>,
+    is_lost: AtomicBool,
+    pub destructors: Destructors,
+}
+
+impl Kind for Context {
+    const NAME: &'static str = "context";
+    const INVALID: cl_int = CL_INVALID_CONTEXT;
+}
+
+impl Context {
+    /// # Safety
+    /// `notify` may be called with `user_data`, on any thread, while the context lives.
+    pub unsafe fn new(
+        devices: Vec<Ref<Device>>,
+        properties: &[cl_context_properties],
+        notify: ContextNotify,
+        user_data: *mut c_void,
+    ) -> Ref<Self> {
+        Object::new(Self {
+            staging: StagingPool::new(devices[0].ze),
+            devices,
+            properties: properties.into(),
+            notify,
+            user_data: user_data as usize,
+            svm: SvmAllocations::default(),
+            queues: Mutex::default(),
+            uploads: Mutex::default(),
+            is_lost: AtomicBool::new(false),
+            destructors: Destructors::default(),
+        })
+    }
+
+    /// Gives `sentence` to the application's callback. No lock may be held.
+    pub fn notify(&self, sentence: &str) {
+        if let (Some(notify), Ok(text)) = (self.notify, CString::new(sentence.replace('\0', " "))) {
+            // SAFETY: promised to `new`.
+            unsafe { notify(text.as_ptr(), std::ptr::null(), 0, self.user_data as _) };
+        }
+    }
+
+    /// Where `device` is in `devices`.
+    pub fn index_of(&self, device: &Object<Device>) -> Result<usize> {
+        let index = self.devices.iter().position(|ours| ours.is(device));
+        index.ok_or_else(|| Error::new(CL_INVALID_DEVICE, "the device is not one of the context's"))
+    }
+
+    /// The device, if there is only one. Memory that several devices share lies on the host.
+    pub fn only_device(&self) -> Option<&Ref<Device>> {
+        self.devices.first().filter(|_| self.devices.len() == 1)
+    }
+
+    pub fn max_allocation(&self) -> u64 {
+        self.devices
+            .iter()
+            .map(|device| device.ze.properties.max_allocation)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// Runs `allocate`, and once more after finished commands and pools have let go of their memory.
+    pub(super) fn allocate<T>(&self, allocate: impl Fn() -> ze::Result<T>) -> Result<T> {
+        let again = |error: ze::Error| {
+            if error.is_refusal() {
+                return Err(error);
+            }
+            self.queues().iter().for_each(|queue| drop(queue.drain()));
+            self.staging.clear();
+            allocate()
+        };
+        allocate()
+            .or_else(again)
+            .map_err(|error| Error::from(error).with_code(CL_MEM_OBJECT_ALLOCATION_FAILURE))
+    }
+
+    /// Does `work` now, outside any queue.
+    pub(super) fn upload(&self, work: Work) -> Result<()> {
+        let mut lane = self.uploads.lock();
+        let lane = match &mut *lane {
+            Some(lane) => lane,
+            none => none.insert(Lane::new(self.devices[0].ze)?),
+        };
+        lane.run(self, work)
+    }
+
+    pub(super) fn add_queue(&self, queue: &Ref<Queue>) {
+        let mut queues = self.queues.lock();
+        queues.retain(|queue| queue.strong_count() > 0);
+        queues.push(Arc::downgrade(queue));
+    }
+
+    pub(super) fn queues(&self) -> Vec<Ref<Queue>> {
+        self.queues
+            .lock()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect()
+    }
+
+    pub(super) fn mark_lost(&self) {
+        self.is_lost.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn check_not_lost(&self) -> Result<()> {
+        ensure!(
+            !self.is_lost.load(Ordering::Relaxed),
+            CL_OUT_OF_RESOURCES,
+            "the device was lost in a hang or fault, and this context can run nothing more"
+        );
+        Ok(())
+    }
+}
+
+impl Object<Context> {
+    /// Fails unless `other`, which `what` belongs to, is this context.
+    pub fn check_same(&self, other: &Self, what: &str) -> Result<()> {
+        ensure!(
+            self.is(other),
+            CL_INVALID_CONTEXT,
+            "{what} belongs to another context"
+        );
+        Ok(())
+    }
+}

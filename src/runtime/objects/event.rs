@@ -1,0 +1,243 @@
+//! Events. A queue's lock may be held while an event's is taken, and never the other way round.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use super::queue::{Aftermath, Signal, Ticket, now};
+use super::{Context, Kind, Object, Queue, Ref};
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, ensure};
+use crate::lock::{Condvar, Mutex};
+
+pub type Callback = Box<dyn FnOnce(cl_event, cl_int) + Send>;
+
+pub struct Event {
+    /// Changes only under the lock of `state`, and only downwards.
+    status: AtomicI32,
+    state: Mutex<State>,
+    changed: Condvar,
+    pub command_type: cl_command_type,
+    pub is_profiled: bool,
+    /// `None` for a user event.
+    pub queue: Option<Ref<Queue>>,
+    pub context: Ref<Context>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Once the command is on the device.
+    ticket: Option<Ticket>,
+    /// While another queue may wait for the command on the device.
+    signal: Option<Arc<Signal>>,
+    /// Each with the status that it waits for.
+    callbacks: Vec<(cl_int, Callback)>,
+    /// Queues that hold a command for this event.
+    dependents: Vec<Ref<Queue>>,
+    /// It has to complete even if nobody waits.
+    is_watched: bool,
+    has_sleepers: bool,
+    /// Queued, submitted, started and ended.
+    times: [u64; 4],
+    failure: Option<Error>,
+}
+
+/// How an event stands as the dependency of a command.
+pub enum Readiness {
+    Met,
+    OnDevice(Arc<Signal>),
+    /// The command's queue is pumped when the event completes.
+    Unmet,
+    Failed,
+}
+
+impl Kind for Event {
+    const NAME: &'static str = "event";
+    const INVALID: cl_int = CL_INVALID_EVENT;
+}
+
+impl Event {
+    pub fn of_user(context: &Object<Context>) -> Ref<Self> {
+        Self::new(context, None, CL_COMMAND_USER, CL_SUBMITTED)
+    }
+
+    pub fn of_command(queue: &Object<Queue>, command_type: cl_command_type) -> Ref<Self> {
+        Self::new(&queue.context, Some(queue.share()), command_type, CL_QUEUED)
+    }
+
+    fn new(
+        context: &Object<Context>,
+        queue: Option<Ref<Queue>>,
+        command_type: cl_command_type,
+        status: cl_int,
+    ) -> Ref<Self> {
+        let is_profiled = queue
+            .as_ref()
+            .is_some_and(|queue| queue.flags() & CL_QUEUE_PROFILING_ENABLE != 0);
+        let times = [if is_profiled { now() } else { 0 }; 4];
+        Object::new(Self {
+            status: AtomicI32::new(status),
+            state: Mutex::new(State {
+                times,
+                ..State::default()
+            }),
+            changed: Condvar::new(),
+            command_type,
+            is_profiled,
+            queue,
+            context: context.share(),
+        })
+    }
+
+    /// As last seen.
+    fn status(&self) -> cl_int {
+        self.status.load(Ordering::Acquire)
+    }
+
+    fn has_ended(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    /// Asks the device first.
+    pub fn poll(&self) -> cl_int {
+        if let (Some(queue), CL_SUBMITTED) = (&self.queue, self.status()) {
+            queue.poll();
+        }
+        self.status()
+    }
+
+    /// Queued, submitted, started and ended.
+    pub fn times(&self) -> Option<[u64; 4]> {
+        (self.is_profiled && self.poll() == CL_COMPLETE).then(|| self.state.lock().times)
+    }
+
+    /// Fails as the command did.
+    pub fn wait(&self) -> Result<()> {
+        let mut state = self.state.lock();
+        while !self.has_ended() {
+            state = if let Some((queue, ticket)) = self.queue.as_ref().zip(state.ticket) {
+                drop(state);
+                drop(queue.wait_until(ticket));
+                self.state.lock()
+            } else {
+                state.has_sleepers = true;
+                self.changed.wait(state)
+            };
+        }
+        state.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Makes sure that the event completes even if nobody waits for it.
+    pub(super) fn watch(&self) {
+        let mut state = self.state.lock();
+        state.is_watched = true;
+        if let Some((queue, ticket)) = self.queue.as_ref().zip(state.ticket) {
+            drop(state);
+            queue.watch_until(ticket);
+        }
+    }
+
+    pub(super) fn readiness(&self, waiter: &Object<Queue>) -> Readiness {
+        let mut state = self.state.lock();
+        match (self.status(), &self.queue, &state.signal) {
+            (CL_COMPLETE, ..) => Readiness::Met,
+            (..CL_COMPLETE, ..) => Readiness::Failed,
+            (CL_SUBMITTED, Some(queue), _) if queue.is(waiter) => Readiness::Met,
+            (_, Some(queue), Some(signal)) if queue.device.is(&waiter.device) => {
+                Readiness::OnDevice(signal.clone())
+            }
+            _ => {
+                if !state.dependents.iter().any(|known| known.is(waiter)) {
+                    state.dependents.push(waiter.share());
+                }
+                Readiness::Unmet
+            }
+        }
+    }
+}
+
+impl Object<Event> {
+    /// Calls `callback` once the status has come down to `trigger`, which may be now.
+    pub fn on(&self, trigger: cl_int, callback: Callback) {
+        let mut after = Aftermath::default();
+        let mut state = self.state.lock();
+        state.callbacks.push((trigger, callback));
+        self.advance(&mut state, self.status(), &mut after);
+        if !state.callbacks.is_empty() {
+            after.awaited.push(self.share());
+        }
+        drop(state);
+        after.run(&self.context);
+    }
+
+    pub fn set_by_user(&self, status: cl_int) -> Result<()> {
+        let mut after = Aftermath::default();
+        let mut state = self.state.lock();
+        ensure!(
+            !self.has_ended(),
+            CL_INVALID_OPERATION,
+            "the user event has been set already"
+        );
+        let failure = || {
+            Error::new(
+                status,
+                format!("the application set a user event to {status}"),
+            )
+        };
+        state.failure = (status < CL_COMPLETE).then(failure);
+        self.advance(&mut state, status, &mut after);
+        drop(state);
+        // A callback may release this event, and the context with it.
+        after.run(&self.context.clone());
+        Ok(())
+    }
+
+    pub(super) fn submitted(
+        &self,
+        ticket: Ticket,
+        signal: Option<Arc<Signal>>,
+        after: &mut Aftermath,
+    ) {
+        let mut state = self.state.lock();
+        (state.ticket, state.signal) = (Some(ticket), signal);
+        if state.is_watched {
+            after.awaited.push(self.share());
+        }
+        self.advance(&mut state, CL_SUBMITTED, after);
+    }
+
+    /// Ends the command, with the times of its submission, start and end if it was profiled.
+    pub(super) fn finish(&self, outcome: Result<Option<[u64; 3]>>, after: &mut Aftermath) {
+        let mut state = self.state.lock();
+        if let Ok(Some(times)) = &outcome {
+            state.times[1..].copy_from_slice(times);
+        }
+        (state.signal, state.failure) = (None, outcome.err());
+        let status = state.failure.as_ref().map_or(CL_COMPLETE, Error::code);
+        self.advance(&mut state, status, after);
+    }
+
+    fn advance(&self, state: &mut State, status: cl_int, after: &mut Aftermath) {
+        self.status.store(status, Ordering::Release);
+        state.callbacks.sort_by_key(|(trigger, _)| -trigger);
+        for (trigger, callback) in state
+            .callbacks
+            .extract_if(.., |(trigger, _)| status <= *trigger)
+        {
+            after.callbacks.push((
+                self.share(),
+                callback,
+                if status < CL_COMPLETE {
+                    status
+                } else {
+                    trigger
+                },
+            ));
+        }
+        if status <= CL_COMPLETE {
+            after.unblocked.append(&mut state.dependents);
+        }
+        if std::mem::take(&mut state.has_sleepers) {
+            self.changed.notify_all();
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Makes memory objects from requests that have been validated.
+
+use std::sync::Arc;
+
+use super::super::queue::Transfer;
+use super::super::{Context, Destructors, Object, Ref};
+use super::{
+    Extent, HostRows, ImageInfo, Mem, Pitches, Place, Rows, Storage, derive, extent_of, formats,
+    import, linear_layout,
+};
+use crate::cl::Result;
+use crate::cl::sys::*;
+use crate::dmabuf::{DmaBuf, Layout};
+use crate::lock::Mutex;
+use crate::ze;
+
+pub struct Request<'a> {
+    pub context: &'a Object<Context>,
+    pub flags: cl_mem_flags,
+    pub properties: &'a [cl_mem_properties],
+    /// Of a buffer.
+    pub size: usize,
+    pub image: Option<ImageInfo>,
+    pub contents: Contents<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Contents<'a> {
+    Undefined,
+    /// At this address, which the flags say to copy or to use.
+    Host(usize),
+    /// Those of another object, from an offset.
+    Parent(&'a Object<Mem>, usize),
+    /// From an offset. The device must address an image there as it is.
+    Exact(&'a DmaBuf, usize),
+    /// From the start. An image is linear, and is copied for launches if it has to be.
+    External(&'a DmaBuf),
+}
+
+impl Request<'_> {
+    /// # Safety
+    /// The memory of [`Contents::Host`] is valid over the object's size, for as long as the flags ask.
+    pub unsafe fn create(mut self) -> Result<Ref<Mem>> {
+        // SAFETY: the caller's promise.
+        let storage = unsafe { self.storage() }?;
+        let (parent, offset) = match self.contents {
+            Contents::Parent(parent, offset) => (Some(parent.share()), offset),
+            _ => (None, 0),
+        };
+        let host_address = match self.contents {
+            _ if self.flags & CL_MEM_USE_HOST_PTR == 0 => 0,
+            Contents::Host(address) => address,
+            _ => parent
+                .as_ref()
+                .map_or(0, |parent| parent.host_address + offset),
+        };
+        Ok(Object::new(Mem {
+            storage: Mutex::new(Arc::new(storage)),
+            mappings: Mutex::default(),
+            flags: self.flags,
+            size: self.image.map_or(self.size, |image| image.size()),
+            image: self.image,
+            host_address,
+            properties: self.properties.into(),
+            is_import: matches!(self.contents, Contents::Exact(..) | Contents::External(_)),
+            offset,
+            destructors: Destructors::default(),
+            parent,
+            context: self.context.share(),
+        }))
+    }
+
+    /// # Safety
+    /// As for [`Self::create`].
+    unsafe fn storage(&mut self) -> Result<Storage> {
+        match (self.contents, &self.image) {
+            (Contents::Undefined, _) => self.allocate(),
+            // SAFETY: the caller's promise.
+            (Contents::Host(address), _) => unsafe { self.allocate_from(address) },
+            (Contents::Parent(parent, offset), image) => Ok(derive(
+                self.context,
+                &parent.storage(),
+                offset,
+                image.as_ref(),
+            )),
+            (Contents::Exact(source, offset), Some(image)) => import::image(
+                self.context,
+                source,
+                &image.shape,
+                &Layout {
+                    offset,
+                    ..image.layout
+                },
+            ),
+            (Contents::Exact(source, offset), None) => {
+                Ok(self.over(import::rows(self.context, source, offset, self.size)?))
+            }
+            (Contents::External(source), _) => {
+                Ok(self.over(import::rows(self.context, source, 0, self.span())?))
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::create`].
+    unsafe fn allocate_from(&mut self, address: usize) -> Result<Storage> {
+        let source = HostRows {
+            address,
+            pitches: self.pitches(),
+        };
+        if self.flags & CL_MEM_USE_HOST_PTR != 0 {
+            if let Some(svm) = self.context.svm.rows(address, self.span(), source.pitches) {
+                return Ok(self.over(svm));
+            }
+        } else if let Some(image) = &mut self.image {
+            image.layout = linear_layout(
+                image.shape.kind,
+                extent_of(&image.shape),
+                0,
+                0,
+                CL_INVALID_IMAGE_SIZE,
+            )?;
+        }
+        let storage = self.allocate()?;
+        match &storage.place {
+            // SAFETY: the caller's promise, and nothing else knows the new memory.
+            Place::Memory(rows) if rows.memory.is_on_host() => unsafe {
+                rows.on_host().copy_from(source, self.extent())
+            },
+            place => {
+                // SAFETY: the caller's promise, and the upload is over when it returns.
+                let upload = unsafe {
+                    Transfer::upload(self.context, source, place.clone(), self.extent(), true)
+                };
+                self.context.upload(upload.into())?;
+            }
+        }
+        Ok(storage)
+    }
+
+    fn allocate(&self) -> Result<Storage> {
+        let (context, size) = (
+            self.context,
+            self.image.map_or(self.size, |image| image.size()),
+        );
+        let memory = match (context.only_device(), &self.image) {
+            (Some(device), Some(image)) => {
+                let desc = formats::describe(&image.shape)?;
+                return context
+                    .allocate(|| ze::Image::new(device.ze, &desc))
+                    .map(Storage::of_image);
+            }
+            (Some(device), None) if self.flags & CL_MEM_ALLOC_HOST_PTR == 0 => {
+                context.allocate(|| ze::Memory::on_device(device.ze, size))?
+            }
+            _ => context.allocate(|| ze::Memory::on_host(context.devices[0].ze, size, 0))?,
+        };
+        Ok(self.over(Rows::new(Arc::new(memory), Pitches::default())))
+    }
+
+    fn over(&self, rows: Rows) -> Storage {
+        let views = self.image.map_or(0, |_| self.context.devices.len());
+        Storage::new(
+            Place::Memory(Rows {
+                pitches: self.pitches(),
+                ..rows
+            }),
+            views,
+        )
+    }
+
+    fn pitches(&self) -> Pitches {
+        self.image
+            .as_ref()
+            .map(ImageInfo::pitches)
+            .unwrap_or_default()
+    }
+
+    fn extent(&self) -> Extent {
+        self.image
+            .map_or(Extent::bytes(self.size), |image| extent_of(&image.shape))
+    }
+
+    fn span(&self) -> usize {
+        self.extent().span(self.pitches()).unwrap_or(usize::MAX)
+    }
+}

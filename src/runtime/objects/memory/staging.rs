@@ -1,0 +1,59 @@
+//! Pinned host memory for transfers and mappings. Pinning is slow, so blocks are reused.
+
+use std::sync::Arc;
+
+use super::{Extent, Rows};
+use crate::lock::Mutex;
+use crate::ze;
+
+const PAGE: usize = 4096;
+const MAX_BLOCKS: usize = 64;
+/// Enough for a 4K image of four floats.
+const MAX_BYTES: usize = 160 << 20;
+
+/// A block is free when the pool holds the only reference to it.
+pub struct StagingPool {
+    device: &'static ze::Device,
+    blocks: Mutex<Vec<Arc<ze::Memory>>>,
+}
+
+impl StagingPool {
+    pub fn new(device: &'static ze::Device) -> Self {
+        Self {
+            device,
+            blocks: Mutex::default(),
+        }
+    }
+
+    /// Room for `extent` with no gaps.
+    pub fn take(&self, extent: Extent) -> ze::Result<Rows> {
+        let size = extent.volume().max(1).next_multiple_of(PAGE);
+        let mut blocks = self.blocks.lock();
+        let suits = |block: &mut Arc<ze::Memory>| {
+            (size..=2 * size).contains(&block.size()) && is_free(block)
+        };
+        if let Some(index) = blocks.iter_mut().position(suits) {
+            return Ok(Rows::new(blocks[index].clone(), extent.tight()));
+        }
+        let has_room = |blocks: &[Arc<ze::Memory>]| {
+            blocks.len() < MAX_BLOCKS
+                && blocks.iter().map(|block| block.size()).sum::<usize>() + size <= MAX_BYTES
+        };
+        if !has_room(&blocks) {
+            blocks.retain_mut(|block| !is_free(block));
+        }
+        let block = Arc::new(ze::Memory::on_host(self.device, size, PAGE)?);
+        if has_room(&blocks) {
+            blocks.push(block.clone());
+        }
+        Ok(Rows::new(block, extent.tight()))
+    }
+
+    pub fn clear(&self) {
+        self.blocks.lock().clear();
+    }
+}
+
+fn is_free(block: &mut Arc<ze::Memory>) -> bool {
+    Arc::get_mut(block).is_some()
+}

@@ -1,0 +1,49 @@
+//! What has to wait until no lock is held: whatever runs the application's code, or locks another
+//! queue.
+
+use smallvec::SmallVec;
+
+use super::super::event::Callback;
+use super::super::{Context, Event, Ref};
+use super::{Queue, Work};
+use crate::cl::Error;
+use crate::cl::sys::cl_int;
+
+#[derive(Default)]
+#[must_use]
+pub struct Aftermath {
+    /// Dropping these may call destructor callbacks.
+    pub(super) finished: SmallVec<[Work; 4]>,
+    pub callbacks: Vec<(Ref<Event>, Callback, cl_int)>,
+    /// Queues with held commands that may be able to go now.
+    pub unblocked: Vec<Ref<Queue>>,
+    /// Events that have to complete without anybody waiting for them.
+    pub awaited: Vec<Ref<Event>>,
+    /// Queues whose watcher has something to wait for.
+    pub(super) watched: Vec<Ref<Queue>>,
+    /// Failures that no call can return.
+    pub(super) failures: Vec<Error>,
+}
+
+impl Aftermath {
+    /// A list of work, and not recursion, because a chain of events can be of any length.
+    #[inline]
+    pub fn run(&mut self, context: &Context) {
+        while let Some(queue) = self.unblocked.pop() {
+            queue.pump(self);
+        }
+        self.awaited.drain(..).for_each(|event| event.watch());
+        self.watched
+            .drain(..)
+            .for_each(|queue| queue.watcher.ring(&queue));
+        for error in self.failures.drain(..) {
+            let sentence = format!("a command failed: {}: {error}", error.code_name());
+            log::error!("{sentence}");
+            context.notify(&sentence);
+        }
+        for (event, callback, status) in self.callbacks.drain(..) {
+            callback(event.handle(), status);
+        }
+        self.finished.clear();
+    }
+}

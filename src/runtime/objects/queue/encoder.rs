@@ -1,0 +1,176 @@
+//! Turns copies and fills between any two places into the commands that Level Zero has.
+
+use std::sync::Arc;
+
+use super::super::memory::{Extent, Place, Rows, StagingPool};
+use crate::ze::{self, Block, Result};
+
+/// The driver's kernels for region and image copies count in 32 bits.
+const MAX_REGION: usize = i32::MAX as usize;
+
+/// The `unsafe` methods have one contract: the places have room for the extent, and they and
+/// `scratch` are kept until the commands have run.
+pub(super) struct Encoder<'a> {
+    pub stream: &'a mut ze::Stream,
+    pub device: &'a ze::Device,
+    pub staging: &'a StagingPool,
+    pub scratch: &'a mut Vec<Arc<ze::Memory>>,
+}
+
+impl Encoder<'_> {
+    /// Room for `extent` with no gaps.
+    pub fn scratch(&mut self, extent: Extent) -> Result<Rows> {
+        let rows = self.staging.take(extent)?;
+        self.scratch.push(rows.memory.clone());
+        Ok(rows)
+    }
+
+    /// # Safety
+    /// See [`Encoder`].
+    pub unsafe fn copy(&mut self, from: &Place, to: &Place, extent: Extent) -> Result<()> {
+        use Place::{Image, Memory};
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (from, to) {
+                (Memory(from), Memory(to)) => self.copy_rows(from, to, extent),
+                _ if extent.volume() > MAX_REGION => {
+                    let (first, origin, rest) = extent.split(|length| length / 2);
+                    self.copy(from, to, first)?;
+                    self.copy(
+                        &from.at(origin, extent.element),
+                        &to.at(origin, extent.element),
+                        rest,
+                    )
+                }
+                (Image(from, source), Image(to, target)) => {
+                    self.stream
+                        .copy_image((to, *target), (from, *source), extent.size)
+                }
+                (Image(from, origin), Memory(to))
+                    if extent.is_tight(to.pitches) && is_aligned(to, extent) =>
+                {
+                    self.stream
+                        .read_image(to.address(), (from, *origin), extent.size)
+                }
+                (Memory(from), Image(to, origin))
+                    if extent.is_tight(from.pitches) && is_aligned(from, extent) =>
+                {
+                    self.stream
+                        .write_image((to, *origin), from.address(), extent.size)
+                }
+                _ => {
+                    let packed = Memory(self.scratch(extent)?);
+                    self.copy(from, &packed, extent)?;
+                    self.copy(&packed, to, extent)
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// See [`Encoder`].
+    pub unsafe fn fill(&mut self, to: &Place, pattern: &[u8], extent: Extent) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Place::Memory(rows) = to
+                && extent.is_tight(rows.pitches)
+            {
+                return self.fill_bytes(rows, pattern, extent.volume());
+            }
+            // Level Zero fills no images, so one slice is filled in memory and copied to each.
+            let [width, height, depth] = extent.size;
+            let slice = Extent {
+                size: [width, height, 1],
+                ..extent
+            };
+            let filled = self.scratch(slice)?;
+            self.fill_bytes(&filled, pattern, slice.volume())?;
+            let filled = Place::Memory(filled);
+            (0..depth)
+                .try_for_each(|z| self.copy(&filled, &to.at([0, 0, z], extent.element), slice))
+        }
+    }
+
+    /// # Safety
+    /// See [`Encoder`].
+    unsafe fn fill_bytes(&mut self, to: &Rows, pattern: &[u8], size: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if pattern.iter().all(|byte| *byte == pattern[0]) {
+                return self.stream.fill(to.address(), &pattern[..1], size);
+            }
+            // Intel's drivers store longer patterns in whole words, whatever the range.
+            let words = pattern.repeat(4usize.div_ceil(pattern.len()));
+            if (to.address() | size).is_multiple_of(4)
+                && words.len() <= self.device.properties.max_fill_pattern
+            {
+                return self.stream.fill(to.address(), &words, size);
+            }
+            let seed = self.scratch(Extent::bytes(pattern.len()))?.address();
+            (seed as *mut u8).copy_from(pattern.as_ptr(), pattern.len());
+            self.stream.copy(to.address(), seed, pattern.len())?;
+            let doublings = std::iter::successors(Some(pattern.len()), |done| done.checked_mul(2));
+            doublings
+                .take_while(|done| *done < size)
+                .try_for_each(|done| {
+                    self.stream
+                        .copy(to.address() + done, to.address(), done.min(size - done))
+                })
+        }
+    }
+
+    /// Splits the box until the driver can take each part.
+    ///
+    /// # Safety
+    /// See [`Encoder`].
+    unsafe fn copy_rows(&mut self, from: &Rows, to: &Rows, extent: Extent) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if extent.is_tight(from.pitches) && extent.is_tight(to.pitches) {
+                return self
+                    .stream
+                    .copy(to.address(), from.address(), extent.volume());
+            }
+            let [_, height, depth] = extent.size;
+            if let (Some(from), Some(to)) = (block(from, extent), block(to, extent)) {
+                return self.stream.copy_rows(
+                    to,
+                    from,
+                    [extent.row_length(), height, depth].map(|n| n as u32),
+                );
+            }
+            // Most often only the last row or slice is in the way.
+            let (mut first, mut origin, mut rest) = extent.split(|length| length - 1);
+            if block(from, first).and(block(to, first)).is_none() {
+                (first, origin, rest) = extent.split(|length| length / 2);
+            }
+            let moved =
+                |rows: &Rows| rows.at(rows.pitches.offset_of(origin, 1).unwrap_or(0), rows.pitches);
+            self.copy_rows(from, to, first)?;
+            self.copy_rows(&moved(from), &moved(to), rest)
+        }
+    }
+}
+
+/// The driver's image copies move whole texels.
+fn is_aligned(rows: &Rows, extent: Extent) -> bool {
+    rows.address().is_multiple_of(extent.element)
+}
+
+/// `None` if a region copy cannot express the box. The driver takes its last row or slice to be a
+/// whole pitch long, and treats memory that then runs past its allocation as the host's.
+fn block(rows: &Rows, extent: Extent) -> Option<Block> {
+    let [_, height, depth] = extent.size;
+    let row_pitch = rows.pitches.row.max(extent.row_length());
+    let slice_pitch = if depth > 1 {
+        rows.pitches.slice
+    } else {
+        row_pitch.checked_mul(height)?
+    };
+    let fits = slice_pitch.checked_mul(depth)? <= rows.room().min(MAX_REGION);
+    fits.then(|| Block {
+        address: rows.address(),
+        row_pitch: row_pitch as u32,
+        slice_pitch: slice_pitch as u32,
+    })
+}

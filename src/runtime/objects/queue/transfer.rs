@@ -1,0 +1,287 @@
+//! Copies and fills as commands.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::super::memory::{Extent, HostRows, Place, Rows};
+use super::super::{Context, Mem, Object, Ref};
+use super::encoder::Encoder;
+use crate::cl::Result;
+
+/// Up to this size Intel's driver may copy pageable memory with the CPU, waiting for the device
+/// first, so a transfer that must not block goes through pinned memory. Above it, pinning the
+/// application's pages is cheaper than another copy.
+const STAGING_LIMIT: usize = 4 << 20;
+
+pub struct Transfer {
+    operation: Operation,
+    extent: Extent,
+    pub(super) touch: Option<Touch>,
+    /// The pinned memory that a staged download lands in, or that a mapping was in.
+    staging: Option<Rows>,
+    objects: SmallVec<[Ref<Mem>; 2]>,
+}
+
+enum Operation {
+    Nothing,
+    Copy {
+        from: Place,
+        to: Place,
+    },
+    Fill {
+        to: Place,
+        pattern: Vec<u8>,
+    },
+    WithinHost {
+        from: HostRows,
+        to: HostRows,
+    },
+    Upload {
+        from: HostRows,
+        to: Place,
+        is_staged: bool,
+    },
+    Download {
+        from: Place,
+        to: HostRows,
+        is_staged: bool,
+    },
+}
+
+/// What a command does to memory that the application can address. Staging moves that access out
+/// of the device's order, so a later command may have to be held for it.
+#[derive(Clone)]
+pub(super) struct Touch {
+    range: Range<usize>,
+    access: Access,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    ReadOnSubmission,
+    ReadByDevice,
+    WrittenByDevice,
+    WrittenOnCompletion,
+}
+
+impl Touch {
+    pub fn is_write(&self) -> bool {
+        matches!(
+            self.access,
+            Access::WrittenByDevice | Access::WrittenOnCompletion
+        )
+    }
+
+    pub fn must_follow(&self, earlier: &Self) -> bool {
+        let is_out_of_order = match earlier.access {
+            Access::WrittenOnCompletion => self.access != Access::WrittenOnCompletion,
+            Access::WrittenByDevice => self.access == Access::ReadOnSubmission,
+            _ => false,
+        };
+        is_out_of_order
+            && self.range.start < earlier.range.end
+            && earlier.range.start < self.range.end
+    }
+}
+
+impl Transfer {
+    fn new(operation: Operation, extent: Extent) -> Self {
+        Self {
+            operation,
+            extent,
+            touch: None,
+            staging: None,
+            objects: SmallVec::new(),
+        }
+    }
+
+    pub fn nothing(extent: Extent) -> Self {
+        Self::new(Operation::Nothing, extent)
+    }
+
+    /// Here and below, every place has room for `extent`.
+    pub fn copy(from: Place, to: Place, extent: Extent) -> Self {
+        Self::new(Operation::Copy { from, to }, extent)
+    }
+
+    /// A row is a whole number of patterns.
+    pub fn fill(to: Place, pattern: Vec<u8>, extent: Extent) -> Self {
+        Self::new(Operation::Fill { to, pattern }, extent)
+    }
+
+    /// `blocks` says that the caller will wait for the command.
+    ///
+    /// # Safety
+    /// `from` is valid over `extent` until the command is complete.
+    pub unsafe fn upload(
+        context: &Context,
+        from: HostRows,
+        to: Place,
+        extent: Extent,
+        blocks: bool,
+    ) -> Self {
+        if let Some(svm) = in_svm(context, from, extent) {
+            return Self::copy(svm, to, extent);
+        }
+        let is_staged = needs_staging(from, &to, extent, blocks);
+        let access = if is_staged {
+            Access::ReadOnSubmission
+        } else {
+            Access::ReadByDevice
+        };
+        Self::new(
+            Operation::Upload {
+                from,
+                to,
+                is_staged,
+            },
+            extent,
+        )
+        .touching(from, access)
+    }
+
+    /// # Safety
+    /// As for [`Self::upload`].
+    pub unsafe fn download(
+        context: &Context,
+        from: Place,
+        to: HostRows,
+        extent: Extent,
+        blocks: bool,
+    ) -> Self {
+        if let Some(svm) = in_svm(context, to, extent) {
+            return Self::copy(from, svm, extent);
+        }
+        let is_staged = needs_staging(to, &from, extent, blocks);
+        let access = if is_staged {
+            Access::WrittenOnCompletion
+        } else {
+            Access::WrittenByDevice
+        };
+        Self::new(
+            Operation::Download {
+                from,
+                to,
+                is_staged,
+            },
+            extent,
+        )
+        .touching(to, access)
+    }
+
+    /// # Safety
+    /// Both are valid over `extent` until the command is complete, and apart.
+    pub unsafe fn within_host(from: HostRows, to: HostRows, extent: Extent) -> Self {
+        Self::new(Operation::WithinHost { from, to }, extent).touching_all()
+    }
+
+    pub fn reading_host(self, rows: HostRows) -> Self {
+        self.touching(rows, Access::ReadByDevice)
+    }
+
+    pub fn writing_host(self, rows: HostRows) -> Self {
+        self.touching(rows, Access::WrittenByDevice)
+    }
+
+    /// Keeps `mem` alive until the command is complete.
+    pub fn using(mut self, mem: &Object<Mem>) -> Self {
+        self.objects.push(mem.share());
+        self
+    }
+
+    pub fn keeping(self, staging: &Rows) -> Self {
+        Self {
+            staging: Some(staging.clone()),
+            ..self
+        }
+    }
+
+    /// One range cannot name two places, so it names every address.
+    fn touching_all(self) -> Self {
+        Self {
+            touch: Some(Touch {
+                range: 0..usize::MAX,
+                access: Access::WrittenOnCompletion,
+            }),
+            ..self
+        }
+    }
+
+    fn touching(self, rows: HostRows, access: Access) -> Self {
+        Self {
+            touch: Some(Touch {
+                range: rows.range(self.extent),
+                access,
+            }),
+            ..self
+        }
+    }
+
+    pub(super) fn encode(&mut self, encoder: &mut Encoder) -> Result<()> {
+        let extent = self.extent;
+        // SAFETY: the command keeps its places until it is complete, and the application its memory.
+        unsafe {
+            match &self.operation {
+                _ if extent.volume() == 0 => {}
+                Operation::Nothing | Operation::WithinHost { .. } => {}
+                Operation::Copy { from, to } => encoder.copy(from, to, extent)?,
+                Operation::Fill { to, pattern } => encoder.fill(to, pattern, extent)?,
+                Operation::Upload {
+                    from,
+                    to: Place::Memory(to),
+                    is_staged: false,
+                } => {
+                    encoder
+                        .stream
+                        .copy(to.address(), from.address, extent.volume())?;
+                }
+                Operation::Download {
+                    from: Place::Memory(from),
+                    to,
+                    is_staged: false,
+                } => {
+                    encoder
+                        .stream
+                        .copy(to.address, from.address(), extent.volume())?;
+                }
+                Operation::Upload { from, to, .. } => {
+                    let staging = encoder.scratch(extent)?;
+                    staging.on_host().copy_from(*from, extent);
+                    encoder.copy(&Place::Memory(staging), to, extent)?;
+                }
+                Operation::Download { from, .. } => {
+                    let staging = encoder.scratch(extent)?;
+                    encoder.copy(from, &Place::Memory(staging.clone()), extent)?;
+                    self.staging = Some(staging);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Does what is left for the host once the device has finished.
+    pub(super) fn complete(&self) {
+        let (from, to) = match (&self.operation, &self.staging) {
+            (Operation::Download { to, .. }, Some(staging)) => (staging.on_host(), to),
+            (Operation::WithinHost { from, to }, _) => (*from, to),
+            _ => return,
+        };
+        // SAFETY: promised when the transfer was made.
+        unsafe { to.copy_from(from, self.extent) };
+    }
+}
+
+/// Kernels write to SVM, so it can only be read in the device's order.
+fn in_svm(context: &Context, rows: HostRows, extent: Extent) -> Option<Place> {
+    context
+        .svm
+        .rows(rows.address, rows.range(extent).len(), rows.pitches)
+        .map(Place::Memory)
+}
+
+/// Level Zero's image copies take no pitch, and runtime 22.43 pins too little for an array's.
+fn needs_staging(host: HostRows, device: &Place, extent: Extent, blocks: bool) -> bool {
+    let is_plain = matches!(device, Place::Memory(rows) if extent.is_tight(rows.pitches));
+    !(is_plain && extent.is_tight(host.pitches) && (blocks || extent.volume() > STAGING_LIMIT))
+}

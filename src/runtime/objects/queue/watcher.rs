@@ -1,0 +1,97 @@
+//! The thread that waits for a queue's commands when no caller does: for callbacks, and for held
+//! commands. It starts on first need and leaves when it has been idle for a while.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::super::Ref;
+use super::Queue;
+use crate::cl::barrier::contain;
+use crate::lock::{Condvar, Mutex};
+
+const IDLE_LIMIT: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Watcher(Arc<Bell>);
+
+#[derive(Default)]
+struct Bell {
+    state: Mutex<State>,
+    rung: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// The thread has the queue only while there is work, so that an idle queue can be dropped.
+    job: Option<Ref<Queue>>,
+    /// The process that has the thread, since a fork leaves it behind.
+    running_in: Option<u32>,
+    is_dismissed: bool,
+}
+
+impl Watcher {
+    pub fn ring(&self, queue: &Ref<Queue>) {
+        let process = Some(std::process::id());
+        let mut state = self.0.state.lock();
+        if state.running_in != process {
+            let bell = self.0.clone();
+            if let Err(error) = spawn(move || bell.serve()) {
+                drop(state);
+                log::warn!("no thread can be started, so this one waits for the device: {error}");
+                return queue.attend();
+            }
+            state.running_in = process;
+        }
+        state.job = Some(queue.clone());
+        drop(state);
+        self.0.rung.notify_all();
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.0.state.lock().is_dismissed = true;
+        self.0.rung.notify_all();
+    }
+}
+
+impl Bell {
+    fn serve(&self) {
+        while let Some(queue) = self.next_job() {
+            let _ = contain(move || {
+                queue.attend();
+                Ok(())
+            });
+        }
+    }
+
+    fn next_job(&self) -> Option<Ref<Queue>> {
+        let idle_since = Instant::now();
+        let mut state = self.state.lock();
+        while state.job.is_none() && !state.is_dismissed && idle_since.elapsed() < IDLE_LIMIT {
+            state = self.rung.wait_timeout(state, IDLE_LIMIT);
+        }
+        if state.job.is_none() {
+            state.running_in = None;
+        }
+        state.job.take()
+    }
+}
+
+/// Starts a thread that takes none of the application's signals, except those of its own faults.
+fn spawn(body: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    // SAFETY: the sets are plain data, and this thread's mask is put back.
+    unsafe {
+        let (mut blocked, mut before) = std::mem::zeroed();
+        libc::sigfillset(&mut blocked);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, &mut before);
+        let thread = std::thread::Builder::new()
+            .name("zeglass-queue".into())
+            .spawn(body);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        thread.map(drop)
+    }
+}
