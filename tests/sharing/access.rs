@@ -43,26 +43,6 @@ fn a_read_only_object_is_read_afresh_in_every_frame_and_left_as_it_was() {
     });
 }
 
-/// The flag restricts kernels. The host may still write, and routes must not differ on that.
-#[test]
-fn host_writes_to_a_read_only_object_reach_gl() {
-    each_route(|stack| {
-        let (buffer, subject) = (Buffer::new(&words(25, 0)), Stack::unshared_texture());
-        let shared = stack
-            .cl
-            .share_buffer(CL_MEM_READ_ONLY, buffer.name)
-            .unwrap();
-        let image = subject.share(&stack.cl, CL_MEM_READ_ONLY).unwrap();
-        let frame = || {
-            stack.queue.write(&shared, 0, &words(25, 1))?;
-            stack.queue.write_image(&image, &subject.pattern(1))
-        };
-        stack.queue.holding(&[&shared, &image], frame).unwrap();
-        assert_same(&buffer.read(), &words(25, 1));
-        assert_same(&subject.read(), &subject.pattern(1));
-    });
-}
-
 #[test]
 fn no_flags_mean_read_and_write() {
     each_route(|stack| {

@@ -228,6 +228,27 @@ fn a_sampler_bound_earlier_in_another_context_shows_new_texels_once_bound_again(
     });
 }
 
+#[test]
+fn a_binding_of_replaced_storage_survives_an_acquire_on_another_thread() {
+    each_route(|stack| {
+        let viewer = Viewer::new("uniform sampler2D source;", "texelFetch(source, at, 0)");
+        let ((subject, image), runner) = (stack.texture(), stack.runner());
+        for (size, texels) in [([1; 3], vec![0; 4]), (subject.size, subject.pattern(1))] {
+            subject
+                .texture()
+                .define(0, raw::RGBA8, size, Transfer::RGBA8, &texels);
+        }
+        assert_same(&viewer.draw(), &subject.pattern(1));
+        let frame = || {
+            let write = || runner.kernel_writes(&image, subject.case.format, &subject.pattern(2));
+            runner.holding(&[&image], write).unwrap();
+            runner.queue().finish().unwrap();
+        };
+        std::thread::scope(|scope| scope.spawn(frame).join().unwrap());
+        assert_same(&viewer.draw(), &subject.pattern(2));
+    });
+}
+
 const PERSISTENT: u32 =
     raw::MAP_READ_BIT | raw::MAP_WRITE_BIT | raw::MAP_PERSISTENT_BIT | raw::MAP_COHERENT_BIT;
 

@@ -56,6 +56,28 @@ fn an_event_from_an_egl_fence_describes_itself_and_completes() {
     once(|stack| assert_is_fence_event(stack, egl_event, CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR));
 }
 
+#[test]
+fn an_event_completes_no_sooner_than_its_fence() {
+    once(|stack| {
+        let drawing = SlowDrawing::new();
+        for make in [gl_event, egl_event] {
+            drawing.start(1);
+            let (earlier, mut status) = (gl::Fence::insert(), 0);
+            make(stack).wait().unwrap();
+            unsafe {
+                raw::GetSynciv(
+                    earlier.raw(),
+                    raw::SYNC_STATUS,
+                    1,
+                    null_mut(),
+                    &raw mut status,
+                )
+            };
+            assert_eq!(status as u32, raw::SIGNALED);
+        }
+    });
+}
+
 /// The acquiring thread has no GL context, so only the event orders it behind the drawing.
 fn assert_orders_another_thread(stack: &Stack, make: fn(&Stack) -> cl::Event) {
     let drawing = SlowDrawing::new();

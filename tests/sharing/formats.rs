@@ -64,7 +64,7 @@ fn an_unsized_texture_respecified_in_the_other_order_is_right_or_refused() {
 
 #[test]
 fn an_unsized_float_texture_of_opengl_es_is_shared_as_floats() {
-    each_copying_route_on(Platform::Surfaceless, Api::Es, |stack| {
+    each_es_route(|stack| {
         let (case, texture) = (
             Case::of(raw::TEXTURE_2D, raw::RGBA32F),
             Texture::empty(raw::TEXTURE_2D),
@@ -88,7 +88,7 @@ fn an_unsized_float_texture_of_opengl_es_is_shared_as_floats() {
 
 #[test]
 fn a_bgra_texture_of_opengl_es_keeps_its_channels() {
-    each_copying_route_on(Platform::Surfaceless, Api::Es, |stack| {
+    each_es_route(|stack| {
         let texture = Texture::empty(raw::TEXTURE_2D);
         let subject = Subject::of_texture(
             Case::of(raw::TEXTURE_2D, raw::RGBA),
@@ -165,7 +165,7 @@ fn swizzles_and_sampling_state_do_not_change_the_texels() {
 /// units leave it so. It makes `glCopyImageSubData` refuse an integer texture.
 #[test]
 fn an_integer_texture_with_linear_filters_is_right_or_refused() {
-    each_copying_route(|stack| {
+    let check = |stack: &Stack| {
         let subject = Subject::new(
             Case::of(raw::TEXTURE_2D, raw::RGBA8UI),
             Shape::of([9, 5, 1]),
@@ -174,10 +174,19 @@ fn an_integer_texture_with_linear_filters_is_right_or_refused() {
             .texture()
             .set(raw::TEXTURE_MAG_FILTER, raw::LINEAR as i32);
         match subject.share(&stack.cl, CL_MEM_READ_WRITE) {
-            Ok(image) => stack.round_trip(&subject, &image),
+            Ok(image) => {
+                stack.kernel_reads(&subject, &image, &subject.pattern(0));
+                let written = stack.kernel_writes(&subject, &image);
+                subject
+                    .texture()
+                    .set(raw::TEXTURE_MAG_FILTER, raw::NEAREST as i32);
+                assert_same(&subject.read(), &written);
+            }
             refused => assert_code(refused, CL_INVALID_GL_OBJECT),
         }
-    });
+    };
+    each_copying_route(check);
+    each_es_route(check);
 }
 
 #[test]
@@ -230,4 +239,35 @@ fn a_format_without_a_mapping_is_refused() {
             );
         }
     });
+}
+
+/// NaNs, subnormals and the second spelling of -1 are among these bits.
+#[test]
+fn a_frame_that_writes_nothing_changes_no_bit() {
+    let idle_frame = |stack: &Stack| {
+        let formats = [
+            raw::RGBA8_SNORM,
+            raw::RGBA16_SNORM,
+            raw::RGBA16F,
+            raw::RGBA32F,
+            raw::RGBA32I,
+        ];
+        for target in [raw::TEXTURE_2D, raw::TEXTURE_3D, raw::RENDERBUFFER] {
+            for format in formats {
+                let case = Case::of(target, format);
+                let subject = Subject::new(case, Shape::of(case.target.size));
+                let mut bits = words(subject.pattern(0).len() / 4, 1);
+                bits[..4].copy_from_slice(&[0x8000_8080, 0x7F80_0001, 0x7C01_0001, 1]);
+                let (bytes, image) = (bytemuck::cast_slice(&bits), stack.share(&subject));
+                subject.write(bytes);
+                let seen = stack
+                    .queue
+                    .holding(&[&image], || stack.queue.read_image::<u8>(&image));
+                assert!(seen.unwrap() == bytes, "OpenCL's bits of {case} differ");
+                assert!(subject.read() == bytes, "GL's bits of {case} differ");
+            }
+        }
+    };
+    each_copying_route(idle_frame);
+    each_copying_route_on(Platform::Surfaceless, Api::Es, idle_frame);
 }

@@ -17,6 +17,7 @@ mod discovery;
 mod egl_images;
 mod fences;
 mod formats;
+mod gl_drivers;
 mod gl_state;
 mod hand_over_errors;
 mod levels;

@@ -145,3 +145,22 @@ fn a_failed_user_event_fails_the_frame_and_the_next_frame_works() {
         stack.buffer_round_trip(&buffer, &shared);
     });
 }
+
+#[test]
+fn an_acquire_that_failed_can_be_made_again() {
+    each_route(|stack| {
+        let ((buffer, shared), gate) = (stack.buffer(25), stack.cl.user_event().unwrap());
+        let acquired = stack
+            .cl
+            .queue()
+            .unwrap()
+            .acquire(&[&shared], &[&gate])
+            .unwrap();
+        gate.set_status(-1).unwrap();
+        assert_code(
+            acquired.wait(),
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+        );
+        stack.buffer_round_trip(&buffer, &shared);
+    });
+}

@@ -34,7 +34,16 @@ fn a_texture_that_is_respecified_in_every_frame_is_followed() {
     each_route(|stack| {
         let (subject, image) = stack.texture();
         for seed in 1..5 {
-            replace(&subject, &subject.pattern(seed));
+            match seed % 2 {
+                0 => replace(&subject, &subject.pattern(seed)),
+                _ => subject.texture().define(
+                    0,
+                    raw::RGBA8,
+                    subject.size,
+                    Transfer::RGBA8,
+                    &subject.pattern(seed),
+                ),
+            }
             stack.kernel_reads(&subject, &image, &subject.pattern(seed));
             let written = stack.kernel_writes(&subject, &image);
             assert_same(&subject.read(), &written);
