@@ -23,7 +23,7 @@ lay_out() {
 
     install -Dm644 "$ROOT/LICENSE" "$share/doc/zeglass/copyright"
     install -Dm644 -t "$share/doc/zeglass" "$ROOT"/docs/{command,troubleshooting}.md
-    install -Dm644 -t "$share/doc/zeglass/examples" "$ROOT"/examples/share.{c,py,rs}
+    install -Dm644 -t "$share/doc/zeglass/examples" "$ROOT"/examples/*/share.*
 }
 
 completion() {

@@ -3,7 +3,7 @@
 use crate::fixtures::*;
 
 fn check_c() {
-    let (root, source) = (Root::new(), support::repository().join("examples/share.c"));
+    let (root, source) = (Root::new(), support::repository().join("examples/c/share.c"));
     let mut cc = command("cc", &["-Wall", "-Wextra", "-Werror", "-o", "share"]);
     cc.arg(source)
         .args(["-lEGL", "-lOpenGL", "-lOpenCL"])
@@ -18,17 +18,17 @@ fn check_c() {
 fn check_python() {
     let mut python = zeglass(&["run", "/usr/bin/python3"]);
     python
-        .arg(support::repository().join("examples/share.py"))
+        .arg(support::repository().join("examples/python/share.py"))
         .env("PYOPENCL_NO_CACHE", "1");
     let expected = "000080ff 100080ff 200080ff 300080ff 001080ff 101080ff 201080ff 301080ff\n";
     assert_eq!(python.exits(0).out, expected);
 }
 
 fn check_rust() {
-    let mut cargo = command("cargo", &["build", "--release", "--example", "share"]);
+    let mut cargo = command("cargo", &["build", "-p", "zeglass-harness", "--example", "share"]);
     cargo.current_dir(support::repository()).exits(0);
     let output = zeglass(&["run"])
-        .arg(library().with_file_name("examples/share"))
+        .arg(library().with_file_name("../debug/examples/share"))
         .exits(0);
     assert_eq!(output.out, "[[255, 245, 235, 225], [0, 55, 155, 255]]\n");
 }

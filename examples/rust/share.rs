@@ -1,7 +1,7 @@
 //! Inverts a GL texture with an OpenCL kernel, through this workspace's `harness` crate.
 //!
-//!     cargo build --release --example share
-//!     zeglass run target/release/examples/share
+//!     cargo build -p zeglass-harness --example share
+//!     zeglass run target/debug/examples/share
 
 use harness::cl::sys::{CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
 use harness::{cl, gl};
