@@ -237,9 +237,10 @@ macro_rules! entry_points {
                 device_list: *const cl_device_id, options: *const c_char, num_input_headers: cl_uint,
                 input_headers: *const cl_program, header_include_names: *mut *const c_char,
                 notify: ObjectCallback, user_data: *mut c_void);
-            runtime handle clLinkProgram link_program(context: cl_context, num_devices: cl_uint,
+            runtime pointer clLinkProgram link_program(context: cl_context, num_devices: cl_uint,
                 device_list: *const cl_device_id, options: *const c_char, num_input_programs: cl_uint,
-                input_programs: *const cl_program, notify: ObjectCallback, user_data: *mut c_void);
+                input_programs: *const cl_program, notify: ObjectCallback, user_data: *mut c_void,
+                code: *mut cl_int);
             runtime status clUnloadPlatformCompiler
                 unload_platform_compiler(platform: cl_platform_id);
             runtime info clGetKernelArgInfo get_kernel_arg_info(kernel: cl_kernel, arg_index: cl_uint,

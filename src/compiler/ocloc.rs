@@ -45,7 +45,7 @@ pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Product, Failure>
         .arg("-options")
         .arg(options(unit, headers.as_deref()))
         .arg("-internal_options")
-        .arg(language(unit.macros));
+        .arg(language(unit));
 
     let mut child = command.spawn().map_err(|error| {
         Failure::Unavailable(format!("{} cannot be run: {error}", program.display()))
@@ -143,8 +143,10 @@ fn options(unit: &Unit, headers: Option<&Path>) -> OsString {
     OsString::from_vec(line)
 }
 
-fn language(macros: &[&str]) -> String {
-    format!("-cl-ext=-all,+{}", [&BASELINE, macros].concat().join(",+"))
+fn language(unit: &Unit) -> String {
+    let mut names = [&BASELINE, unit.macros].concat();
+    names.retain(|name| unit.options.knows(name));
+    format!("-cl-ext=-all,+{}", names.join(",+"))
 }
 
 /// The compiler's messages, without what only concerns how we ran it.

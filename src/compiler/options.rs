@@ -39,6 +39,8 @@ pub struct Options {
 enum Audience {
     Front,
     Both,
+    /// Both, and it allows other results.
+    Relaxing,
     /// The front end as it is, and the driver under this name.
     BothAs(&'static str),
     Back,
@@ -53,13 +55,13 @@ const FLAGS: &[(&str, Audience)] = &[
     ("-cl-opt-disable", Audience::BothAs("-ze-opt-disable")),
     ("-cl-single-precision-constant", Audience::Front),
     ("-cl-uniform-work-group-size", Audience::Front),
-    ("-cl-denorms-are-zero", Audience::Both),
+    ("-cl-denorms-are-zero", Audience::Relaxing),
     ("-cl-fp32-correctly-rounded-divide-sqrt", Audience::Both),
-    ("-cl-mad-enable", Audience::Both),
-    ("-cl-no-signed-zeros", Audience::Both),
-    ("-cl-unsafe-math-optimizations", Audience::Both),
-    ("-cl-finite-math-only", Audience::Both),
-    ("-cl-fast-relaxed-math", Audience::Both),
+    ("-cl-mad-enable", Audience::Relaxing),
+    ("-cl-no-signed-zeros", Audience::Relaxing),
+    ("-cl-unsafe-math-optimizations", Audience::Relaxing),
+    ("-cl-finite-math-only", Audience::Relaxing),
+    ("-cl-fast-relaxed-math", Audience::Relaxing),
     ("-cl-no-subgroup-ifp", Audience::Back),
     ("-cl-no-signed-zeroes", Audience::Neither),
     ("-cl-strict-aliasing", Audience::Neither),
@@ -110,6 +112,11 @@ pub fn parse(text: &[u8], step: Step) -> Result<Options, String> {
 }
 
 impl Options {
+    /// Whether the chosen language knows the macro. Features are a part of OpenCL C 3.0 alone.
+    pub fn knows(&self, name: &str) -> bool {
+        !name.starts_with("__opencl_c_") || self.front_end.contains(&"-cl-std=CL3.0")
+    }
+
     fn add_preprocessor_option(&mut self, letter: u8, operand: Vec<u8>) -> Result<(), String> {
         if operand.is_empty() {
             return Err(format!("-{} needs something after it", char::from(letter)));
@@ -159,7 +166,7 @@ impl Options {
         } else if let Some(&(flag, audience)) = FLAGS.iter().find(|(flag, _)| *flag == word) {
             let (front, back) = match audience {
                 Audience::Front => (true, None),
-                Audience::Both => (true, Some(flag)),
+                Audience::Both | Audience::Relaxing => (true, Some(flag)),
                 Audience::BothAs(name) => (true, Some(name)),
                 Audience::Back => (false, Some(flag)),
                 Audience::Neither => (false, None),
@@ -175,6 +182,13 @@ impl Options {
         }
         Ok(())
     }
+}
+
+/// Whether a flag allows results that would be wrong without it.
+pub fn relaxes(flag: &str) -> bool {
+    FLAGS
+        .iter()
+        .any(|(name, audience)| *name == flag && matches!(audience, Audience::Relaxing))
 }
 
 fn is_driver_flag(word: &str) -> bool {

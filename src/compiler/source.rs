@@ -94,12 +94,7 @@ pub fn prepare(source: &[u8], options: &Options, macros: &[&str]) -> Vec<u8> {
 }
 
 fn language_prelude(options: &Options, macros: &[&str]) -> String {
-    // Before OpenCL C 3.0 there are no feature macros.
-    let has_features = options
-        .front_end
-        .iter()
-        .any(|flag| flag.starts_with("-cl-std=CL3"));
-    let applies = |name: &&str| has_features || !name.starts_with("__opencl_c_");
+    let applies = |name: &&str| options.knows(name);
     let images = macros
         .contains(&"__opencl_c_images")
         .then_some("__IMAGE_SUPPORT__");
@@ -125,6 +120,30 @@ fn hide_raw_string_marks(text: &[u8]) -> Vec<u8> {
     }
     hidden.extend(&text[copied..]);
     hidden
+}
+
+/// A kernel's attributes as `source` spells them. SPIR-V drops the sign from a type hint, so it is
+/// put back if the source has only the unsigned spelling.
+pub fn as_written(attributes: &str, source: &[u8]) -> String {
+    let compact: Vec<_> = source
+        .iter()
+        .copied()
+        .filter(|b| !b.is_ascii_whitespace())
+        .collect();
+    let is_written = |text: &str| memmem::find(&compact, text.as_bytes()).is_some();
+    let respell = |attribute: &str| {
+        let unsigned = attribute.replace("vec_type_hint(", "vec_type_hint(u");
+        if is_written(&unsigned) && !is_written(attribute) {
+            unsigned
+        } else {
+            attribute.into()
+        }
+    };
+    attributes
+        .split(' ')
+        .map(respell)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[cfg(test)]

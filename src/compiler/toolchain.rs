@@ -15,8 +15,14 @@ use crate::settings;
 
 const SYSTEM_DIRECTORIES: [&str; 2] = ["/usr/local/bin", "/usr/bin"];
 
-/// `ocloc` is a small program over these, and the Level Zero driver's back end is among them.
-const LIBRARIES: [&str; 4] = ["libocloc", "libigdfcl", "libopencl-clang", "libigc"];
+/// `ocloc` is a small program over the first three. The others make and load native code.
+const LIBRARIES: [&str; 5] = [
+    "libocloc",
+    "libigdfcl",
+    "libopencl-clang",
+    "libigc",
+    "libze_intel_gpu",
+];
 
 /// The compiler's path, or a sentence on why there is none.
 pub fn ocloc() -> Result<&'static Path, &'static str> {

@@ -41,5 +41,6 @@ unsafe fn context_of(handle: *mut c_void) -> Option<Ref<Context>> {
             .or_else(|| Some(Object::<Mem>::find(handle)?.context.clone()))
             .or_else(|| Some(Object::<Event>::find(handle)?.context.clone()))
             .or_else(|| Some(Object::<Sampler>::find(handle)?.context.clone()))
+            .or_else(|| objects::programs::context_of(handle))
     }
 }

@@ -1,1 +1,37 @@
-//! Programs and kernels.
+//! Programs, kernels and launches.
+
+mod argument;
+mod executable;
+mod instance;
+mod kernel;
+mod launch;
+mod making;
+mod program;
+mod range;
+
+use std::ffi::c_void;
+
+pub use argument::{Value, check_memory};
+pub use instance::Instance;
+pub use kernel::Kernel;
+pub use making::{Failure, Made, compile, link, to_executable};
+pub use program::{Build, Origin, Program};
+pub use range::Range;
+
+use super::{Context, Object, Ref};
+
+/// The context of a program or a kernel.
+///
+/// # Safety
+/// As for [`Object::get`].
+pub unsafe fn context_of(handle: *mut c_void) -> Option<Ref<Context>> {
+    // SAFETY: the caller's promise.
+    let (program, kernel) = unsafe {
+        (
+            Object::<Program>::find(handle),
+            Object::<Kernel>::find(handle),
+        )
+    };
+    let program = program.or(kernel.map(|kernel| &*kernel.program))?;
+    Some(program.context.clone())
+}

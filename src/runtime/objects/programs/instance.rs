@@ -1,0 +1,92 @@
+//! A kernel as Level Zero has it: on one device, from one variant of the program.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use super::executable::{Executable, Variant};
+use super::range::Limits;
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, ensure};
+use crate::compiler::il::Signature;
+use crate::lock::Mutex;
+use crate::ze;
+
+pub struct Instance {
+    pub(super) executable: Arc<Executable>,
+    pub(super) variant: Variant,
+    pub limits: Limits,
+    pub preferred_multiple: usize,
+    pub sub_group_size: usize,
+    /// Without that of the arguments.
+    pub local_memory: u64,
+    pub private_memory: u64,
+    /// Locked from the first argument of a launch until the launch is appended.
+    pub(super) driver: Mutex<DriverKernel>,
+}
+
+/// The driver's kernel, and what it was last told. `None` stands for not known.
+pub(super) struct DriverKernel {
+    pub kernel: ze::Kernel,
+    /// The stamp of each argument's setting, and the storage behind it.
+    pub arguments: Vec<Option<(u64, Option<u64>)>>,
+    pub group_size: Option<[u32; 3]>,
+    pub offset: Option<[u32; 3]>,
+    pub reaches_svm: bool,
+}
+
+impl Instance {
+    pub(super) fn new(
+        executable: &Arc<Executable>,
+        variant: Variant,
+        signature: &Signature,
+    ) -> Result<Arc<Self>> {
+        let name = CString::new(&*signature.name)
+            .map_err(|why| Error::new(CL_INVALID_KERNEL_NAME, why.to_string()))?;
+        let kernel = ze::Kernel::new(&executable.module(variant)?, &name)?;
+        let (properties, preferred_multiple) = kernel.properties()?;
+        let count = signature.arguments.len();
+        ensure!(
+            properties.numKernelArgs as usize == count,
+            CL_INVALID_KERNEL_DEFINITION,
+            "the kernel {} has {count} arguments in its SPIR-V and {} in its native code",
+            signature.name,
+            properties.numKernelArgs
+        );
+        let device = &executable.device.properties.compute;
+        let widen = |sizes: [u32; 3]| sizes.map(|size| size as usize);
+        let sub_group_size = properties.maxSubgroupSize.max(1) as usize;
+        let own_limit = match properties.maxNumSubgroups {
+            0 => usize::MAX,
+            count => count as usize * sub_group_size,
+        };
+        Ok(Arc::new(Self {
+            executable: executable.clone(),
+            variant,
+            limits: Limits {
+                group: own_limit.min(device.maxTotalGroupSize as usize),
+                group_sizes: widen([
+                    device.maxGroupSizeX,
+                    device.maxGroupSizeY,
+                    device.maxGroupSizeZ,
+                ]),
+                group_counts: widen([
+                    device.maxGroupCountX,
+                    device.maxGroupCountY,
+                    device.maxGroupCountZ,
+                ]),
+                required: signature.required_size.map(widen),
+            },
+            preferred_multiple: sub_group_size.max(preferred_multiple as usize),
+            sub_group_size,
+            local_memory: properties.localMemSize.into(),
+            private_memory: properties.privateMemSize.into(),
+            driver: Mutex::new(DriverKernel {
+                kernel,
+                arguments: vec![None; count],
+                group_size: None,
+                offset: Some([0; 3]),
+                reaches_svm: false,
+            }),
+        }))
+    }
+}

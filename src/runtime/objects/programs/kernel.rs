@@ -1,0 +1,247 @@
+//! Kernels.
+
+use std::sync::Arc;
+
+use super::argument::{Setting, Value};
+use super::executable::{Executable, LARGEST_SMALL_BUFFER, Variant};
+use super::instance::Instance;
+use super::launch::{KernelLaunch, Memories};
+use super::program::{Attachment, Program};
+use super::range::Range;
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, bail, ensure};
+use crate::compiler::il::{Argument, ArgumentKind, Signature};
+use crate::lock::Mutex;
+use crate::runtime::objects::{Device, Kind, Object, Ref, Work};
+
+pub struct Kernel {
+    state: Mutex<State>,
+    /// One for each of the program's devices; `None` where the program is not built.
+    instances: Vec<Option<Arc<Instance>>>,
+    pub signature: Arc<Signature>,
+    pub program: Attachment,
+}
+
+struct State {
+    /// Shared with the launches that were enqueued with them, and copied before a change.
+    settings: Arc<[Option<Setting>]>,
+    last_stamp: u64,
+    /// Whether the application has named shared memory that the kernel reaches through pointers.
+    reaches_svm: bool,
+    /// The instances of rebuilt programs.
+    variants: Vec<Arc<Instance>>,
+}
+
+impl Kind for Kernel {
+    const NAME: &'static str = "kernel";
+    const INVALID: cl_int = CL_INVALID_KERNEL;
+}
+
+impl Kernel {
+    pub fn new(program: &Object<Program>, name: &str) -> Result<Ref<Self>> {
+        let (program, executables) = Attachment::new(program)?;
+        let signature = common_signature(&executables, name)?;
+        let instance = |executable: &Option<Arc<Executable>>| {
+            let built = executable.as_ref();
+            built
+                .map(|built| Instance::new(built, built.base, &signature))
+                .transpose()
+        };
+        Ok(Object::new(Self {
+            state: Mutex::new(State {
+                settings: vec![None; signature.arguments.len()].into(),
+                last_stamp: 0,
+                reaches_svm: false,
+                variants: Vec::new(),
+            }),
+            instances: executables.iter().map(instance).collect::<Result<_>>()?,
+            signature,
+            program,
+        }))
+    }
+
+    /// Whether every device that the program is built for has the same kernel of this name.
+    pub fn is_common(program: &Program, name: &str) -> bool {
+        let executables: Vec<_> = program
+            .builds()
+            .into_iter()
+            .map(|build| build.executable)
+            .collect();
+        common_signature(&executables, name).is_ok()
+    }
+
+    /// Another kernel, with this one's arguments as they are now.
+    pub fn duplicate(&self) -> Result<Ref<Self>> {
+        let copy = Self::new(&self.program, &self.signature.name)?;
+        let state = self.state.lock();
+        *copy.state.lock() = State {
+            settings: state.settings.clone(),
+            variants: Vec::new(),
+            ..*state
+        };
+        Ok(copy)
+    }
+
+    pub fn on(&self, device: &Object<Device>) -> Result<&Arc<Instance>> {
+        let index = self.program.devices.iter().position(|ours| ours.is(device));
+        index
+            .and_then(|index| self.instances[index].as_ref())
+            .ok_or_else(|| {
+                Error::new(
+                    CL_INVALID_PROGRAM_EXECUTABLE,
+                    "the program is not built for this device",
+                )
+            })
+    }
+
+    pub fn argument(&self, index: cl_uint) -> Result<&Argument> {
+        let Signature {
+            name, arguments, ..
+        } = &*self.signature;
+        arguments.get(index as usize).ok_or_else(|| {
+            let count = arguments.len();
+            let sentence =
+                format!("the kernel {name} has {count} arguments, so none at index {index}");
+            Error::new(CL_INVALID_ARG_INDEX, sentence)
+        })
+    }
+
+    /// Puts the argument's place and declaration before a sentence about it.
+    #[cold]
+    pub fn blame(&self, index: usize, error: &Error) -> Error {
+        let argument = &self.signature.arguments[index];
+        let declared = match (&argument.type_name, &argument.name) {
+            (Some(of_type), Some(name)) => format!(" ({of_type} {name})"),
+            _ => String::new(),
+        };
+        let kernel = &self.signature.name;
+        Error::new(
+            error.code(),
+            format!("argument {index}{declared} of {kernel}: {error}"),
+        )
+    }
+
+    /// `value` must suit the argument at `index`.
+    pub fn set(&self, index: usize, value: Value) {
+        let mut state = self.state.lock();
+        if state.settings[index]
+            .as_ref()
+            .is_none_or(|setting| setting.value != value)
+        {
+            state.last_stamp += 1;
+            let stamp = state.last_stamp;
+            Arc::make_mut(&mut state.settings)[index] = Some(Setting { value, stamp });
+        }
+    }
+
+    pub fn set_reaches_svm(&self) {
+        self.state.lock().reaches_svm = true;
+    }
+
+    /// What a work-group takes with the arguments as they are now.
+    pub fn local_memory(&self, instance: &Instance) -> u64 {
+        self.local_memory_with(instance, &self.state.lock().settings)
+    }
+
+    fn local_memory_with(&self, instance: &Instance, settings: &[Option<Setting>]) -> u64 {
+        let mut total = instance.local_memory;
+        for (argument, setting) in self.signature.arguments.iter().zip(settings) {
+            if let ArgumentKind::Local { alignment } = argument.kind
+                && let Some(Setting {
+                    value: Value::Local(size),
+                    ..
+                }) = setting
+            {
+                let start = total
+                    .checked_next_multiple_of(alignment)
+                    .unwrap_or(u64::MAX);
+                total = start.saturating_add(*size as u64);
+            }
+        }
+        total
+    }
+
+    /// A launch with the arguments, and the storage behind them, as they are now.
+    pub fn launch(&self, device: &Ref<Device>, range: &Range) -> Result<Work> {
+        let base = self.on(device)?;
+        let (settings, reaches_svm) = {
+            let state = self.state.lock();
+            (state.settings.clone(), state.reaches_svm)
+        };
+        let memories = Memories::bind(self, &settings, device)?;
+        if range.is_empty() {
+            return Ok(Work::Nothing);
+        }
+        // Before any rebuild, so that a mistake is refused at once.
+        let mut grid = range.grid(&base.limits)?;
+        let variant = Variant {
+            large_buffers: base.variant.large_buffers || memories.largest() > LARGEST_SMALL_BUFFER,
+            geometry: range.geometry(base.executable.interface.reads_work_dim),
+        };
+        let mut instance = base.clone();
+        if variant != base.variant {
+            instance = self.variant(&base.executable, variant)?;
+            grid = range.grid(&instance.limits)?;
+        }
+        let needed = self.local_memory_with(&instance, &settings);
+        let limit = device.ze.properties.compute.maxSharedLocalMemory;
+        ensure!(
+            needed <= limit.into(),
+            CL_OUT_OF_RESOURCES,
+            "the kernel {} needs {needed} bytes of local memory, and the device has {limit}",
+            self.signature.name
+        );
+        let device = device.clone();
+        let launch = KernelLaunch {
+            instance,
+            device,
+            grid,
+            settings,
+            memories,
+            reaches_svm,
+        };
+        Ok(Work::Launch(Arc::new(launch)))
+    }
+
+    fn variant(&self, executable: &Arc<Executable>, variant: Variant) -> Result<Arc<Instance>> {
+        let mut state = self.state.lock();
+        let suits = |instance: &&Arc<Instance>| {
+            instance.variant == variant && Arc::ptr_eq(&instance.executable, executable)
+        };
+        if let Some(instance) = state.variants.iter().find(suits) {
+            return Ok(instance.clone());
+        }
+        let instance = Instance::new(executable, variant, &self.signature)?;
+        state.variants.push(instance.clone());
+        Ok(instance)
+    }
+}
+
+/// Macros can make a kernel differ between devices, and then one set of arguments cannot serve.
+fn common_signature(executables: &[Option<Arc<Executable>>], name: &str) -> Result<Arc<Signature>> {
+    let found: Vec<_> = (executables.iter().flatten())
+        .map(|built| {
+            built
+                .interface
+                .kernels
+                .iter()
+                .find(|kernel| kernel.name == name)
+        })
+        .collect();
+    let Some(&first) = found.iter().flatten().next() else {
+        bail!(
+            CL_INVALID_KERNEL_NAME,
+            "the program has no kernel named \"{name:.200}\""
+        );
+    };
+    let kinds = |of: &Signature| of.arguments.iter().map(|a| a.kind).collect::<Vec<_>>();
+    let agrees = |other: &Arc<Signature>| {
+        kinds(other) == kinds(first) && other.required_size == first.required_size
+    };
+    ensure!(
+        found.iter().all(|other| other.is_some_and(agrees)),
+        CL_INVALID_KERNEL_DEFINITION,
+        "the kernel {name} is not the same on every device that the program is built for"
+    );
+    Ok(first.clone())
+}
