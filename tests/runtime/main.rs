@@ -1,1 +1,15 @@
-//! Tests of contexts, queues, events and memory of the runtime.
+//! The OpenCL runtime, without GL, on the software device.
+
+mod bad_input;
+mod buffers;
+mod devices;
+mod events;
+mod external;
+mod faults;
+mod fixture;
+mod images;
+mod large;
+mod lifetimes;
+mod ordering;
+mod platform;
+mod svm;

@@ -108,6 +108,7 @@ fn language(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
             info.flag(crate::compiler::is_available())
         }
         CL_DEVICE_OPENCL_C_VERSION => info.text("OpenCL C 1.2 "),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => info.value(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let versions = [(1, 0), (1, 1), (1, 2), (3, 0)];
             answer_versions(

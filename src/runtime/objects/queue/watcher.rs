@@ -35,7 +35,7 @@ impl Watcher {
         let mut state = self.0.state.lock();
         if state.running_in != process {
             let bell = self.0.clone();
-            if let Err(error) = spawn(move || bell.serve()) {
+            if let Err(error) = crate::thread::spawn("zeglass-queue", move || bell.serve()) {
                 drop(state);
                 log::warn!("no thread can be started, so this one waits for the device: {error}");
                 return queue.attend();
@@ -75,23 +75,5 @@ impl Bell {
             state.running_in = None;
         }
         state.job.take()
-    }
-}
-
-/// Starts a thread that takes none of the application's signals, except those of its own faults.
-fn spawn(body: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
-    // SAFETY: the sets are plain data, and this thread's mask is put back.
-    unsafe {
-        let (mut blocked, mut before) = std::mem::zeroed();
-        libc::sigfillset(&mut blocked);
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
-            libc::sigdelset(&mut blocked, fault);
-        }
-        libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, &mut before);
-        let thread = std::thread::Builder::new()
-            .name("zeglass-queue".into())
-            .spawn(body);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        thread.map(drop)
     }
 }

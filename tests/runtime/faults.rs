@@ -1,0 +1,113 @@
+//! Level Zero calls that fail, and devices that are lost.
+
+use std::sync::mpsc::channel;
+
+use harness::cl::sys::*;
+use harness::cl::{Format, Result};
+use support::{assert_code, assert_same, isolated, log};
+
+use crate::fixture::{Fixture, PATIENCE, device_count, device_switch, eventually, pattern, test};
+
+fn cycle() -> Result<()> {
+    let on = Fixture::new()?;
+    let (queue, mut model) = (on.queue_with(CL_QUEUE_PROFILING_ENABLE)?, pattern(64, 0));
+    let buffer = on.context.buffer_from(&model)?;
+    let image = on.context.image(
+        CL_MEM_READ_ONLY,
+        CL_MEM_OBJECT_IMAGE2D,
+        Format::RGBA8,
+        [4, 4, 1],
+    )?;
+    let copied = queue.copy_buffer_to_image(&buffer, &image)?;
+    on.queue.barrier(&[&copied])?;
+    on.queue
+        .fill_image(&image, [1.0f32; 4], [0; 3], [4, 1, 1])?;
+    on.queue.copy_image_to_buffer(&image, &buffer)?;
+    on.queue
+        .map(&buffer, CL_MAP_WRITE, 60, 4, |bytes| bytes.fill(3))?;
+    model[..16].fill(255);
+    model[60..].fill(3);
+    assert_same(&on.queue.read::<u8>(&buffer)?, &model);
+    Ok(())
+}
+
+#[test]
+fn any_one_failed_call_gives_right_values_or_an_error_and_leaks_nothing() {
+    const ALLOWED: [cl_int; 4] = [
+        CL_OUT_OF_RESOURCES,
+        CL_OUT_OF_HOST_MEMORY,
+        CL_MEM_OBJECT_ALLOCATION_FAILURE,
+        CL_MAP_FAILURE,
+    ];
+    isolated(|| {
+        cycle().unwrap();
+        let (live, mut errors) = (device_count("live"), 0);
+        for nth in 1.. {
+            let failed = device_count("failed");
+            device_switch("FAIL", nth);
+            let outcome = cycle();
+            device_switch("FAIL", "");
+            eventually("every Level Zero object freed", || {
+                device_count("live") == live
+            });
+            if let Err(error) = outcome {
+                assert!(ALLOWED.contains(&error.code), "call {nth}: {error}");
+                errors += 1;
+            }
+            if device_count("failed") == failed {
+                break;
+            }
+        }
+        assert!(errors > 10, "{errors}");
+        cycle().unwrap();
+    });
+}
+
+#[test]
+fn a_wait_that_fails_once_is_repeated() {
+    test(|on| {
+        let buffer = on.context.buffer_from(&[4u8])?;
+        device_switch("FAIL", "zeEventHostSynchronize:1");
+        assert_eq!(
+            (on.queue.read::<u8>(&buffer)?, device_count("failed")),
+            (vec![4], 1)
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_lost_device_fails_the_events_and_wakes_every_waiter() {
+    test(|on| {
+        let (gate, buffer, other) = (
+            on.context.user_event()?,
+            on.context.buffer(0, 4)?,
+            on.queue_with(0)?,
+        );
+        on.queue.barrier(&[&gate])?;
+        let fatal = on.queue.fill(&buffer, 1u32, 0, 4)?;
+        let (later, elsewhere) = (
+            on.queue.fill(&buffer, 2u32, 0, 4)?,
+            other.marker(&[&fatal])?,
+        );
+        let (send, heard) = channel();
+        later.on(CL_COMPLETE, move |status| send.send(status).unwrap())?;
+        device_switch("LOSE", 1);
+        std::thread::scope(|scope| {
+            for event in [&fatal, &later, &elsewhere] {
+                scope.spawn(|| {
+                    assert_code(event.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+                });
+            }
+            gate.set_status(CL_COMPLETE).unwrap();
+        });
+        assert_eq!(
+            (fatal.status()?, heard.recv_timeout(PATIENCE)),
+            (CL_OUT_OF_RESOURCES, Ok(CL_OUT_OF_RESOURCES))
+        );
+        assert_code(on.queue.finish(), CL_OUT_OF_RESOURCES);
+        assert_code(other.read::<u8>(&buffer), CL_OUT_OF_RESOURCES);
+        log().assert_has(&["the device was lost"]);
+        Ok(())
+    });
+}

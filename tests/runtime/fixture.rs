@@ -1,0 +1,132 @@
+//! What the tests share: a context, raw commands that the harness has no wrapper for, and the
+//! software device's switches.
+
+use std::ffi::{CString, c_char, c_long};
+use std::time::{Duration, Instant};
+
+use harness::cl::sys::*;
+use harness::cl::{Context, Event, Mem, Platform, Queue, Result};
+use support::Process;
+
+pub struct Fixture {
+    pub queue: Queue,
+    pub context: Context,
+}
+
+impl Fixture {
+    /// A context of every device, and a queue on the last.
+    pub fn new() -> Result<Self> {
+        let context = Context::from_type(Platform::first()?, CL_DEVICE_TYPE_GPU, &[])?;
+        let queue = context.queue_with(*context.devices()?.last().unwrap(), 0)?;
+        Ok(Self { queue, context })
+    }
+
+    pub fn queue_with(&self, flags: cl_command_queue_properties) -> Result<Queue> {
+        self.context.queue_with(self.context.device()?, flags)
+    }
+}
+
+/// Runs `body` in a process of its own.
+pub fn test(body: impl FnOnce(&Fixture) -> Result<()>) {
+    test_in(Process::new(), body);
+}
+
+pub fn test_in(process: Process, body: impl FnOnce(&Fixture) -> Result<()>) {
+    process.run(|| body(&Fixture::new().unwrap()).unwrap());
+}
+
+/// Calls a `clEnqueue*` function, without its queue and its last three arguments.
+macro_rules! enqueue {
+    ($queue:expr, $after:expr, $name:ident($($argument:expr),*)) => {
+        $queue.enqueue(stringify!($name), $after, |count, waits, event| {
+            // SAFETY: each test keeps the memory that it names until the command is complete.
+            unsafe { $name($queue.raw(), $($argument,)* count, waits, event) }
+        })
+    };
+}
+
+/// Calls a function that makes an object, without its last argument.
+macro_rules! create {
+    ($Type:ident, $name:ident($($argument:expr),*)) => {
+        // SAFETY: each test passes what the function asks for, or what it must refuse.
+        harness::cl::created(stringify!($name), |code| unsafe { $name($($argument,)* code) })
+            // SAFETY: the reference is new.
+            .map(|raw| unsafe { $Type::from_raw(raw) })
+    };
+}
+pub(crate) use {create, enqueue};
+
+/// A read that does not block. The caller keeps `to` until it is complete.
+pub fn start_read(queue: &Queue, buffer: &Mem, to: *mut [u8], after: &[&Event]) -> Result<Event> {
+    enqueue!(
+        queue,
+        after,
+        clEnqueueReadBuffer(buffer.raw(), CL_FALSE, 0, to.len(), to.cast())
+    )
+}
+
+/// A write that does not block. The caller keeps `from` until it is complete.
+pub fn start_write(
+    queue: &Queue,
+    buffer: &Mem,
+    from: *const [u8],
+    after: &[&Event],
+) -> Result<Event> {
+    enqueue!(
+        queue,
+        after,
+        clEnqueueWriteBuffer(buffer.raw(), CL_FALSE, 0, from.len(), from.cast())
+    )
+}
+
+/// Bytes that depend on their position, with no short period.
+pub fn pattern(length: usize, seed: u32) -> Vec<u8> {
+    (0..length as u32)
+        .map(|index| ((index + 1).wrapping_mul(2_654_435_761 + 2 * seed) >> 19) as u8)
+        .collect()
+}
+
+/// The offset of each byte of a box, in order.
+pub fn offsets(
+    origin: [usize; 3],
+    size: [usize; 3],
+    [row, slice]: [usize; 2],
+) -> impl Iterator<Item = usize> {
+    let along = move |axis: usize| origin[axis]..origin[axis] + size[axis];
+    along(2).flat_map(move |z| {
+        along(1).flat_map(move |y| along(0).map(move |x| x + y * row + z * slice))
+    })
+}
+
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "never saw {what}");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+fn device_function<T: Copy>(name: &[u8]) -> T {
+    // SAFETY: the rig's driver has these functions with the types given below, and stays loaded.
+    unsafe {
+        let library = libloading::Library::new(std::env::var_os("ZE_ENABLE_ALT_DRIVERS").unwrap());
+        *Box::leak(Box::new(library.unwrap())).get(name).unwrap()
+    }
+}
+
+pub fn device_switch(name: &str, value: impl ToString) {
+    let set: extern "C" fn(*const c_char, *const c_char) = device_function(b"softze_set");
+    let (name, value) = (
+        CString::new(name).unwrap(),
+        CString::new(value.to_string()).unwrap(),
+    );
+    set(name.as_ptr(), value.as_ptr());
+}
+
+pub fn device_count(name: &str) -> c_long {
+    let count: extern "C" fn(*const c_char) -> c_long = device_function(b"softze_count");
+    let name = CString::new(name).unwrap();
+    count(name.as_ptr())
+}

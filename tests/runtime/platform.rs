@@ -1,0 +1,86 @@
+//! The platform and what its devices say of themselves.
+
+use harness::cl::sys::*;
+use harness::cl::{Info, Platform};
+use support::{Process, assert_code, log};
+
+use crate::fixture::{test, test_in};
+
+#[test]
+fn the_device_reports_what_level_zero_says() {
+    let process = Process::new()
+        .env("SOFTZE_PCI", "0000:03:01.2")
+        .env("SOFTZE_MEMORY_MIB", "6144");
+    test_in(process, |on| {
+        let (platform, device) = (Platform::first()?, on.context.device()?);
+        assert_eq!(platform.info_text(CL_PLATFORM_NAME)?, "zeglass");
+        assert!(
+            device
+                .info_text(CL_DEVICE_VERSION)?
+                .starts_with("OpenCL 3.0 ")
+        );
+        assert_eq!(
+            device.info::<[u32; 4]>(CL_DEVICE_PCI_BUS_INFO_KHR)?,
+            [0, 3, 1, 2]
+        );
+        assert_eq!(device.info::<u64>(CL_DEVICE_GLOBAL_MEM_SIZE)?, 6 << 30);
+        assert_eq!(device.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE)?, 2048);
+        assert_code(device.info::<u32>(1), CL_INVALID_VALUE);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_extension_string_and_the_versioned_list_agree() {
+    test(|on| {
+        let device = on.context.device()?;
+        let entries = device.info_list::<u8>(CL_DEVICE_EXTENSIONS_WITH_VERSION)?;
+        let name = |entry: &[u8]| {
+            String::from_utf8_lossy(&entry[4..])
+                .trim_end_matches('\0')
+                .to_owned()
+        };
+        let names: Vec<_> = entries.chunks(68).map(name).collect();
+        assert_eq!(names.join(" "), device.info_text(CL_DEVICE_EXTENSIONS)?);
+        assert!(
+            on.context
+                .device()?
+                .has_extension("cl_khr_image2d_from_buffer")
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn what_an_older_driver_cannot_do_is_not_advertised() {
+    test_in(Process::new().env("SOFTZE_BEHAVIOUR", "22.43"), |on| {
+        assert!(
+            !on.context
+                .device()?
+                .has_extension("cl_khr_image2d_from_buffer")
+        );
+        let formats = on
+            .context
+            .image_formats(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D)?;
+        assert!(formats.iter().any(|format| format.order == CL_BGRA));
+        assert!(formats.iter().all(|format| format.order != CL_SRGBA));
+        Ok(())
+    });
+}
+
+#[test]
+fn without_a_loader_or_a_gpu_there_is_no_platform_and_the_log_says_why() {
+    for (name, value, reason) in [
+        (
+            "ZEGLASS_ZE_LOADER",
+            "/nowhere/libze_loader.so",
+            "/nowhere/libze_loader.so cannot be opened",
+        ),
+        ("SOFTZE_DEVICES", "0", "GPU"),
+    ] {
+        Process::new().env(name, value).label(name).run(|| {
+            assert!(Platform::all().unwrap_or_default().is_empty());
+            log().assert_has(&["no platform", reason]);
+        });
+    }
+}

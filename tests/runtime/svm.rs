@@ -1,0 +1,58 @@
+//! Coarse-grained shared virtual memory.
+
+use harness::cl::sys::*;
+use harness::cl::{Info, Mem};
+use support::assert_same;
+
+use crate::fixture::{create, device_count, enqueue, eventually, pattern, test};
+
+#[test]
+fn svm_is_filled_copied_mapped_wrapped_in_a_buffer_and_freed() {
+    test(|on| {
+        // SAFETY: the context is live.
+        let svm = unsafe { clSVMAlloc(on.context.raw(), CL_MEM_READ_WRITE, 256, 0) };
+        let buffer = create!(
+            Mem,
+            clCreateBuffer(on.context.raw(), CL_MEM_USE_HOST_PTR, 256, svm)
+        )?;
+        assert_eq!(buffer.info::<cl_bool>(CL_MEM_USES_SVM_POINTER)?, CL_TRUE);
+        let (mut model, source) = (pattern(256, 0), pattern(256, 0));
+        enqueue!(
+            on.queue,
+            &[],
+            clEnqueueSVMMemcpy(CL_FALSE, svm, source.as_ptr().cast(), 256)
+        )?;
+        enqueue!(
+            on.queue,
+            &[],
+            clEnqueueSVMMemFill(svm.wrapping_byte_add(16), [4u8].as_ptr().cast(), 1, 16)
+        )?;
+        on.queue.fill(&buffer, 5u8, 100, 10)?;
+        model[16..32].fill(4);
+        model[100..110].fill(5);
+
+        enqueue!(
+            on.queue,
+            &[],
+            clEnqueueSVMMap(CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, svm, 256)
+        )?;
+        // SAFETY: the allocation is mapped.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(svm.cast::<u8>(), 256) };
+        assert_same(bytes, &model);
+        (bytes[0], model[0]) = (42, 42);
+        enqueue!(on.queue, &[], clEnqueueSVMUnmap(svm))?;
+        assert_same(&on.queue.read::<u8>(&buffer)?, &model);
+
+        drop(buffer);
+        let (before, mut list) = (device_count("allocation"), [svm]);
+        enqueue!(
+            on.queue,
+            &[],
+            clEnqueueSVMFree(1, list.as_mut_ptr() as _, None, std::ptr::null_mut())
+        )?;
+        eventually("the allocation freed", || {
+            device_count("allocation") == before - 1
+        });
+        Ok(())
+    });
+}
