@@ -13,7 +13,7 @@ fn shared_where_the_device_has_depth(stack: &Stack, subject: &Subject) -> Option
         return Some(shared.unwrap());
     }
     assert_code(shared, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
-    log().assert_has(&[subject.case.format.name]);
+    log().assert_has(&["CL_DEPTH"]);
     None
 }
 

@@ -135,7 +135,25 @@ fn an_unsized_texture_of_another_depth_is_right_or_refused() {
                 [9, 5, 1],
             );
             match subject.share(&stack.cl, CL_MEM_READ_WRITE) {
-                Ok(image) => stack.round_trip(&subject, &image),
+                Ok(image) => {
+                    // Black and white in each channel survive any depth.
+                    let texels = |seed| {
+                        subject
+                            .pattern(seed)
+                            .iter()
+                            .map(|byte| (byte & 1) * 255)
+                            .collect::<Vec<_>>()
+                    };
+                    subject.write(&texels(1));
+                    stack.kernel_reads(&subject, &image, &texels(1));
+                    let (runner, format) = (stack.runner(), subject.case.format);
+                    runner
+                        .holding(&[&image], || {
+                            runner.kernel_writes(&image, format, &texels(2))
+                        })
+                        .unwrap();
+                    assert_same(&subject.read(), &texels(2));
+                }
                 refused => assert_code(refused, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR),
             }
         }

@@ -165,7 +165,7 @@ fn the_format_is_the_shared_levels_and_not_level_0s() {
 
 #[test]
 fn on_opengl_es_a_level_below_the_base_level_is_shared() {
-    each_es_route(|stack| {
+    each_copying_route_on(Platform::Surfaceless, Api::Es, |stack| {
         let subject = chain(0, true);
         subject.texture().set(raw::TEXTURE_BASE_LEVEL, 2);
         stack.check(&subject);

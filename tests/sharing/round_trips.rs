@@ -39,11 +39,11 @@ fn egl_needs_no_x_server() {
 
 fn video_frame(stack: &Stack) {
     const SIZE: [usize; 2] = [1920, 1080];
-    let source = "kernel void step(read_only image2d_t in, write_only image2d_t out) {
+    let source = "kernel void turn(read_only image2d_t in, write_only image2d_t out) {
         int2 at = (int2)(get_global_id(0), get_global_id(1));
         write_imagef(out, (int2)(1919, 1079) - at, read_imagef(in, at));
     }";
-    let kernel = stack.cl.build(source, "").unwrap().kernel("step").unwrap();
+    let kernel = stack.cl.build(source, "").unwrap().kernel("turn").unwrap();
     // Every texel holds its own index.
     let mut texels: Vec<_> = (0..(SIZE[0] * SIZE[1]) as u32).collect();
     let textures = [(); 2].map(|()| Texture::rgba8(SIZE[0], SIZE[1], &texels));

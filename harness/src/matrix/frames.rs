@@ -21,8 +21,13 @@ impl Runner {
     /// One texture and one buffer, written and read by the GPU for both APIs in every frame. A
     /// cache that is not flushed shows as the values of an earlier frame.
     pub fn check_frames(&self, count: usize) -> Outcome {
+        self.check_frames_at([67, 35, 1], count)
+    }
+
+    /// The same with a texture of this size.
+    pub fn check_frames_at(&self, size: [usize; 3], count: usize) -> Outcome {
         let case = Case::of(gl::TEXTURE_2D, gl::RGBA8);
-        let [subject, scratch] = [(); 2].map(|()| Subject::new(case, Shape::of([67, 35, 1])));
+        let [subject, scratch] = [(); 2].map(|()| Subject::new(case, Shape::of(size)));
         let outcome = self.with_shared_buffer(|buffer, shared| {
             let image = match subject.share(&self.kernels.context, sys::CL_MEM_READ_WRITE) {
                 Ok(image) => image,
