@@ -126,8 +126,8 @@ impl Object<Queue> {
     /// The application has let go. Waiting here means that a program which releases everything and
     /// exits leaves no thread of ours inside the driver.
     pub fn abandon(&self) {
-        self.schedule.lock().is_abandoned = true;
         drop(self.drain());
+        self.watch_all();
     }
 
     /// Retires what has run, without waiting.
@@ -137,10 +137,10 @@ impl Object<Queue> {
         }));
     }
 
-    /// Has everything that is on the device retired as soon as it has run.
+    /// Has every command so far retired as soon as it has run.
     pub(super) fn watch_all(&self) {
         self.poll();
-        self.scheduling(|schedule, after| schedule.watch(self, schedule.lane.last(), after));
+        self.scheduling(|schedule, after| schedule.watch_all(self, after));
     }
 
     pub(super) fn watch_until(&self, ticket: Ticket) {

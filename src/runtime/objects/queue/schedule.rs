@@ -38,8 +38,8 @@ pub(super) struct Schedule {
     barriers: usize,
     /// The watcher retires commands up to this one.
     pub wanted: Ticket,
-    /// Nobody may wait any more, so the watcher sees every command to its end.
-    pub is_abandoned: bool,
+    /// The watcher is to retire the held commands too, once they go.
+    watches_held: bool,
 }
 
 enum Verdict {
@@ -56,7 +56,7 @@ impl Schedule {
             held: VecDeque::new(),
             barriers: 0,
             wanted: 0,
-            is_abandoned: false,
+            watches_held: false,
         }
     }
 
@@ -130,10 +130,11 @@ impl Schedule {
             if let Err(error) = self.lane.flush(&queue.context) {
                 drop(self.lane.retire(Err(error), after));
             }
-            if self.is_abandoned {
+            if self.watches_held {
                 self.watch(queue, self.lane.last(), after);
             }
         }
+        self.watches_held &= self.has_held();
     }
 
     /// Completes the commands up to a ticket, or fails all that are on the device.
@@ -155,6 +156,11 @@ impl Schedule {
             self.wanted = ticket;
             after.watched.push(queue.share());
         }
+    }
+
+    pub fn watch_all(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
+        self.watches_held = self.has_held();
+        self.watch(queue, self.lane.last(), after);
     }
 
     fn judge(
