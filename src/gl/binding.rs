@@ -2,13 +2,13 @@
 
 use std::ffi::{CStr, c_void};
 use std::fmt;
-use std::sync::Weak;
 
+use super::Result;
 use super::egl::Egl;
 use super::error::fault;
 use super::glx::Glx;
+use super::group::Member;
 use super::interop::Interop;
-use super::{Group, Result};
 use crate::dmabuf::PciAddress;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,8 +96,8 @@ pub trait Binding: Send + Sync {
     /// Called on our own thread: whatever that thread holds of the binding is freed too.
     fn destroy(&self, context: Handle);
 
-    /// Has `group` closed just before the display is. False if the binding gives no such warning.
-    fn close_with_display(&self, _group: Weak<Group>) -> bool {
+    /// Has the group closed just before the display is. False if the binding gives no such warning.
+    fn close_with_display(&self, _member: Member) -> bool {
         false
     }
 

@@ -30,11 +30,26 @@ impl Current<'_> {
     /// Whether the buffer is mapped. False where asking would take a binding.
     pub fn is_mapped(&self, buffer: u32) -> bool {
         let mut mapped = 0;
-        if self.group.abilities().direct_state_access && self.gl.glIsBuffer(buffer) != 0 {
+        // On GLX the hidden context is desktop GL whatever this one is.
+        if self.group.abilities().direct_state_access
+            && !self.gl.is_es()
+            && self.gl.glIsBuffer(buffer) != 0
+        {
             self.gl
                 .glGetNamedBufferParameteriv(buffer, GL_BUFFER_MAPPED, &mut mapped);
         }
         mapped != 0
+    }
+
+    /// Mesa answers repeated `glReadPixels` calls from a copy that only this context's own drawing
+    /// would drop. Choosing the read buffer again drops it too.
+    pub fn forget_read_pixels(&self) {
+        if self.group.quirks().caches_read_pixels()
+            && self.gl.integer(GL_READ_FRAMEBUFFER_BINDING) != 0
+        {
+            self.gl
+                .glReadBuffer(self.gl.integer(GL_READ_BUFFER) as GLenum);
+        }
     }
 
     pub(super) fn fence(&self) -> Result<GLsync> {

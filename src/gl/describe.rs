@@ -34,6 +34,8 @@ pub struct Image {
     pub is_exact: bool,
     /// A 1D array's layers come second, and unused axes are 1.
     pub size: [usize; 3],
+    /// An EGL image of a face or slice other than the first, which can only be read.
+    pub is_later_layer: bool,
     pub base_level: i32,
     /// Known for immutable storage only.
     pub levels: Option<u32>,
@@ -377,6 +379,7 @@ fn image(
         is_unsized,
         is_exact,
         size,
+        is_later_layer: false,
         base_level: 0,
         levels: None,
     })

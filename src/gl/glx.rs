@@ -2,18 +2,18 @@
 
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 use std::ptr::null_mut;
-use std::sync::Weak;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use x11_dl::glx::arb::{GLX_CONTEXT_MAJOR_VERSION_ARB, GLX_CONTEXT_MINOR_VERSION_ARB};
 use x11_dl::glx::{GLX_FBCONFIG_ID, GLX_SCREEN};
 
+use super::Result;
 use super::binding::{Binding, Handle, attribute_lists};
 use super::error::fault;
+use super::group::Member;
 use super::interop::Interop;
 use super::symbols::{self, function_table};
 use super::xlib::Connection;
-use super::{Group, Result};
 
 const GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB: c_int = 0x8256;
 const GLX_LOSE_CONTEXT_ON_RESET_ARB: c_int = 0x8252;
@@ -155,7 +155,7 @@ impl Binding for Glx {
         });
     }
 
-    fn close_with_display(&self, group: Weak<Group>) -> bool {
-        self.x.close_with_display(group)
+    fn close_with_display(&self, member: Member) -> bool {
+        self.x.close_with_display(member)
     }
 }

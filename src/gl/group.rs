@@ -1,7 +1,8 @@
 //! A share group, and the hidden context that we keep in it.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::mpsc::{self, TryRecvError};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::binding::Binding;
 use super::egl::Egl;
@@ -29,6 +30,29 @@ pub struct Group {
     closed: AtomicBool,
     pci_address: Option<PciAddress>,
     worker: Worker,
+    /// Never sends. It hangs up when the group has been dropped.
+    _alive: mpsc::Sender<()>,
+}
+
+/// A group as its display knows it.
+pub struct Member {
+    group: Weak<Group>,
+    alive: mpsc::Receiver<()>,
+}
+
+impl Member {
+    pub fn is_open(&self) -> bool {
+        self.alive.try_recv() == Err(TryRecvError::Empty)
+    }
+
+    /// Returns once the group will not touch the display again, even if another thread is in the
+    /// middle of dropping it.
+    pub fn close(self) {
+        match self.group.upgrade() {
+            Some(group) => group.close(),
+            None => _ = self.alive.recv(),
+        }
+    }
 }
 
 impl Group {
@@ -54,7 +78,9 @@ impl Group {
             )
         })?;
         let interop = binding.interop();
+        let (_alive, alive) = mpsc::channel();
         let group = Arc::new(Self {
+            _alive,
             pci_address: interop
                 .as_ref()
                 .and_then(|interop| interop.pci_address(hidden)),
@@ -69,7 +95,10 @@ impl Group {
             closed: AtomicBool::new(false),
             worker,
         });
-        let warned = group.binding.close_with_display(Arc::downgrade(&group));
+        let warned = group.binding.close_with_display(Member {
+            group: Arc::downgrade(&group),
+            alive,
+        });
         group.stays_current.store(warned, SeqCst);
         group.call(|hidden| hidden.prepare())?;
         Ok(group)
@@ -134,7 +163,7 @@ impl Group {
     }
 
     /// Destroys the hidden context. Every later job fails.
-    pub(super) fn close(&self) {
+    fn close(&self) {
         let _ = self.worker.call(|| {
             let _inside = InsideGl::enter()?;
             let entered = self.enter();

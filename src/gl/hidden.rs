@@ -22,7 +22,7 @@ pub struct Abilities {
 impl Abilities {
     pub fn of(gl: Gl) -> Self {
         let text = gl.string(GL_VERSION);
-        let es = text.starts_with("OpenGL ES");
+        let es = gl.is_es();
         let mut numbers = text
             .split(|c: char| !c.is_ascii_digit())
             .filter_map(|n| n.parse().ok());

@@ -96,6 +96,17 @@ impl<'a> Pixels<'a> {
         })
     }
 
+    /// What GL calls the row length and the image height. Mesa would apply the latter to the
+    /// layers of a 1D array too, so it is given only where there are slices.
+    fn strides(&self) -> [i32; 2] {
+        let height = if self.region.size[2] > 1 {
+            self.slice_pitch / self.row_pitch
+        } else {
+            0
+        };
+        [self.row_pitch / self.format.texel_size(), height].map(|stride| stride as i32)
+    }
+
     fn slice(&self, index: usize) -> *mut c_void {
         (self.start + index * self.slice_pitch) as *mut c_void
     }
@@ -293,14 +304,9 @@ impl Hidden<'_> {
     ) -> Result<()> {
         let _bound = self.bind(object)?;
         let _buffer = self.bind_buffer(GL_PIXEL_UNPACK_BUFFER, from.buffer);
-        self.gl.glPixelStorei(
-            GL_UNPACK_ROW_LENGTH,
-            (from.row_pitch / from.format.texel_size()) as i32,
-        );
-        self.gl.glPixelStorei(
-            GL_UNPACK_IMAGE_HEIGHT,
-            (from.slice_pitch / from.row_pitch) as i32,
-        );
+        let [row_length, image_height] = from.strides();
+        self.gl.glPixelStorei(GL_UNPACK_ROW_LENGTH, row_length);
+        self.gl.glPixelStorei(GL_UNPACK_IMAGE_HEIGHT, image_height);
         let ([x, y, z], [width, height, depth]) = from.corners();
         let (gl, target, level, data) = (self.gl, object.target.name, object.level, from.slice(0));
         let upload = |kind| {
@@ -330,11 +336,25 @@ impl Hidden<'_> {
         let _scratch = self.delete_later(scratch);
         let region = Region::whole(from.region.size);
         self.write_as(scratch, Pixels { region, ..from }, from.format.transfer())?;
-        let _source = self.framebuffer(GL_READ_FRAMEBUFFER, attachment(format), scratch, 0);
-        let _target = self.framebuffer(GL_DRAW_FRAMEBUFFER, attachment(format), object, 0);
-        self.check_complete(GL_READ_FRAMEBUFFER, object)?;
-        self.check_complete(GL_DRAW_FRAMEBUFFER, object)?;
-        let ([x, y, _], [width, height, _]) = from.corners();
+        self.blit(scratch, object, format, from.region)
+    }
+
+    /// From the corner of `from` to a region of `to`.
+    pub(super) fn blit(
+        &self,
+        from: Object,
+        to: Object,
+        format: Format,
+        region: Region,
+    ) -> Result<()> {
+        let _from = self.framebuffer(GL_READ_FRAMEBUFFER, attachment(format), from, 0);
+        let _to = self.framebuffer(GL_DRAW_FRAMEBUFFER, attachment(format), to, 0);
+        self.check_complete(GL_READ_FRAMEBUFFER, from)?;
+        self.check_complete(GL_DRAW_FRAMEBUFFER, to)?;
+        let ([x, y, _], [width, height, _]) = (
+            region.origin.map(|n| n as i32),
+            region.size.map(|n| n as i32),
+        );
         let mask = if format.is_depth() {
             GL_DEPTH_BUFFER_BIT
         } else {
@@ -356,13 +376,10 @@ impl Hidden<'_> {
     }
 
     fn packing(&self, to: &Pixels) -> impl Sized {
-        self.gl.glPixelStorei(
-            GL_PACK_ROW_LENGTH,
-            (to.row_pitch / to.format.texel_size()) as i32,
-        );
+        let [row_length, image_height] = to.strides();
+        self.gl.glPixelStorei(GL_PACK_ROW_LENGTH, row_length);
         if !self.group.is_es() {
-            self.gl
-                .glPixelStorei(GL_PACK_IMAGE_HEIGHT, (to.slice_pitch / to.row_pitch) as i32);
+            self.gl.glPixelStorei(GL_PACK_IMAGE_HEIGHT, image_height);
         }
         self.bind_buffer(GL_PIXEL_PACK_BUFFER, to.buffer)
     }

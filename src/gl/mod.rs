@@ -10,6 +10,7 @@ mod current;
 mod depth_stencil;
 mod describe;
 mod egl;
+mod egl_image;
 mod error;
 mod format;
 mod glx;

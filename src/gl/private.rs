@@ -2,10 +2,9 @@
 
 use std::ptr::null;
 
-use super::error::{fault, require};
 use super::hidden::Undo;
 use super::sys::*;
-use super::{Format, Handle, Hidden, Kind, Object, Result, Target};
+use super::{Format, Hidden, Kind, Object, Result, Target};
 
 impl Hidden<'_> {
     /// A buffer for the GPU to copy to and from.
@@ -54,37 +53,6 @@ impl Hidden<'_> {
         self.keep(image, self.check("make a private image"))
     }
 
-    /// A renderbuffer on the storage of an EGL image. A texture would serve less well: Mesa's
-    /// transfers ignore the level and layer that the image was made from.
-    pub fn wrap_egl_image(&self, image: Handle) -> Result<Object> {
-        require!(
-            self.group.abilities().egl_image,
-            Operation,
-            "the GL driver lacks GL_OES_EGL_image"
-        );
-        require!(image != Handle(0), Object, "the EGL image is null");
-        let wrapper = self.generate(Target::RENDERBUFFER);
-        self.gl.glBindRenderbuffer(GL_RENDERBUFFER, wrapper.name);
-        // SAFETY: the driver looks the handle up among the display's images.
-        unsafe {
-            self.gl
-                .glEGLImageTargetRenderbufferStorageOES(GL_RENDERBUFFER, image.raw())
-        };
-        self.gl.glBindRenderbuffer(GL_RENDERBUFFER, 0);
-        let outcome = match self.take_error() {
-            GL_NO_ERROR => Ok(()),
-            GL_INVALID_VALUE => Err(fault!(
-                Object,
-                "{image} is not an image of that EGL display"
-            )),
-            _ => Err(fault!(
-                Format,
-                "GL cannot render to the format of EGL image {image}"
-            )),
-        };
-        self.keep(wrapper, outcome)
-    }
-
     pub fn delete(&self, object: Object) {
         match object.target.kind {
             Kind::Buffer => self.gl.glDeleteBuffers(1, &object.name),
@@ -130,7 +98,7 @@ impl Hidden<'_> {
         Undo(move || gl.glDeleteFramebuffers(1, &framebuffer))
     }
 
-    fn generate(&self, target: Target) -> Object {
+    pub(super) fn generate(&self, target: Target) -> Object {
         let mut name = 0;
         match target.kind {
             Kind::Buffer => self.gl.glGenBuffers(1, &mut name),
@@ -140,7 +108,7 @@ impl Hidden<'_> {
         Object::new(target, name)
     }
 
-    fn keep(&self, object: Object, outcome: Result<()>) -> Result<Object> {
+    pub(super) fn keep(&self, object: Object, outcome: Result<()>) -> Result<Object> {
         outcome
             .map(|()| object)
             .inspect_err(|_| self.delete(object))

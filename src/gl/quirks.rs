@@ -33,6 +33,11 @@ impl Quirks {
         self == Self::Iris
     }
 
+    /// Mesa's drivers for GPUs do, and asking another driver to forget does no harm.
+    pub fn caches_read_pixels(self) -> bool {
+        self != Self::Llvmpipe
+    }
+
     /// An export says nothing of layers. Where those of level 0 are known to follow each other,
     /// this is the multiple of rows that each is padded to.
     pub fn layer_row_alignment(

@@ -2,15 +2,15 @@
 
 use std::ffi::{c_int, c_void};
 use std::os::fd::BorrowedFd;
-use std::sync::Weak;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
 use rustix::fs::FileType;
 use x11_dl::xlib::{Display, XErrorEvent, XExtCodes};
 
 use super::error::{fault, require};
+use super::group::Member;
 use super::symbols::{self, function_table};
-use super::{Group, Handle, Result};
+use super::{Handle, Result};
 use crate::lock::Mutex;
 
 type ErrorHandler = unsafe extern "C" fn(*mut Display, *mut XErrorEvent) -> c_int;
@@ -82,14 +82,14 @@ impl Connection {
         }
     }
 
-    pub fn close_with_display(&self, group: Weak<Group>) -> bool {
+    pub fn close_with_display(&self, member: Member) -> bool {
         let mut watched = WATCHED.lock();
         if let Some((_, groups)) = watched
             .iter_mut()
             .find(|(display, _)| *display == self.display)
         {
-            groups.retain(|group| group.strong_count() > 0);
-            groups.push(group);
+            groups.retain(Member::is_open);
+            groups.push(member);
             return true;
         }
         // SAFETY: the display is open. Xlib runs the newest hook first, so before GLX's own.
@@ -99,7 +99,7 @@ impl Connection {
             };
             (self.xlib.XESetCloseDisplay)(self.display.raw(), codes.extension, closing);
         }
-        watched.push((self.display, vec![group]));
+        watched.push((self.display, vec![member]));
         true
     }
 }
@@ -141,7 +141,7 @@ unsafe extern "C" fn trap(display: *mut Display, error: *mut XErrorEvent) -> c_i
     }
 }
 
-static WATCHED: Mutex<Vec<(Handle, Vec<Weak<Group>>)>> = Mutex::new(Vec::new());
+static WATCHED: Mutex<Vec<(Handle, Vec<Member>)>> = Mutex::new(Vec::new());
 
 unsafe extern "C" fn closing(display: *mut Display, _: *mut XExtCodes) -> c_int {
     let _ = std::panic::catch_unwind(|| {
@@ -150,13 +150,10 @@ unsafe extern "C" fn closing(display: *mut Display, _: *mut XExtCodes) -> c_int 
             .lock()
             .extract_if(.., |(watched, _)| *watched == display)
             .collect();
-        for group in closed
-            .iter()
+        closed
+            .into_iter()
             .flat_map(|(_, groups)| groups)
-            .filter_map(Weak::upgrade)
-        {
-            group.close();
-        }
+            .for_each(Member::close);
     });
     0
 }

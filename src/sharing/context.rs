@@ -8,6 +8,7 @@ use super::canary::Verdicts;
 use super::driver::counted;
 use super::handle_map::HandleMap;
 use super::owned::Owned;
+use super::relay::Relay;
 use super::{Door, Driver};
 use crate::cl::sys::*;
 use crate::cl::{ImageShape, Importer, Result, ensure};
@@ -35,6 +36,7 @@ pub struct SharedContext {
     /// As the application gave them, if the driver was given others.
     pub properties: Option<Vec<cl_context_properties>>,
     pub listener: Listener,
+    pub relay: Relay,
     pub verdicts: Verdicts,
     importer: OnceLock<Result<Box<dyn Importer>>>,
     /// Each lasts as long as an image or fence of its display is in use.
@@ -49,6 +51,7 @@ impl SharedContext {
             gl: None,
             properties: None,
             listener: Listener::default(),
+            relay: Relay::new(door.driver, handle),
             verdicts: Verdicts::default(),
             importer: OnceLock::new(),
             egl_groups: Mutex::default(),
@@ -213,16 +216,7 @@ impl Contexts {
 }
 
 fn tells_of_destruction(driver: Driver, context: cl_context) -> Result<bool> {
-    let device = driver
-        .devices_of(context)?
-        .first()
-        .copied()
-        .unwrap_or(std::ptr::null_mut());
-    let version = driver.text(
-        Driver::get_platform_info,
-        driver.platform_of(device)?,
-        CL_PLATFORM_VERSION,
-    )?;
+    let version = driver.platform_text(context, CL_PLATFORM_VERSION)?;
     let is_old = ["OpenCL 1.", "OpenCL 2."]
         .iter()
         .any(|old| version.starts_with(old));

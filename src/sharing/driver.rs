@@ -136,6 +136,15 @@ impl Driver {
         self.value(Self::get_device_info, device, CL_DEVICE_PLATFORM)
     }
 
+    pub fn platform_text(self, context: cl_context, name: cl_platform_info) -> Result<String> {
+        let device = self
+            .devices_of(context)?
+            .first()
+            .copied()
+            .unwrap_or(null_mut());
+        self.text(Self::get_platform_info, self.platform_of(device)?, name)
+    }
+
     /// Empty for a platform without devices.
     pub fn all_devices(self, platform: cl_platform_id) -> Vec<cl_device_id> {
         // SAFETY: `counted` passes what the call asks for.

@@ -36,6 +36,7 @@ impl Frame<'_> {
                 .chunks(1)
                 .try_for_each(|objects| meet_group(objects, None));
         }
+        current.inspect(|current| current.forget_read_pixels());
         meet_group(self.objects, current)
     }
 

@@ -79,6 +79,7 @@ mod tests {
             is_unsized: false,
             is_exact: true,
             size,
+            is_later_layer: false,
             base_level: 0,
             levels: None,
         };

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::context::SharedContext;
-use super::routes::Link;
+use super::routes::{Direction, Link};
+use crate::cl::Result;
 use crate::cl::sys::*;
 use crate::gl::{self, Channels, Description, Group};
 use crate::lock::Mutex;
@@ -87,6 +88,7 @@ pub struct SharedObject {
 pub struct State {
     pub link: Link,
     pub acquired: bool,
+    last_copy: Result<()>,
 }
 
 impl SharedObject {
@@ -97,7 +99,21 @@ impl SharedObject {
             state: Mutex::new(State {
                 link,
                 acquired: false,
+                last_copy: Ok(()),
             }),
+        }
+    }
+
+    /// The outcome of the latest copy that GL was to make for it.
+    pub fn last_copy(&self) -> Result<()> {
+        self.state.lock().last_copy.clone()
+    }
+
+    pub fn note_copy(&self, direction: Direction, outcome: &Result<()>) {
+        let mut state = self.state.lock();
+        state.last_copy = outcome.clone();
+        if direction == Direction::ToOpenCl && outcome.is_err() {
+            state.acquired = false;
         }
     }
 

@@ -92,6 +92,9 @@ fn against_zero_copy(facts: &Facts) -> Option<&'static str> {
         Description::Image(image) if facts.object.level != 0 || image.base_level != 0 => {
             "an export gives the place of level 0 only"
         }
+        Description::Image(image) if image.is_later_layer => {
+            "the EGL image starts inside another texture"
+        }
         Description::Image(image) if !image.is_exact => {
             "GL stores the texels in fewer bits than any OpenCL format"
         }
@@ -129,6 +132,7 @@ mod tests {
             is_unsized: false,
             is_exact: true,
             size: [33, 17, 1],
+            is_later_layer: false,
             base_level: 0,
             levels: None,
         };

@@ -33,6 +33,15 @@ impl<'a> Gl<'a> {
         text(self.glGetString(name))
     }
 
+    pub fn is_es(&self) -> bool {
+        let version = self.glGetString(super::GL_VERSION);
+        // SAFETY: GL's strings end with a zero.
+        !version.is_null()
+            && unsafe { CStr::from_ptr(version) }
+                .to_bytes()
+                .starts_with(b"OpenGL ES")
+    }
+
     pub fn string_at(&self, name: GLenum, index: u32) -> String {
         text(self.glGetStringi(name, index))
     }

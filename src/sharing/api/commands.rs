@@ -126,9 +126,18 @@ impl Command {
         } else if is_awaited {
             // SAFETY: one event is named.
             let waited = unsafe { door.driver.wait_for_events(1, &event.raw()) };
-            waited.map_err(|error| {
-                Error::new(error.code(), "the release, or a command before it, failed")
-            })?;
+            frame
+                .objects
+                .iter()
+                .try_for_each(|shared| shared.last_copy())
+                .and(waited)
+                .map_err(|error| match error.code() {
+                    CL_INVALID_GL_OBJECT => error,
+                    _ => Error::new(
+                        CL_OUT_OF_RESOURCES,
+                        format!("the release, or a command before it, failed: {error}"),
+                    ),
+                })?;
         }
         events.give(|| {
             door.events.add(event.raw(), self.reported_as);

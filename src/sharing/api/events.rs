@@ -77,7 +77,7 @@ fn from_fence(
     command: cl_command_type,
     follow: impl FnOnce(&Hidden) -> gl::Result<Fence> + Send,
 ) -> Result<cl_event> {
-    let (promise, event) = Promise::new(context.driver(), context.raw())?;
+    let (promise, event) = Promise::new(context.relay)?;
     let fence = group.call(follow)?;
     group.post(
         |hidden| hidden.wait(fence),

@@ -55,9 +55,10 @@ fn is_native(door: &Door, context: cl_context, extension: &str) -> Result<bool> 
         .driver
         .devices_of(context)
         .map_err(|_| Error::new(CL_INVALID_CONTEXT, format!("{context:p} is not a context")))?;
-    Ok(devices
-        .iter()
-        .all(|device| extensions::is_native(door.driver, *device, extension)))
+    Ok(!devices.is_empty()
+        && devices
+            .iter()
+            .all(|device| extensions::is_native(door.driver, *device, extension)))
 }
 
 /// The record and share group of a context that we share for, or `None` if the driver does.

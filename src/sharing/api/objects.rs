@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{gl_context, is_native};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
-use crate::gl::{Handle, Kind, Object, Target};
+use crate::gl::{Description, Handle, Kind, Object, Target};
 use crate::sharing::context::SharedContext;
 use crate::sharing::extensions::{EGL_IMAGE, GL_SHARING};
 use crate::sharing::object::{ACCESS_FLAGS, Private, Source};
@@ -188,7 +188,16 @@ pub unsafe fn create_from_egl_image_khr(
             group: Arc::clone(&group),
             object,
         }));
-        let description = group.call(|hidden| hidden.inspect(object))?;
+        let mut description = group.call(|hidden| hidden.inspect(object))?;
+        if let Description::Image(shape) = &mut description {
+            shape.is_later_layer =
+                group.call(|hidden| hidden.is_later_layer(image, object, shape))?;
+            ensure!(
+                !shape.is_later_layer || flags & CL_MEM_READ_ONLY != 0,
+                CL_INVALID_OPERATION,
+                "GL cannot write to an EGL image of a later face or slice: share it CL_MEM_READ_ONLY"
+            );
+        }
         create::share(
             Source {
                 context,

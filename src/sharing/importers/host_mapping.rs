@@ -5,14 +5,16 @@ use std::sync::Arc;
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, ImageShape, Importer, Result, ensure};
 use crate::dmabuf::{CpuAccess, DmaBuf, Layout, Mapping, Modifier};
+use crate::sharing::Driver;
 use crate::sharing::frame::Few;
 use crate::sharing::handle_map::HandleMap;
 use crate::sharing::owned::{Backing, Owned, no_events};
-use crate::sharing::{Driver, relay};
+use crate::sharing::relay::{self, Relay};
 
 pub struct HostMapping {
     driver: Driver,
     context: usize,
+    relay: Relay,
     /// A driver may copy host memory that is aligned to less.
     alignment: usize,
     /// Each is unmapped when its memory object is destroyed.
@@ -41,6 +43,7 @@ impl HostMapping {
         Ok(Self {
             driver,
             context: context as usize,
+            relay: Relay::new(driver, context),
             alignment,
             mappings: Arc::new(HandleMap::new()),
         })
@@ -107,8 +110,8 @@ impl HostMapping {
         let ready = driver.enqueue(waits, |events| unsafe {
             driver.enqueue_marker_with_wait_list(queue, events)
         })?;
-        relay::after(driver, self.context as cl_context, &ready, |promise| {
-            promise.keep(synchronise())
+        relay::after(self.relay, &ready, |before, promise| {
+            promise.keep(before.and_then(|()| synchronise()))
         })
     }
 }

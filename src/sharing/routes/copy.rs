@@ -68,16 +68,13 @@ pub fn enqueue(
     } else {
         [row, slice]
     };
-    let (mapping, owner) = (
-        Mapping {
-            address: address as usize,
-            pitches,
-        },
-        Arc::clone(shared),
-    );
+    let mapping = Mapping {
+        address: address as usize,
+        pitches,
+    };
     // SAFETY: the unmap waits for this job.
-    let copied = relay::through_gl(source, &mapped, move |hidden| unsafe {
-        mapping.copy(hidden, &owner.source, direction)
+    let copied = relay::through_gl(shared, direction, &mapped, move |hidden, source| unsafe {
+        mapping.copy(hidden, source, direction)
     });
     let last = copied.as_ref().unwrap_or(&mapped).raw();
     // SAFETY: the address is the one that was mapped.

@@ -69,9 +69,9 @@ impl Stage {
             Description::Bytes(..) => None,
         };
         let copy_in_gl = |after: &Owned| {
-            let (stage, owner) = (Arc::clone(self), Arc::clone(shared));
-            relay::through_gl(source, after, move |hidden| {
-                stage.copy_in_gl(hidden, &owner.source, direction)
+            let stage = Arc::clone(self);
+            relay::through_gl(shared, direction, after, move |hidden, source| {
+                stage.copy_in_gl(hidden, source, direction)
             })
         };
         let copy_on_device = |after: &Owned, region: [usize; 3]| {
