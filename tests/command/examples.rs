@@ -3,7 +3,10 @@
 use crate::fixtures::*;
 
 fn check_c() {
-    let (root, source) = (Root::new(), support::repository().join("examples/c/share.c"));
+    let (root, source) = (
+        Root::new(),
+        support::repository().join("examples/c/share.c"),
+    );
     let mut cc = command("cc", &["-Wall", "-Wextra", "-Werror", "-o", "share"]);
     cc.arg(source)
         .args(["-lEGL", "-lOpenGL", "-lOpenCL"])
@@ -25,7 +28,10 @@ fn check_python() {
 }
 
 fn check_rust() {
-    let mut cargo = command("cargo", &["build", "-p", "zeglass-harness", "--example", "share"]);
+    let mut cargo = command(
+        "cargo",
+        &["build", "-p", "zeglass-harness", "--example", "share"],
+    );
     cargo.current_dir(support::repository()).exits(0);
     let output = zeglass(&["run"])
         .arg(library().with_file_name("../debug/examples/share"))

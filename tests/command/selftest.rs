@@ -41,8 +41,14 @@ mod stock {
 
     #[test]
     fn testing_nothing_is_not_a_pass() {
-        let impossible =
-            zeglass(&["selftest", "--route", "zero-copy", "--only", "3D GL_RGBA32F"]).exits(2);
+        let impossible = zeglass(&[
+            "selftest",
+            "--route",
+            "zero-copy",
+            "--only",
+            "3D GL_RGBA32F",
+        ])
+        .exits(2);
         assert_has(&impossible.out, "NOTHING TESTED");
         assert_has(
             &zeglass(&["selftest", "--system"]).exits(2).err,
@@ -90,7 +96,7 @@ mod soft {
             "selftest",
             "--json",
             "--only",
-            "2D GL_RGBA32F",
+            "rectangle GL_RGBA32F",
             "--route",
             "auto,zero-copy",
         ]);

@@ -20,7 +20,7 @@ use crate::session::{Description, Session, WindowSystem};
 use crate::worker::{self, Routing, Worker};
 
 const DEFAULT_OUTPUT: &str = "demo.png";
-const DEFAULT_FRAMES: u32 = 20;
+const DEFAULT_FRAMES: u32 = 10;
 /// A picture is this many seconds later for each frame, however long the frames took.
 const TIME_STEP: f32 = 1.0 / 30.0;
 /// Long enough for a CPU to build the kernels.
@@ -30,7 +30,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 pub struct Arguments {
     #[command(flatten)]
     stack: Stack,
-    /// Stop after N frames [default: when the window is closed, or 20 for a picture]
+    /// Stop after N frames [default: when the window is closed, or 10 for a picture]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
     /// Write the last frame to this PNG and open no window [default without a display: demo.png]

@@ -2,16 +2,34 @@
 
 use anyhow::Result;
 use harness::cl::sys;
-use harness::gl::{Api, Buffer};
-use harness::matrix::{self, Case, Outcome, Runner};
+use harness::gl::{Api, Buffer, raw};
+use harness::matrix::{self, Case, Outcome, Runner, Shape};
 use serde::{Deserialize, Serialize};
 
 use crate::session::{Session, WindowSystem};
 use crate::worker;
 
+/// GPU drivers tile large images differently, and export only those in place.
+#[rustfmt::skip]
+const LARGE: [(&str, u32, u32, [usize; 3]); 9] = [
+    ("large 2D",           raw::TEXTURE_2D,       raw::RGBA8,   [1920, 1080, 1]),
+    ("large 2D",           raw::TEXTURE_2D,       raw::R8,      [1281, 1025, 1]),
+    ("large 2D",           raw::TEXTURE_2D,       raw::R32F,    [1281, 513, 1]),
+    ("large 2D",           raw::TEXTURE_2D,       raw::RGBA16F, [1281, 257, 1]),
+    ("large 2D",           raw::TEXTURE_2D,       raw::RGBA32F, [641, 257, 1]),
+    ("large 2D array",     raw::TEXTURE_2D_ARRAY, raw::RGBA8,   [1280, 301, 4]),
+    ("large 3D",           raw::TEXTURE_3D,       raw::RGBA8,   [161, 121, 17]),
+    ("large cube -Y",      raw::TEXTURE_CUBE_MAP_NEGATIVE_Y, raw::RGBA8, [301, 301, 1]),
+    ("large renderbuffer", raw::RENDERBUFFER,     raw::RGBA8,   [1281, 513, 1]),
+];
+
 pub enum Check {
     Buffer,
-    Image(Case),
+    Image {
+        row: &'static str,
+        case: Case,
+        size: [usize; 3],
+    },
     /// Many frames on the same objects, which shows a cache that was not flushed.
     Frames,
 }
@@ -21,15 +39,40 @@ impl Check {
     pub fn names(&self) -> (&'static str, Option<&'static str>) {
         match self {
             Self::Buffer => ("buffer", None),
-            Self::Image(case) => (case.target.name, Some(case.format.name)),
+            Self::Image { row, case, .. } => (row, Some(case.format.name)),
             Self::Frames => ("many frames", None),
+        }
+    }
+
+    fn run(&self, runner: &Runner, frames: u32) -> Outcome {
+        match self {
+            Self::Buffer => runner.check_buffer(),
+            Self::Image { case, size, .. } => match runner.check_shape(case, Shape::of(*size)) {
+                Outcome::Refused(error) if !runner.device_has(case) => {
+                    Outcome::Absent(format!("the device lacks the format: {error}"))
+                }
+                outcome => outcome,
+            },
+            Self::Frames => runner.check_frames(frames as usize),
         }
     }
 }
 
 pub fn matching(text: Option<&str>) -> Vec<Check> {
     let text = text.unwrap_or_default().to_lowercase();
-    let images = matrix::cases(Api::Core).into_iter().map(Check::Image);
+    let small = matrix::cases(Api::Core)
+        .into_iter()
+        .map(|case| Check::Image {
+            row: case.target.name,
+            case,
+            size: case.target.size,
+        });
+    let large = LARGE.map(|(row, target, format, size)| Check::Image {
+        row,
+        case: Case::of(target, format),
+        size,
+    });
+    let images = small.chain(large);
     let all = [Check::Buffer]
         .into_iter()
         .chain(images)
@@ -126,16 +169,7 @@ pub fn work(job: &Job) -> Result<()> {
         .share_buffer(sys::CL_MEM_READ_WRITE, Buffer::new(&[0u8; 64]).name);
     worker::report(&session.description);
     for check in matching(job.only.as_deref()).iter().skip(job.first) {
-        worker::report(&Answer::from(match check {
-            Check::Buffer => runner.check_buffer(),
-            Check::Image(case) => match runner.check(case) {
-                Outcome::Refused(error) if !runner.device_has(case) => {
-                    Outcome::Absent(format!("the device lacks the format: {error}"))
-                }
-                outcome => outcome,
-            },
-            Check::Frames => runner.check_frames(job.frames as usize),
-        }));
+        worker::report(&Answer::from(check.run(&runner, job.frames)));
     }
     Ok(())
 }
