@@ -7,8 +7,8 @@
 use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -43,7 +43,7 @@ pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Product, Failure>
     let mut command = command(program, scratch, text).map_err(no_scratch_space)?;
     command
         .arg("-options")
-        .arg(options(unit, headers.as_deref()))
+        .arg(options(unit, scratch, headers.as_deref()).map_err(no_scratch_space)?)
         .arg("-internal_options")
         .arg(language(unit));
 
@@ -118,29 +118,21 @@ fn write_headers(scratch: &Path, headers: &[Header]) -> Result<Option<PathBuf>, 
     Ok(Some(root))
 }
 
-fn options(unit: &Unit, headers: Option<&Path>) -> OsString {
+fn options(unit: &Unit, scratch: &Path, headers: Option<&Path>) -> io::Result<OsString> {
     // Type names are always asked for: they make the messages about a wrong argument readable.
-    let mut line = b"-cl-kernel-arg-info".to_vec();
-    for flag in &unit.options.front_end {
-        line.push(b' ');
-        line.extend(flag.bytes());
-    }
-    let named = unit
-        .options
-        .include_directories
-        .iter()
-        .map(PathBuf::as_path);
-    for directory in headers.into_iter().chain(named) {
-        line.extend(b" -I \"");
-        for &byte in directory.as_os_str().as_bytes() {
-            if matches!(byte, b'"' | b'\\') {
-                line.push(b'\\');
-            }
-            line.push(byte);
+    let flags = [&["-cl-kernel-arg-info"], &unit.options.front_end[..]].concat();
+    let mut line = OsString::from(flags.join(" "));
+    let named = unit.options.include_directories.iter().map(PathBuf::as_path);
+    for (index, mut directory) in headers.into_iter().chain(named).enumerate() {
+        // The compiler's own parser cannot escape these, so such a directory gets another name.
+        let alias = scratch.join(format!("include-{index}"));
+        if directory.as_os_str().as_bytes().iter().any(|byte| b"\"'\\".contains(byte)) {
+            symlink(std::path::absolute(directory)?, &alias)?;
+            directory = &alias;
         }
-        line.push(b'"');
+        line.extend([" -I \"".as_ref(), directory.as_os_str(), "\"".as_ref()]);
     }
-    OsString::from_vec(line)
+    Ok(line)
 }
 
 fn language(unit: &Unit) -> String {

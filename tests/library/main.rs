@@ -1,1 +1,5 @@
-//! Tests of the built library: its exports, its links and its ABI.
+//! `libzeglass.so` as a file: what it exports and needs, and whether its declarations are right.
+
+mod abi;
+mod declarations;
+mod symbols;
