@@ -44,14 +44,14 @@ fn svm_is_filled_copied_mapped_wrapped_in_a_buffer_and_freed() {
         assert_same(&on.queue.read::<u8>(&buffer)?, &model);
 
         drop(buffer);
-        let (before, mut list) = (device_count("allocation"), [svm]);
+        let (before, mut list) = (device_count("zeMemFree"), [svm]);
         enqueue!(
             on.queue,
             &[],
             clEnqueueSVMFree(1, list.as_mut_ptr() as _, None, std::ptr::null_mut())
         )?;
         eventually("the allocation freed", || {
-            device_count("allocation") == before - 1
+            device_count("zeMemFree") == before + 1
         });
         Ok(())
     });
