@@ -1,0 +1,201 @@
+//! The layer over a driver without sharing, as it is and dressed as OpenCL 1.2.
+
+use std::process::Command;
+
+use harness::cl::Info;
+use harness::cl::sys::*;
+use harness::{cl, gl};
+use support::{Process, Usage, isolated};
+
+use crate::{gl_context, library, sharing_context, small_round_trips};
+
+const ADDED: [&str; 4] = [
+    "cl_khr_gl_sharing",
+    "cl_khr_gl_event",
+    "cl_khr_egl_image",
+    "cl_khr_egl_event",
+];
+
+/// The names in a list with versions. Each entry is a version and 64 bytes of name.
+fn versioned_names(bytes: &[u8]) -> Vec<String> {
+    let name = |entry: &[u8]| {
+        String::from_utf8_lossy(&entry[4..])
+            .trim_end_matches('\0')
+            .to_owned()
+    };
+    bytes.chunks(68).map(name).collect()
+}
+
+/// Prints each platform's name and every extension that it or its device lists, a line each.
+fn print_lists() {
+    for platform in cl::Platform::all().unwrap() {
+        let device = platform.devices().unwrap()[0];
+        eprintln!("list name {}", platform.name().unwrap());
+        let words = |text: String| text.split_whitespace().map(String::from).collect();
+        let lists: [(_, Vec<String>); 4] = [
+            (
+                "platform",
+                words(platform.info_text(CL_PLATFORM_EXTENSIONS).unwrap()),
+            ),
+            (
+                "device",
+                words(device.info_text(CL_DEVICE_EXTENSIONS).unwrap()),
+            ),
+            (
+                "versioned platform",
+                versioned_names(
+                    &platform
+                        .info_list(CL_PLATFORM_EXTENSIONS_WITH_VERSION)
+                        .unwrap(),
+                ),
+            ),
+            (
+                "versioned device",
+                versioned_names(&device.info_list(CL_DEVICE_EXTENSIONS_WITH_VERSION).unwrap()),
+            ),
+        ];
+        for (list, names) in lists {
+            names
+                .iter()
+                .for_each(|name| eprintln!("list {list} {name}"));
+        }
+    }
+}
+
+#[test]
+fn the_driver_keeps_its_platform_and_gains_the_extensions_in_every_list() {
+    let lines = |process: Process| -> Vec<String> {
+        let log = process.output(print_lists).stderr;
+        log.text
+            .lines()
+            .filter(|line| line.starts_with("list "))
+            .map(String::from)
+            .collect()
+    };
+    let (alone, layered) = (
+        lines(Process::new().without("OPENCL_LAYERS")),
+        lines(Process::new()),
+    );
+    let (kept, added): (Vec<_>, Vec<_>) =
+        layered.into_iter().partition(|line| alone.contains(line));
+    assert_eq!(kept, alone);
+    let lists = [
+        "platform",
+        "device",
+        "versioned platform",
+        "versioned device",
+    ];
+    assert_eq!(
+        added,
+        lists
+            .map(|list| ADDED.map(|name| format!("list {list} {name}")))
+            .concat()
+    );
+}
+
+#[test]
+fn entry_points_of_the_extensions_and_of_the_driver_are_found_by_name() {
+    isolated(|| {
+        let platform = cl::Platform::first().unwrap();
+        // SAFETY: none of them is called.
+        let is_found = |name| unsafe { platform.function::<unsafe extern "C" fn()>(name) }.is_ok();
+        for name in [
+            "clGetGLContextInfoKHR",
+            "clCreateFromGLTexture",
+            "clCreateEventFromGLsyncKHR",
+            "clCreateFromEGLImageKHR",
+            "clSetContentSizeBufferPoCL",
+        ] {
+            assert!(is_found(name), "{name}");
+        }
+        assert!(!is_found("clNoSuchFunctionKHR"));
+    });
+}
+
+#[test]
+fn a_context_without_gl_passes_through_and_starts_nothing() {
+    isolated(|| {
+        let device = cl::Device::first().unwrap();
+        let before = Usage::now();
+        let context = cl::Context::new(device).unwrap();
+        let buffer = context.buffer_from(&[5u32; 4]).unwrap();
+        assert_eq!(
+            context.queue().unwrap().read::<u32>(&buffer).unwrap(),
+            [5; 4]
+        );
+        assert_eq!(Usage::now().threads, before.threads);
+        assert_eq!(support::log().text, "");
+    });
+}
+
+/// The layer over PoCL as OpenCL 1.2 has it, which never says that a context has been destroyed.
+fn over_old_driver(body: impl FnOnce()) {
+    let folder = tempfile::tempdir().unwrap();
+    let disguise = folder.path().join("as_1_2.so");
+    let source = support::repository().join("tests/layer/as_1_2.c");
+    assert!(
+        Command::new("cc")
+            .args(["-shared", "-fPIC", "-o"])
+            .args([&disguise, &source])
+            .status()
+            .unwrap()
+            .success()
+    );
+    Process::new()
+        .env(
+            "OPENCL_LAYERS",
+            format!("{}:{}", disguise.display(), library()),
+        )
+        .run(|| {
+            assert!(
+                cl::Platform::first()
+                    .unwrap()
+                    .info_text(CL_PLATFORM_VERSION)
+                    .unwrap()
+                    .starts_with("OpenCL 1.2")
+            );
+            body();
+        });
+}
+
+#[test]
+fn an_opencl_1_2_driver_shares_too() {
+    over_old_driver(|| {
+        let gl = gl_context();
+        assert_eq!(small_round_trips(&sharing_context(&gl)), ["zero-copy"; 2]);
+    });
+}
+
+#[test]
+fn a_context_of_an_opencl_1_2_driver_is_known_until_its_last_object_has_gone() {
+    over_old_driver(|| {
+        let (gl, device) = (gl_context(), cl::Device::first().unwrap());
+        let buffer = gl::Buffer::new(&[9u32; 25]);
+        let threads = Usage::now().threads;
+        let context = sharing_context(&gl);
+        let (queue, shared) = (
+            context.queue().unwrap(),
+            context
+                .share_buffer(CL_MEM_READ_WRITE, buffer.name)
+                .unwrap(),
+        );
+        drop(context);
+        assert_eq!(
+            queue
+                .holding(&[&shared], || queue.read::<u32>(&shared))
+                .unwrap(),
+            [9; 25]
+        );
+        assert!(Usage::now().threads > threads);
+        drop((shared, queue));
+
+        // PoCL may let go of its last event a moment later, and may then reuse the handle.
+        while Usage::now().threads > threads {
+            let plain = cl::Context::new(device).unwrap();
+            support::assert_code(
+                plain.share_buffer(CL_MEM_READ_WRITE, buffer.name),
+                CL_INVALID_CONTEXT,
+            );
+        }
+    });
+}
