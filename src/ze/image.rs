@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::{Arc, OnceLock};
 
 use super::error::optional;
-use super::loader::{Owned, call, create};
+use super::loader::{Owned, create};
 use super::sys::*;
 use super::{Device, Memory, Result};
 use crate::dmabuf::{Layout, Modifier};

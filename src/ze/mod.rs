@@ -16,7 +16,7 @@ mod quirks;
 mod stream;
 pub mod sys;
 
-pub use device::{Device, Properties};
+pub use device::Device;
 pub use driver::{Driver, devices};
 pub use error::{Error, Result};
 pub use event::{Event, EventPool};

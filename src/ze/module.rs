@@ -1,10 +1,10 @@
 //! Modules and kernels.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use super::loader::{Owned, call, create, list};
+use super::loader::{Owned, call, create};
 use super::sys::*;
 use super::{Device, Result};
 
@@ -88,19 +88,6 @@ impl Module {
         // SAFETY: the pointers come from `bytes`.
         bytes(|size, to| unsafe { call!(zeModuleGetNativeBinary(self.0.raw(), size, to)) })
     }
-
-    pub fn kernel_names(&self) -> Result<Vec<CString>> {
-        // SAFETY: the pointers come from `list`, and the names are C strings that the module owns.
-        unsafe {
-            let names = list(null(), |count, all| {
-                call!(zeModuleGetKernelNames(self.0.raw(), count, all))
-            })?;
-            Ok(names
-                .into_iter()
-                .map(|name| CStr::from_ptr(name).into())
-                .collect())
-        }
-    }
 }
 
 /// Runs the two calls of a query that first measures and then fills.
@@ -164,24 +151,6 @@ impl Kernel {
     pub fn set_group_size(&mut self, [x, y, z]: [u32; 3]) -> Result<()> {
         // SAFETY: the handle is live.
         unsafe { call!(zeKernelSetGroupSize(self.raw(), x, y, z)) }
-    }
-
-    pub fn suggest_group_size(&mut self, [x, y, z]: [u32; 3]) -> Result<[u32; 3]> {
-        let mut size = [0; 3];
-        let [to_x, to_y, to_z] = &mut size;
-        // SAFETY: the pointers are to locals.
-        unsafe {
-            call!(zeKernelSuggestGroupSize(
-                self.raw(),
-                x,
-                y,
-                z,
-                to_x,
-                to_y,
-                to_z
-            ))
-        }?;
-        Ok(size)
     }
 
     pub fn set_global_offset(&mut self, [x, y, z]: [u32; 3]) -> Result<()> {

@@ -37,15 +37,15 @@ impl Call {
     }
 
     /// With no wait list, the command waits for all earlier ones.
-    pub fn as_marker(mut self) -> Self {
+    pub fn into_marker(mut self) -> Self {
         self.order.follows_all = self.waits.is_empty();
         self
     }
 
     /// As a marker, and all later commands wait for this one.
-    pub fn as_barrier(mut self) -> Self {
+    pub fn into_barrier(mut self) -> Self {
         self.order.precedes_all = true;
-        self.as_marker()
+        self.into_marker()
     }
 
     /// A memory object of the queue's context.

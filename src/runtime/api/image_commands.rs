@@ -124,8 +124,17 @@ pub unsafe fn enqueue_copy_image(
         CL_IMAGE_FORMAT_MISMATCH,
         "the source is {from} and the destination {to}"
     );
-    let source = image_region(&call, source, source_origin, size)?;
-    let target = image_region(&call, target, target_origin, size)?;
+    let mut source = image_region(&call, source, source_origin, size)?;
+    let mut target = image_region(&call, target, target_origin, size)?;
+    // An import is then addressed as kernels address it, which lets this call check its layout.
+    if let Some((from, to)) = source
+        .mem
+        .level_zero_image()
+        .zip(target.mem.level_zero_image())
+    {
+        source.place = from.at(triple(source_origin, "origin")?, source.extent.element);
+        target.place = to.at(triple(target_origin, "origin")?, target.extent.element);
+    }
     source.copy_to(target, call, CL_COMMAND_COPY_IMAGE)
 }
 

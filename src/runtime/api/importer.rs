@@ -96,14 +96,14 @@ impl Importer for RuntimeImporter {
     fn enqueue_acquire(&self, queue: cl_command_queue, _: &[cl_mem], events: Events) -> Result<()> {
         // SAFETY: as above.
         unsafe { Call::new(queue, events) }?
-            .as_barrier()
+            .into_barrier()
             .submit(CL_COMMAND_BARRIER, Work::Acquire)
     }
 
     fn enqueue_release(&self, queue: cl_command_queue, _: &[cl_mem], events: Events) -> Result<()> {
         // SAFETY: as above.
         unsafe { Call::new(queue, events) }?
-            .as_marker()
+            .into_marker()
             .submit(CL_COMMAND_MARKER, Work::Release)
     }
 }

@@ -140,7 +140,7 @@ pub unsafe fn finish(queue: cl_command_queue) -> Result<()> {
 
 pub unsafe fn enqueue_marker_with_wait_list(queue: cl_command_queue, events: Events) -> Result<()> {
     Call::new(queue, events)?
-        .as_marker()
+        .into_marker()
         .submit(CL_COMMAND_MARKER, Work::Nothing)
 }
 
@@ -149,7 +149,7 @@ pub unsafe fn enqueue_barrier_with_wait_list(
     events: Events,
 ) -> Result<()> {
     Call::new(queue, events)?
-        .as_barrier()
+        .into_barrier()
         .submit(CL_COMMAND_BARRIER, Work::Nothing)
 }
 

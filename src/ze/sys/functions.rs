@@ -90,7 +90,6 @@ functions! {
     zeModuleCreate(Handle, Handle, *const ze_module_desc_t, *mut Handle, *mut Handle);
     zeModuleDestroy(Handle);
     zeModuleGetNativeBinary(Handle, *mut usize, *mut u8);
-    zeModuleGetKernelNames(Handle, *mut u32, *mut *const c_char);
     zeModuleBuildLogGetString(Handle, *mut usize, *mut c_char);
     zeModuleBuildLogDestroy(Handle);
     zeKernelCreate(Handle, *const ze_kernel_desc_t, *mut Handle);
@@ -98,7 +97,6 @@ functions! {
     zeKernelGetProperties(Handle, *mut ze_kernel_properties_t);
     zeKernelSetArgumentValue(Handle, u32, usize, *const c_void);
     zeKernelSetGroupSize(Handle, u32, u32, u32);
-    zeKernelSuggestGroupSize(Handle, u32, u32, u32, *mut u32, *mut u32, *mut u32);
     zeKernelSetGlobalOffsetExp(Handle, u32, u32, u32);
     zeKernelSetIndirectAccess(Handle, u32);
 }

@@ -120,6 +120,21 @@ pub struct Mirror<'a> {
 }
 
 impl Object<Mem> {
+    /// The Level Zero image that the object is, or that it was imported as.
+    pub fn level_zero_image(&self) -> Option<Place> {
+        let storage = self.storage();
+        match (
+            &storage.place,
+            storage.views.first().and_then(OnceLock::get),
+        ) {
+            (image @ Place::Image(..), _) => Some(image.clone()),
+            (_, Some(view)) if self.is_import && !view.is_mirror => {
+                Some(Place::Image(view.image.clone(), [0; 3]))
+            }
+            _ => None,
+        }
+    }
+
     /// Resolves the object to where it lies now.
     pub fn bind(&self, device: &Object<Device>, kernel_may_write: bool) -> Result<Binding> {
         let storage = self.storage();
@@ -159,15 +174,6 @@ impl Binding {
     /// Equal for two bindings on one device only if the argument need not be set again.
     pub fn identity(&self) -> u64 {
         self.storage.serial
-    }
-
-    pub fn is_same(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
-    }
-
-    /// False once the object has been rebound.
-    pub fn is_current(&self) -> bool {
-        self.mem.storage().serial == self.identity()
     }
 
     /// Of the whole allocation that a buffer lies in.
