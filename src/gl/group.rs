@@ -28,6 +28,8 @@ pub struct Group {
     /// It then goes with the display, as a context that is current somewhere would not.
     stays_current: AtomicBool,
     closed: AtomicBool,
+    /// Storage has moved while the named context was out of reach.
+    pub(super) has_stale_bindings: AtomicBool,
     pci_address: Option<PciAddress>,
     worker: Worker,
     /// Never sends. It hangs up when the group has been dropped.
@@ -93,6 +95,7 @@ impl Group {
             abilities: OnceLock::new(),
             stays_current: AtomicBool::new(false),
             closed: AtomicBool::new(false),
+            has_stale_bindings: AtomicBool::new(false),
             worker,
         });
         let warned = group.binding.close_with_display(Member {
@@ -132,7 +135,16 @@ impl Group {
             .current()
             .filter(|context| *context != self.hidden)?;
         let current = self.on(context);
-        (!self.closed.load(SeqCst) && self.is_member(&current)).then_some(current)
+        if self.closed.load(SeqCst) || !self.is_member(&current) {
+            return None;
+        }
+        if self.has_stale_bindings.load(SeqCst)
+            && current.is_named()
+            && self.has_stale_bindings.swap(false, SeqCst)
+        {
+            current.refresh_bindings();
+        }
+        Some(current)
     }
 
     /// Runs `job` on the hidden context, and waits for it.

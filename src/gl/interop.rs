@@ -3,6 +3,7 @@
 use std::ffi::{CString, c_int};
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
@@ -184,6 +185,9 @@ impl Current<'_> {
                 .is_ok_and(|export| is_same(*index, &export))
         };
         let new: Vec<_> = (0..objects.len()).filter(is_new).collect();
+        if !new.is_empty() && !self.is_named() {
+            self.group.has_stale_bindings.store(true, Ordering::SeqCst);
+        }
         if checks_first {
             let pinned = objects
                 .iter()
