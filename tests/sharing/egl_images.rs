@@ -74,8 +74,7 @@ fn images_of_textures_and_renderbuffers_round_trip() {
 }
 
 #[test]
-fn an_image_of_a_level_or_a_face_is_that_level_or_face() {
-    const CUBE_MAP_NEGATIVE_Y: u32 = 0x30B6;
+fn an_image_of_a_level_is_that_level() {
     each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
         let shape = Shape {
             size: [33, 17, 1],
@@ -85,16 +84,39 @@ fn an_image_of_a_level_or_a_face_is_that_level_or_face() {
         };
         let level = Subject::new(Case::of(raw::TEXTURE_2D, raw::RGBA8), shape);
         share_and_round_trip(stack, &level, &image_of(stack, &level));
+        assert!(level.changed_neighbour().is_none());
+    });
+}
+
+/// Mesa would send a write to the first face.
+#[test]
+fn an_image_of_a_later_face_is_shared_for_reading_only() {
+    const CUBE_MAP_NEGATIVE_Y: u32 = 0x30B6;
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
         let face = Subject::new(
             Case::of(raw::TEXTURE_CUBE_MAP_NEGATIVE_Y, raw::RGBA8),
             Shape::of([9, 9, 1]),
         );
-        share_and_round_trip(
-            stack,
-            &face,
-            &EglImage::new(&stack.gl, CUBE_MAP_NEGATIVE_Y, face.name(), &[]).unwrap(),
+        let image = EglImage::new(&stack.gl, CUBE_MAP_NEGATIVE_Y, face.name(), &[]).unwrap();
+        gl::finish();
+        assert_code(
+            stack.cl.share_egl_image(CL_MEM_READ_WRITE, &image),
+            CL_INVALID_OPERATION,
         );
-        assert!(level.changed_neighbour().is_none() && face.changed_neighbour().is_none());
+        let shared = stack.cl.share_egl_image(CL_MEM_READ_ONLY, &image).unwrap();
+        stack.queue.acquire_egl(&[&shared], &[]).unwrap();
+        stack
+            .runner()
+            .kernel_reads(&shared, face.case.format, &face.pattern(0))
+            .unwrap();
+        stack
+            .queue
+            .release_egl(&[&shared], &[])
+            .unwrap()
+            .wait()
+            .unwrap();
+        assert_same(&face.read(), &face.pattern(0));
+        assert!(face.changed_neighbour().is_none());
     });
 }
 

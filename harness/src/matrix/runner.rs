@@ -263,9 +263,12 @@ impl Runner {
                 kind => kernels.context.image(0, kind, format.cl, subject.size)?,
             };
             kernels.write_from_host(&image, &first)?;
-            let misread = self.kernel_reads(&image, format, &first).is_err();
+            // Kernels that read in the wrong places may write there too, so they are not asked to.
+            if self.kernel_reads(&image, format, &first).is_err() {
+                return Ok(true);
+            }
             kernels.write(&image, format, &second)?;
-            Ok(misread || kernels.read_to_host(&image)? != second)
+            Ok(kernels.read_to_host(&image)? != second)
         };
         control().unwrap_or(false)
     }
