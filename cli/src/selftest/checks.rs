@@ -23,6 +23,9 @@ const LARGE: [(&str, u32, u32, [usize; 3]); 9] = [
     ("large renderbuffer", raw::RENDERBUFFER,     raw::RGBA8,   [1281, 513, 1]),
 ];
 
+/// Large in the same sense, yet small enough to stay in a cache.
+const FRAME_SIZE: [usize; 3] = [641, 481, 1];
+
 pub enum Check {
     Buffer,
     Image {
@@ -53,7 +56,7 @@ impl Check {
                 }
                 outcome => outcome,
             },
-            Self::Frames => runner.check_frames(frames as usize),
+            Self::Frames => runner.check_frames_at(FRAME_SIZE, frames as usize),
         }
     }
 }

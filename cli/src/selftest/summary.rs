@@ -85,12 +85,15 @@ impl Report {
 
     pub fn print(&self) {
         println!("{}\n\n{}", self.description, table::render(&self.rows()));
-        let failures: Vec<_> = self
+        let mut failures: Vec<_> = self
             .checks
             .iter()
             .filter(|line| line.is_failure())
             .collect();
-        for line in failures.iter().take(MOST_FAILURES_SHOWN) {
+        let count = failures.len();
+        failures.dedup_by_key(|line| (line.target, &line.detail));
+        failures.truncate(MOST_FAILURES_SHOWN);
+        for line in &failures {
             let (format, detail) = (
                 line.format.unwrap_or(""),
                 line.detail.as_deref().unwrap_or(""),
@@ -101,11 +104,8 @@ impl Report {
                 line.route.name()
             );
         }
-        if failures.len() > MOST_FAILURES_SHOWN {
-            println!(
-                "and {} more, which --json lists",
-                failures.len() - MOST_FAILURES_SHOWN
-            );
+        if count > failures.len() {
+            println!("and {} more, which --json lists", count - failures.len());
         }
         let Self {
             passed,
