@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::mapping;
 use super::object::{Private, Source};
-use super::owned::{Owned, no_events};
+use super::owned::{Backing, Owned, no_events};
 use crate::cl::sys::*;
 use crate::cl::{Result, bail, ensure};
 use crate::dmabuf::Layout;
@@ -179,7 +179,7 @@ impl<'a> Probe<'a> {
         let import =
             context
                 .importer()?
-                .import_image(&export.memory, &shape, layout, CL_MEM_READ_WRITE)?;
+                .import_image(&export.memory, &shape, layout, source.access())?;
         let import = Owned::mem(context.driver(), import);
         Ok(Self {
             source,
@@ -229,7 +229,7 @@ impl<'a> Probe<'a> {
             .filter(|_| seen == [marker[2], marker[1], marker[0], marker[3]]))
     }
 
-    /// Each region with its own part of `bytes`.
+    /// Each region with its own part of `bytes`. The regions are all of one size.
     fn parts<'b>(
         &self,
         regions: &'b [Region],
@@ -255,48 +255,73 @@ impl<'a> Probe<'a> {
         })?)
     }
 
+    /// The bytes pass through an ordinary image. A driver may serve a read or write of a linear
+    /// import from its rows, but copies between images through the descriptor that kernels use.
     fn on_device(&self, access: Access, regions: &[Region], bytes: &mut [u8]) -> Result<()> {
-        let (driver, importer) = (
-            self.source.context.driver(),
-            self.source.context.importer()?,
-        );
-        let (queue, import) = (self.queue.raw(), self.import.raw());
-        importer.enqueue_acquire(queue, &[import], no_events())?;
+        let (context, driver) = (&self.source.context, self.source.context.driver());
+        let shape =
+            mapping::image_shape(self.object.target.kind, self.image.format, regions[0].size);
+        // SAFETY: no host memory is named.
+        let between =
+            unsafe { driver.new_image(context.raw(), self.source.access(), &shape, Backing::Own) }?;
+        let (queue, import, between) = (self.queue.raw(), self.import.raw(), between.raw());
+        let (corner, size) = ([0; 3].as_ptr(), shape.size.as_ptr());
+
+        context
+            .importer()?
+            .enqueue_acquire(queue, &[import], no_events())?;
         let copied = self.parts(regions, bytes).try_for_each(|(region, bytes)| {
-            let (origin, size, bytes) = (
-                region.origin.as_ptr(),
-                region.size.as_ptr(),
-                bytes.as_mut_ptr().cast(),
-            );
-            // SAFETY: the bytes hold the region, and the call blocks until it is done with them.
+            let (origin, bytes) = (region.origin.as_ptr(), bytes.as_mut_ptr().cast());
+            // SAFETY: the bytes hold the region, and each call that is given them blocks.
             unsafe {
-                match access {
-                    Access::Read => driver.enqueue_read_image(
+                if let Access::Read = access {
+                    driver.enqueue_copy_image(
                         queue,
                         import,
-                        CL_TRUE,
+                        between,
                         origin,
+                        corner,
+                        size,
+                        no_events(),
+                    )?;
+                    driver.enqueue_read_image(
+                        queue,
+                        between,
+                        CL_TRUE,
+                        corner,
                         size,
                         0,
                         0,
                         bytes,
                         no_events(),
-                    ),
-                    Access::Write => driver.enqueue_write_image(
+                    )
+                } else {
+                    driver.enqueue_write_image(
                         queue,
-                        import,
+                        between,
                         CL_TRUE,
-                        origin,
+                        corner,
                         size,
                         0,
                         0,
                         bytes,
                         no_events(),
-                    ),
+                    )?;
+                    driver.enqueue_copy_image(
+                        queue,
+                        between,
+                        import,
+                        corner,
+                        origin,
+                        size,
+                        no_events(),
+                    )
                 }
             }
         });
-        let released = importer.enqueue_release(queue, &[import], no_events());
+        let released = context
+            .importer()?
+            .enqueue_release(queue, &[import], no_events());
         // SAFETY: the queue is ours.
         copied.and(released).and(unsafe { driver.finish(queue) })
     }

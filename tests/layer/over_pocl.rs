@@ -15,6 +15,12 @@ const ADDED: [&str; 4] = [
     "cl_khr_egl_image",
     "cl_khr_egl_event",
 ];
+const LISTS: [&str; 4] = [
+    "platform",
+    "device",
+    "versioned platform",
+    "versioned device",
+];
 
 /// The names in a list with versions. Each entry is a version and 64 bytes of name.
 fn versioned_names(bytes: &[u8]) -> Vec<String> {
@@ -26,71 +32,55 @@ fn versioned_names(bytes: &[u8]) -> Vec<String> {
     bytes.chunks(68).map(name).collect()
 }
 
-/// Prints each platform's name and every extension that it or its device lists, a line each.
-fn print_lists() {
+/// Each platform's name and every extension that it or its device lists, a line each.
+fn listed() -> Vec<String> {
+    let mut lines = Vec::new();
     for platform in cl::Platform::all().unwrap() {
         let device = platform.devices().unwrap()[0];
-        eprintln!("list name {}", platform.name().unwrap());
         let words = |text: String| text.split_whitespace().map(String::from).collect();
-        let lists: [(_, Vec<String>); 4] = [
-            (
-                "platform",
-                words(platform.info_text(CL_PLATFORM_EXTENSIONS).unwrap()),
+        let names: [Vec<String>; 4] = [
+            words(platform.info_text(CL_PLATFORM_EXTENSIONS).unwrap()),
+            words(device.info_text(CL_DEVICE_EXTENSIONS).unwrap()),
+            versioned_names(
+                &platform
+                    .info_list(CL_PLATFORM_EXTENSIONS_WITH_VERSION)
+                    .unwrap(),
             ),
-            (
-                "device",
-                words(device.info_text(CL_DEVICE_EXTENSIONS).unwrap()),
-            ),
-            (
-                "versioned platform",
-                versioned_names(
-                    &platform
-                        .info_list(CL_PLATFORM_EXTENSIONS_WITH_VERSION)
-                        .unwrap(),
-                ),
-            ),
-            (
-                "versioned device",
-                versioned_names(&device.info_list(CL_DEVICE_EXTENSIONS_WITH_VERSION).unwrap()),
-            ),
+            versioned_names(&device.info_list(CL_DEVICE_EXTENSIONS_WITH_VERSION).unwrap()),
         ];
-        for (list, names) in lists {
-            names
-                .iter()
-                .for_each(|name| eprintln!("list {list} {name}"));
+        lines.push(platform.name().unwrap());
+        for (list, names) in LISTS.iter().zip(names) {
+            lines.extend(names.iter().map(|name| format!("{list}: {name}")));
         }
     }
+    lines
 }
 
 #[test]
 fn the_driver_keeps_its_platform_and_gains_the_extensions_in_every_list() {
-    let lines = |process: Process| -> Vec<String> {
-        let log = process.output(print_lists).stderr;
-        log.text
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let process = Process::new().env("LISTED_ALONE", file.path());
+    let file = || std::env::var("LISTED_ALONE").unwrap();
+    process
+        .clone()
+        .without("OPENCL_LAYERS")
+        .run(|| std::fs::write(file(), listed().join("\n")).unwrap());
+    process.run(|| {
+        let alone: Vec<_> = std::fs::read_to_string(file())
+            .unwrap()
             .lines()
-            .filter(|line| line.starts_with("list "))
             .map(String::from)
-            .collect()
-    };
-    let (alone, layered) = (
-        lines(Process::new().without("OPENCL_LAYERS")),
-        lines(Process::new()),
-    );
-    let (kept, added): (Vec<_>, Vec<_>) =
-        layered.into_iter().partition(|line| alone.contains(line));
-    assert_eq!(kept, alone);
-    let lists = [
-        "platform",
-        "device",
-        "versioned platform",
-        "versioned device",
-    ];
-    assert_eq!(
-        added,
-        lists
-            .map(|list| ADDED.map(|name| format!("list {list} {name}")))
-            .concat()
-    );
+            .collect();
+        let (kept, added): (Vec<_>, Vec<_>) =
+            listed().into_iter().partition(|line| alone.contains(line));
+        assert_eq!(kept, alone);
+        assert_eq!(
+            added,
+            LISTS
+                .map(|list| ADDED.map(|name| format!("{list}: {name}")))
+                .concat()
+        );
+    });
 }
 
 #[test]
