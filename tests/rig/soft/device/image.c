@@ -183,7 +183,7 @@ static ze_result_t initialise(ze_image_handle_t image, const ze_image_desc_t *de
     image->type = desc->type;
     lay_out(image, &with);
     TRY(find_memory(image, &with));
-    if (image->allocation->outside)
+    if (image->allocation->outside && image->type != ZE_IMAGE_TYPE_BUFFER)
         misread(image);
     place_texels(image);
     return OK;
