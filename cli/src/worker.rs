@@ -31,9 +31,20 @@ impl Job {
         // This name still leads to the running program after an upgrade has replaced its file.
         let mut command = Command::new("/proc/self/exe");
         let job = serde_json::to_string(self).expect("a job is plain data");
-        command.args(["worker", &job]).env("ZEGLASS_LOG", "info");
+        command.args(["worker", &job]);
+        if !matches!(log_level().as_str(), "debug" | "trace") {
+            command.env("ZEGLASS_LOG", "info");
+        }
         command
     }
+}
+
+/// What the user has set `ZEGLASS_LOG` to.
+fn log_level() -> String {
+    std::env::var("ZEGLASS_LOG")
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase()
 }
 
 /// The child's side.
@@ -153,7 +164,12 @@ impl Worker {
             match line.strip_prefix(REPORT_PREFIX) {
                 Some(json) => return self.read_report(json),
                 None if line.is_empty() => {}
-                None => self.log.push(line),
+                None => {
+                    if matches!(log_level().as_str(), "info" | "debug" | "trace") {
+                        eprintln!("{line}");
+                    }
+                    self.log.push(line);
+                }
             }
         }
     }

@@ -1,8 +1,13 @@
-/* A library that takes down whoever loads it: it crashes, or with -DHANG never returns. */
+/* A library that crashes whoever loads it. With -DHANG it never returns instead, and with
+ * -DCALL=NAME it waits to be called by that name. */
 #include <signal.h>
 #include <unistd.h>
 
+#ifdef CALL
+void CALL(void)
+#else
 __attribute__((constructor)) static void misbehave(void)
+#endif
 {
 #ifdef HANG
     for (;;)

@@ -124,6 +124,22 @@ mod stock {
     }
 
     #[test]
+    fn the_librarys_log_reaches_whoever_asks_for_it() {
+        let demo = |name, value| {
+            let mut demo = zeglass(&SMALL);
+            demo.args(["--frames", "1", "--output", "/dev/null"])
+                .env(name, value)
+                .exits(0)
+                .err
+        };
+        assert_has(&demo("ZEGLASS_LOG", "info"), "route=copy");
+        assert_has(
+            &demo("ZEGLASS_ROUTE", "fast"),
+            "ZEGLASS_ROUTE=fast is unknown",
+        );
+    }
+
+    #[test]
     fn bad_arguments_are_named() {
         for [option, value] in [["--size", "0x0"], ["--size", "big"], ["--frames", "0"]] {
             assert_has(&zeglass(&["demo", option, value]).exits(2).err, option);

@@ -40,6 +40,33 @@ mod stock {
     }
 
     #[test]
+    fn after_a_crash_it_goes_on_and_gives_up_only_that_target() {
+        let root = Root::new();
+        let crashing = root.broken_library("bad.so", &["-DCALL=clCreateFromGLRenderbuffer"]);
+        let mut selftest = zeglass(&["selftest", "--json", "--only", "buffer GL_RGBA8"]);
+        let report = selftest
+            .env("ZEGLASS_ROUTE", "Copy")
+            .env("LD_PRELOAD", crashing)
+            .exits(1)
+            .json();
+        let details = |target: &str| {
+            let checks = report["checks"].as_array().unwrap().iter();
+            let checks = checks.filter(|check| check["target"] == target);
+            Vec::from_iter(checks.map(|check| check["detail"].as_str().unwrap_or("")))
+        };
+        assert_eq!(details("texture buffer"), [""; 3]);
+        let [crashed, not_run] = [
+            "crashed (signal 11 (SIGSEGV))",
+            "not run, after 2 crashes on this target",
+        ];
+        assert_eq!(
+            details("renderbuffer"),
+            [crashed, crashed, not_run, not_run]
+        );
+        assert_eq!(details("large renderbuffer"), [crashed]);
+    }
+
+    #[test]
     fn testing_nothing_is_not_a_pass() {
         let impossible = zeglass(&[
             "selftest",

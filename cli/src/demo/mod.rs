@@ -34,7 +34,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
     /// Write the last frame to this PNG and open no window [default without a display: demo.png]
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", overrides_with = "output")]
     output: Option<PathBuf>,
     /// The picture's size in pixels
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = parse_size)]
@@ -82,7 +82,13 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
             .receive()
             .context("the demo failed (try `zeglass doctor`)")?
         {
-            Progress::Started(description) => println!("{description}"),
+            Progress::Started(description) => {
+                // A mistyped setting, for one.
+                worker
+                    .complaint()
+                    .inspect(|text| eprintln!("zeglass: {text}"));
+                println!("{description}");
+            }
             Progress::Shared(object) => {
                 println!(
                     "route of {object}: {}",

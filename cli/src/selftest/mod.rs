@@ -30,14 +30,8 @@ pub struct Arguments {
     /// The window system [default: GLX where there is a display, else EGL]
     #[arg(long, ignore_case = true)]
     gl: Option<WindowSystem>,
-    /// Test only these routes [default: all]
-    #[arg(
-        long,
-        value_delimiter = ',',
-        ignore_case = true,
-        env = "ZEGLASS_ROUTE",
-        hide_env_values = true
-    )]
+    /// Test only these routes [default: the one in ZEGLASS_ROUTE, else all]
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
     route: Vec<Route>,
     /// Run only the checks whose target or format contains TEXT
     #[arg(long, value_name = "TEXT")]
@@ -73,8 +67,7 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     if checks.is_empty() {
         bail!("no check has such a target or format; try 2D, RGBA8, buffer or frames");
     }
-    let mut routes = Route::value_variants().to_vec();
-    routes.retain(|route| arguments.route.is_empty() || arguments.route.contains(route));
+    let routes = routes_to_test(&arguments.route)?;
     let style = ProgressStyle::with_template("{msg:9} {wide_bar} {pos}/{len}")?;
     let bar = ProgressBar::new((checks.len() * routes.len()) as u64).with_style(style);
     let mut run = Run {
@@ -108,6 +101,18 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
         report.print();
     }
     Ok(report.status())
+}
+
+fn routes_to_test(asked: &[Route]) -> Result<Vec<Route>> {
+    let mut routes = Route::value_variants().to_vec();
+    let setting = std::env::var("ZEGLASS_ROUTE").unwrap_or_default();
+    if !asked.is_empty() {
+        routes.retain(|route| asked.contains(route));
+    } else if !setting.trim().is_empty() {
+        let route = Route::from_str(setting.trim(), true);
+        routes = vec![route.map_err(|_| anyhow!("ZEGLASS_ROUTE={setting} names no route"))?];
+    }
+    Ok(routes)
 }
 
 struct Run<'a> {
