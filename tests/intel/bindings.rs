@@ -1,6 +1,7 @@
 //! iris may move an object to prepare it for export, and then leaves what was bound before pointing
 //! at freed memory or using the old tiling. Sharing must not let that happen.
 
+use harness::cl::sys::CL_MEM_READ_WRITE;
 use harness::gl::{self, Framebuffer, raw};
 
 use crate::journal::{Image, Journal};
@@ -94,8 +95,61 @@ fn a_buffer_whose_storage_gl_replaces_is_followed() {
                 scene.storage_buffer(size);
                 replace(&buffer, &contents);
                 let in_cl = scene.frame(&shared).last_work();
-                assert!(in_cl.reaches(scene.storage_buffer(size)), "{size}");
+                let place = scene.storage_buffer(size);
+                assert!(
+                    in_cl.reaches(place),
+                    "{size}: {place:?} is not in {in_cl:?}"
+                );
             }
         }
+    });
+}
+
+/// GL does not see what kernels write. If an upload covers all that GL itself ever wrote to a buffer
+/// in use, iris takes new storage and copies nothing over.
+#[test]
+fn a_small_upload_keeps_the_rest_of_a_buffer_that_only_kernels_filled() {
+    support::isolated(|| {
+        let scene = Scene::new();
+        let _framebuffer = Framebuffer::of(&rgba8(16, 16));
+        for size in [1000, 3 << 20] {
+            let buffer = gl::Buffer::empty();
+            // SAFETY: no memory is passed.
+            unsafe {
+                raw::BufferData(raw::ARRAY_BUFFER, size, std::ptr::null(), raw::DYNAMIC_DRAW)
+            };
+            buffer.write(0, &[0u8; 16]);
+            let shared = scene.share_buffer(&buffer);
+            let filled = scene.frame(&shared).last_work();
+
+            bind_vertex_array(Some(&buffer));
+            scene.draw();
+            // SAFETY: the vertices are in a buffer. Until it is flushed, this keeps that in use.
+            unsafe { raw::DrawArrays(raw::TRIANGLES, 0, 3) };
+            buffer.write(0, &[0u8; 16]);
+            bind_storage_buffer(&buffer);
+            assert!(
+                filled.reaches(scene.storage_buffer(size as usize)),
+                "{size}"
+            );
+        }
+    });
+}
+
+/// The context is current on another thread, so sharing cannot make it look at anything anew.
+#[test]
+fn a_render_target_of_another_thread_is_not_left_compressed() {
+    support::isolated(|| {
+        let scene = Scene::new();
+        bind_vertex_array(None);
+        let texture = rgba8(1920, 1080);
+        let _framebuffer = Framebuffer::of(&texture);
+        scene.draw();
+        let (context, name) = (&scene.context, texture.name);
+        let share = move || context.share_texture(CL_MEM_READ_WRITE, raw::TEXTURE_2D, 0, name);
+        std::thread::scope(|scope| drop(scope.spawn(share).join().unwrap().unwrap()));
+        let was_exported = support::log().has(&["candidate=zero-copy"]);
+        let is_compressed = scene.draw().images().next().unwrap().compressed;
+        assert!(!(was_exported && is_compressed));
     });
 }

@@ -31,7 +31,7 @@ fn the_device_has_the_limits_of_the_real_part() {
             panic!("{} devices", devices.len());
         };
         let (units, group, bus, device_number, has_doubles) = match gpu() {
-            Gpu::Uhd620 => (48, 256, 0, 2, true),
+            Gpu::Uhd620 => (24, 256, 0, 2, true),
             Gpu::TigerLake => (96, 512, 0, 2, false),
             Gpu::Dg2 => (512, 1024, 3, 0, false),
             Gpu::MeteorLake => (128, 1024, 0, 2, true),

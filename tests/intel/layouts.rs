@@ -85,14 +85,21 @@ fn compare_renderbuffer(scene: &Scene, case: Case, size: [usize; 3]) -> bool {
     let shared = scene
         .context
         .share_renderbuffer(CL_MEM_READ_WRITE, renderbuffer.name);
-    let is_zero_copy = compare(scene, case, size, shared, || scene.draw());
+    // On Gen9, iris names its fast-clear plane, which compresses nothing, until the next clear.
+    let draw = || {
+        framebuffer.clear([0.0; 4]);
+        scene.draw()
+    };
+    let is_zero_copy = compare(scene, case, size, shared, draw);
     framebuffer.delete();
     renderbuffer.delete();
     is_zero_copy
 }
 
 fn sized_cases(target: u32) -> impl Iterator<Item = Case> {
-    let wanted = move |case: &Case| case.target.gl == target && case.format.is_sized();
+    let wanted = move |case: &Case| {
+        case.target.gl == target && case.format.is_sized() && !case.format.is_depth()
+    };
     cases(gl::Api::Core).into_iter().filter(wanted)
 }
 

@@ -36,15 +36,17 @@ fn a_padded_pitch_is_staged_where_the_driver_cannot_be_told() {
 
 #[test]
 fn depth_textures_are_never_exported() {
-    support::isolated(|| {
-        let scene = Scene::new();
-        for format in [raw::DEPTH_COMPONENT16, raw::DEPTH_COMPONENT32F] {
-            let texture = Texture::with_storage(raw::TEXTURE_2D, format, [1920, 1080, 1], 1);
-            let shared = scene.share(&texture).unwrap();
-            scene.queue.holding(&[&shared], || Ok(())).unwrap();
-            assert!(!support::log().has(&["candidate=zero-copy"]));
-        }
-    });
+    for process in [support::Process::new(), forcing("copy")] {
+        process.run(|| {
+            let scene = Scene::new();
+            for format in [raw::DEPTH_COMPONENT16, raw::DEPTH_COMPONENT32F] {
+                let texture = Texture::with_storage(raw::TEXTURE_2D, format, [1920, 1080, 1], 1);
+                let shared = scene.share(&texture).unwrap();
+                scene.queue.holding(&[&shared], || Ok(())).unwrap();
+                assert!(!support::log().has(&["candidate=zero-copy"]));
+            }
+        });
+    }
 }
 
 #[test]

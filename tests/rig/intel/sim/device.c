@@ -8,10 +8,11 @@
 
 // Their PCI identities are in setup.sh, which also writes them to the simulated sysfs.
 static const struct device devices[] = {
-    {"kbl", .subslices = 3},
-    {"tgl", .subslices = 6},
-    {"dg2", .subslices = 32, .compute_engines = 1, .xe_hpg = true, .discrete = true},
-    {"mtl", .subslices = 8, .compute_engines = 1, .xe_hpg = true},
+    {"kbl", .subslices = 3, .subslice_eus = 8},
+    {"tgl", .subslices = 6, .subslice_eus = 16},
+    {"dg2", .subslices = 32, .subslice_eus = 16, .compute_engines = 1, .xe_hpg = true,
+     .discrete = true},
+    {"mtl", .subslices = 8, .subslice_eus = 16, .compute_engines = 1, .xe_hpg = true},
 };
 
 const struct device *device(void) {
@@ -43,7 +44,7 @@ int get_parameter(int parameter, int *value) {
         {I915_PARAM_CHIPSET_ID, number_in("SIM_PCI_ID")},
         {I915_PARAM_REVISION, number_in("SIM_REVISION")},
         {I915_PARAM_SUBSLICE_TOTAL, device()->subslices},
-        {I915_PARAM_EU_TOTAL, device()->subslices * 16},
+        {I915_PARAM_EU_TOTAL, device()->subslices * device()->subslice_eus},
         {I915_PARAM_CS_TIMESTAMP_FREQUENCY, CLOCK_HZ},
         {I915_PARAM_MMAP_GTT_VERSION, 4},
         {I915_PARAM_HAS_SCHEDULER,
@@ -63,21 +64,22 @@ int get_parameter(int parameter, int *value) {
     return EINVAL;
 }
 
-// One slice of subslices with 16 EUs each, which is how the kernel reports all of these devices.
+// One slice of equal subslices, which is how the kernel reports all of these devices.
 static int describe_topology(struct drm_i915_query_topology_info *info) {
     int subslices = device()->subslices, mask_size = (subslices + 7) / 8;
+    int eu_mask_size = device()->subslice_eus / 8;
     *info = (struct drm_i915_query_topology_info){.max_slices = 1,
                                                   .max_subslices = subslices,
-                                                  .max_eus_per_subslice = 16,
+                                                  .max_eus_per_subslice = device()->subslice_eus,
                                                   .subslice_offset = 1,
                                                   .subslice_stride = mask_size,
                                                   .eu_offset = 1 + mask_size,
-                                                  .eu_stride = 2};
+                                                  .eu_stride = eu_mask_size};
     info->data[0] = 1;
     for (int i = 0; i < subslices; i++)
         info->data[1 + i / 8] |= 1 << i % 8;
-    memset(info->data + info->eu_offset, 0xff, 2 * subslices);
-    return sizeof *info + info->eu_offset + 2 * subslices;
+    memset(info->data + info->eu_offset, 0xff, eu_mask_size * subslices);
+    return sizeof *info + info->eu_offset + eu_mask_size * subslices;
 }
 
 static int describe_engines(struct drm_i915_query_engine_info *info) {

@@ -42,7 +42,7 @@ void trace(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 struct device {
     const char *name;
-    int subslices, compute_engines;
+    int subslices, subslice_eus, compute_engines;
     bool xe_hpg; // DG2 and Meteor Lake, which lay some commands out differently
     bool discrete;
 };
