@@ -27,6 +27,9 @@ pub struct ImageDesc {
 
 pub struct Image {
     raw: Owned,
+    pub desc: ImageDesc,
+    /// Level Zero's copies between such an image and memory take its pitches for the memory's too.
+    pub is_pitched: bool,
     /// What a pitched image lies in. Declared last, so that it outlives the handle.
     pub(super) _memory: Option<Arc<Memory>>,
 }
@@ -38,8 +41,7 @@ impl Image {
         unsafe { Self::with_chain(device, desc, std::ptr::null()) }
     }
 
-    /// An image over rows in `memory`. Level Zero's image copies take its pitches for those of the
-    /// other side too, so its texels are to be moved as memory.
+    /// An image over rows in `memory`.
     pub fn over(
         device: &Device,
         desc: &ImageDesc,
@@ -57,11 +59,11 @@ impl Image {
             pitched.pNext = (&raw const pitch).cast();
         }
         // SAFETY: the chain outlives the call, and the memory outlives the image.
-        let Self { raw, .. } =
-            unsafe { Self::with_chain(device, desc, (&raw const pitched).cast()) }?;
+        let image = unsafe { Self::with_chain(device, desc, (&raw const pitched).cast()) }?;
         Ok(Self {
-            raw,
+            is_pitched: true,
             _memory: Some(memory.clone()),
+            ..image
         })
     }
 
@@ -83,7 +85,7 @@ impl Image {
             ZE_IMAGE_TYPE_2DARRAY => (second, 1, third),
             _ => (second, third, 0),
         };
-        let desc = ze_image_desc_t {
+        let c_desc = ze_image_desc_t {
             pNext: if desc.format.srgb {
                 (&raw const srgb).cast()
             } else {
@@ -100,8 +102,13 @@ impl Image {
         };
         let context = device.driver.context();
         // SAFETY: the caller's promise.
-        let raw = unsafe { create!(zeImageCreate(context, device.raw, &desc), zeImageDestroy) }?;
-        Ok(Self { raw, _memory: None })
+        let raw = unsafe { create!(zeImageCreate(context, device.raw, &c_desc), zeImageDestroy) }?;
+        Ok(Self {
+            raw,
+            desc: *desc,
+            is_pitched: false,
+            _memory: None,
+        })
     }
 
     pub fn raw(&self) -> Handle {

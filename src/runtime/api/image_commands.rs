@@ -47,6 +47,21 @@ unsafe fn image_region<'a>(
     })
 }
 
+/// For the calls that sharing checks the layout of an import with.
+unsafe fn viewed_region<'a>(
+    call: &Call,
+    image: cl_mem,
+    origin: *const usize,
+    size: *const usize,
+) -> Result<Region<'a>> {
+    let region = image_region(call, image, origin, size)?;
+    let place = region
+        .mem
+        .place_for_kernels()
+        .at(triple(origin, "origin")?, region.extent.element);
+    Ok(Region { place, ..region })
+}
+
 fn host_rows(
     region: &Region,
     host: *const c_void,
@@ -79,7 +94,7 @@ pub unsafe fn enqueue_read_image(
     events: Events,
 ) -> Result<()> {
     let call = Call::new(queue, events)?;
-    let region = image_region(&call, image, origin, size)?;
+    let region = viewed_region(&call, image, origin, size)?;
     let host = host_rows(&region, host, row_pitch, slice_pitch)?;
     region.exchange(call, CL_COMMAND_READ_IMAGE, Direction::Read, host, blocking)
 }
@@ -96,7 +111,7 @@ pub unsafe fn enqueue_write_image(
     events: Events,
 ) -> Result<()> {
     let call = Call::new(queue, events)?;
-    let region = image_region(&call, image, origin, size)?;
+    let region = viewed_region(&call, image, origin, size)?;
     let host = host_rows(&region, host, row_pitch, slice_pitch)?;
     region.exchange(
         call,
@@ -124,17 +139,8 @@ pub unsafe fn enqueue_copy_image(
         CL_IMAGE_FORMAT_MISMATCH,
         "the source is {from} and the destination {to}"
     );
-    let mut source = image_region(&call, source, source_origin, size)?;
-    let mut target = image_region(&call, target, target_origin, size)?;
-    // An import is then addressed as kernels address it, which lets this call check its layout.
-    if let Some((from, to)) = source
-        .mem
-        .level_zero_image()
-        .zip(target.mem.level_zero_image())
-    {
-        source.place = from.at(triple(source_origin, "origin")?, source.extent.element);
-        target.place = to.at(triple(target_origin, "origin")?, target.extent.element);
-    }
+    let source = viewed_region(&call, source, source_origin, size)?;
+    let target = viewed_region(&call, target, target_origin, size)?;
     source.copy_to(target, call, CL_COMMAND_COPY_IMAGE)
 }
 

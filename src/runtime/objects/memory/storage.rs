@@ -120,18 +120,15 @@ pub struct Mirror<'a> {
 }
 
 impl Object<Mem> {
-    /// The Level Zero image that the object is, or that it was imported as.
-    pub fn level_zero_image(&self) -> Option<Place> {
+    /// As [`Mem::place`], but an imported image is addressed as kernels address it, even if it is
+    /// plain rows. That is slower, and shows whether the device reads the layout as it was told to.
+    pub fn place_for_kernels(&self) -> Place {
         let storage = self.storage();
-        match (
-            &storage.place,
-            storage.views.first().and_then(OnceLock::get),
-        ) {
-            (image @ Place::Image(..), _) => Some(image.clone()),
-            (_, Some(view)) if self.is_import && !view.is_mirror => {
-                Some(Place::Image(view.image.clone(), [0; 3]))
+        match storage.views.first().and_then(OnceLock::get) {
+            Some(view) if self.is_import && !view.is_mirror => {
+                Place::Image(view.image.clone(), [0; 3])
             }
-            _ => None,
+            _ => storage.place.clone(),
         }
     }
 

@@ -14,14 +14,14 @@ pub(super) struct Encoder<'a> {
     pub stream: &'a mut ze::Stream,
     pub device: &'a ze::Device,
     pub staging: &'a StagingPool,
-    pub scratch: &'a mut Vec<Arc<ze::Memory>>,
+    pub scratch: &'a mut Vec<Place>,
 }
 
 impl Encoder<'_> {
     /// Room for `extent` with no gaps.
     pub fn scratch(&mut self, extent: Extent) -> Result<Rows> {
         let rows = self.staging.take(extent)?;
-        self.scratch.push(rows.memory.clone());
+        self.scratch.push(Place::Memory(rows.clone()));
         Ok(rows)
     }
 
@@ -45,6 +45,16 @@ impl Encoder<'_> {
                 (Image(from, source), Image(to, target)) => {
                     self.stream
                         .copy_image((to, *target), (from, *source), extent.size)
+                }
+                (Image(image, _), _) | (_, Image(image, _)) if image.is_pitched => {
+                    let desc = ze::ImageDesc {
+                        size: extent.size,
+                        ..image.desc
+                    };
+                    let plain = Image(Arc::new(ze::Image::new(self.device, &desc)?), [0; 3]);
+                    self.scratch.push(plain.clone());
+                    self.copy(from, &plain, extent)?;
+                    self.copy(&plain, to, extent)
                 }
                 (Image(from, origin), Memory(to))
                     if extent.is_tight(to.pitches) && is_aligned(to, extent) =>

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::super::memory::Place;
 use super::super::{Context, Event, Ref};
 use super::clock::{Clock, Stamps};
 use super::encoder::Encoder;
@@ -37,7 +38,7 @@ pub(super) struct Flight {
     /// Only commands that somebody may ask about have one.
     signal: Option<Arc<Signal>>,
     waits: Vec<Arc<Signal>>,
-    scratch: Vec<Arc<ze::Memory>>,
+    scratch: Vec<Place>,
     stamps: Option<Stamps>,
     /// Part of it may have reached the device, but it is not to be completed.
     has_failed: bool,
