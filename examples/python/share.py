@@ -1,5 +1,6 @@
 """Paints a GL texture with an OpenCL kernel.
 
+To run it:
     apt install python3-pyopencl python3-opengl    # PyPI's PyOpenCL is built without GL
     zeglass run /usr/bin/python3 share.py
 """
@@ -47,7 +48,9 @@ def main() -> None:
     context = cl.Context(platform.get_devices()[:1], properties)
     queue = cl.CommandQueue(context)
     program = cl.Program(context, SOURCE).build()
-    shared = cl.GLTexture(context, cl.mem_flags.WRITE_ONLY, GL.GL_TEXTURE_2D, 0, texture, 2)
+    shared = cl.GLTexture(
+        context, cl.mem_flags.WRITE_ONLY, GL.GL_TEXTURE_2D, 0, texture, 2
+    )
 
     cl.enqueue_acquire_gl_objects(queue, [shared])
     program.paint(queue, (WIDTH, HEIGHT), None, shared)
