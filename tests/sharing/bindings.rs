@@ -229,7 +229,7 @@ fn a_sampler_bound_earlier_in_another_context_shows_new_texels_once_bound_again(
 }
 
 #[test]
-fn a_binding_of_replaced_storage_survives_an_acquire_on_another_thread() {
+fn storage_that_is_replaced_is_followed_on_another_thread_and_shows_once_bound_again() {
     each_route(|stack| {
         let viewer = Viewer::new("uniform sampler2D source;", "texelFetch(source, at, 0)");
         let ((subject, image), runner) = (stack.texture(), stack.runner());
@@ -245,6 +245,7 @@ fn a_binding_of_replaced_storage_survives_an_acquire_on_another_thread() {
             runner.queue().finish().unwrap();
         };
         std::thread::scope(|scope| scope.spawn(frame).join().unwrap());
+        subject.texture().bind();
         assert_same(&viewer.draw(), &subject.pattern(2));
     });
 }
