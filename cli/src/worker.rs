@@ -179,9 +179,9 @@ impl Worker {
         self.log.iter().rev().find_map(|line| Routing::parse(line))
     }
 
-    /// The library's last complaint before the last report, which says more than an error code.
-    pub fn complaint(&self) -> Option<&str> {
-        self.log.iter().rev().find_map(|line| {
+    /// The library's errors and warnings before the last report.
+    pub fn complaints(&self) -> impl Iterator<Item = &str> {
+        self.log.iter().filter_map(|line| {
             let (level, text) = line.strip_prefix(LOG_PREFIX)?.split_once(": ")?;
             matches!(level, "error" | "warn").then_some(text)
         })
@@ -189,7 +189,8 @@ impl Worker {
 
     /// `error` with the library's reason for it, if it gave one.
     pub fn explain(&self, error: &str) -> String {
-        self.complaint()
+        self.complaints()
+            .last()
             .map_or(error.to_owned(), |why| format!("{error}: {why}"))
     }
 

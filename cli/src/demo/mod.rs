@@ -83,10 +83,10 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
             .context("the demo failed (try `zeglass doctor`)")?
         {
             Progress::Started(description) => {
-                // A mistyped setting, for one.
-                worker
-                    .complaint()
-                    .inspect(|text| eprintln!("zeglass: {text}"));
+                let mistyped = worker
+                    .complaints()
+                    .filter(|text| text.starts_with("ZEGLASS_"));
+                mistyped.for_each(|text| eprintln!("zeglass: {text}"));
                 println!("{description}");
             }
             Progress::Shared(object) => {

@@ -36,7 +36,7 @@ impl fmt::Display for GlDriver {
     }
 }
 
-/// An object has been shared, and the log before this report has its route.
+/// An object has been offered for sharing, and the log before this report has its route.
 #[derive(Serialize, Deserialize)]
 pub struct Shared;
 

@@ -15,6 +15,7 @@ use self::checks::{Answer, Check, Verdict};
 pub use self::checks::{Job, work};
 use self::summary::{Line, Report};
 use crate::door::{Door, Stack};
+use crate::probe::Shared;
 use crate::session::{Description, WindowSystem};
 use crate::worker::{self, Worker};
 
@@ -198,7 +199,8 @@ impl Run<'_> {
         self.door.open(command.env("ZEGLASS_ROUTE", route.name()))?;
         let mut worker = Worker::start(&mut command, TIME_LIMIT)?;
         let description = worker.receive()?;
-        let by_zeglass = worker.routing().is_some() || worker.complaint().is_some();
+        let Shared = worker.receive()?;
+        let by_zeglass = worker.routing().is_some() || worker.complaints().next().is_some();
         Ok(Tester {
             worker,
             description,
