@@ -122,11 +122,20 @@ fn options(unit: &Unit, scratch: &Path, headers: Option<&Path>) -> io::Result<Os
     // Type names are always asked for: they make the messages about a wrong argument readable.
     let flags = [&["-cl-kernel-arg-info"], &unit.options.front_end[..]].concat();
     let mut line = OsString::from(flags.join(" "));
-    let named = unit.options.include_directories.iter().map(PathBuf::as_path);
+    let named = unit
+        .options
+        .include_directories
+        .iter()
+        .map(PathBuf::as_path);
     for (index, mut directory) in headers.into_iter().chain(named).enumerate() {
         // The compiler's own parser cannot escape these, so such a directory gets another name.
         let alias = scratch.join(format!("include-{index}"));
-        if directory.as_os_str().as_bytes().iter().any(|byte| b"\"'\\".contains(byte)) {
+        if directory
+            .as_os_str()
+            .as_bytes()
+            .iter()
+            .any(|byte| b"\"'\\".contains(byte))
+        {
             symlink(std::path::absolute(directory)?, &alias)?;
             directory = &alias;
         }

@@ -1,1 +1,19 @@
-//! Tests of programs, binaries and kernels of the runtime.
+//! Programs, kernels and launches, through the OpenCL loader.
+//!
+//! `bad_arguments`, `bad_programs`, `queries` and `real_driver` need no kernel's results, so they
+//! also run on Intel's real driver. `runs` says which modules run where.
+
+mod applications;
+mod bad_arguments;
+mod bad_programs;
+mod binaries;
+mod cache;
+mod common;
+mod host_process;
+mod large;
+mod launches;
+mod linking;
+mod queries;
+mod ranges;
+mod real_driver;
+mod sources;

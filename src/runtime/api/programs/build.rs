@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use super::{c_string, counted, positions};
@@ -13,7 +14,7 @@ use crate::compiler::binary::{Binary, Kind};
 use crate::compiler::options::{self, Options, Step};
 use crate::runtime;
 use crate::runtime::api::arguments::{filled_list, give};
-use crate::runtime::objects::programs::{self, Failure, Made, Origin, Program};
+use crate::runtime::objects::programs::{self, Build, Failure, Made, Origin, Program};
 use crate::runtime::objects::{Context, Device, Object, Platform, Ref};
 
 /// The arguments that the three calls have in common.
@@ -118,6 +119,20 @@ pub unsafe fn build_program(
     })
 }
 
+/// The specification wants a program built before it gives kernels, even one made from executable
+/// binaries. Some drivers do not insist, and there are applications that count on it.
+pub(super) unsafe fn build_if_only_loaded(program: &Object<Program>) -> Result<()> {
+    let is_only_loaded = |build: &Build| {
+        let kind = build.binary.as_ref().map(|binary| binary.kind);
+        build.status == CL_BUILD_NONE && kind == Some(Kind::Executable)
+    };
+    if !program.builds().iter().all(is_only_loaded) {
+        return Ok(());
+    }
+    build_program(program.handle(), 0, null(), null(), None, null_mut())
+        .map_err(|error| error.with_code(CL_INVALID_PROGRAM_EXECUTABLE))
+}
+
 pub unsafe fn compile_program(
     program: cl_program,
     num_devices: cl_uint,
@@ -184,7 +199,7 @@ pub unsafe fn link_program(
     user_data: *mut c_void,
     code: *mut cl_int,
 ) -> Result<cl_program> {
-    let mut program = std::ptr::null_mut();
+    let mut program = null_mut();
     let report = |sentence: &str| runtime::notify(context, sentence);
     let outcome = barrier::entry("clLinkProgram", report, || {
         let context = Object::<Context>::get(context)?;

@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 
+use super::build::build_if_only_loaded;
 use super::c_string;
 use crate::cl::sys::*;
 use crate::cl::{Result, bail, ensure};
@@ -15,6 +16,7 @@ pub unsafe fn create_kernel(program: cl_program, kernel_name: *const c_char) -> 
     let Some(name) = name else {
         bail!(CL_INVALID_VALUE, "the kernel's name is null");
     };
+    build_if_only_loaded(program)?;
     Ok(Kernel::new(program, &String::from_utf8_lossy(name))?.hand_out())
 }
 
@@ -25,6 +27,7 @@ pub unsafe fn create_kernels_in_program(
     num_kernels_ret: *mut cl_uint,
 ) -> Result<()> {
     let program = Object::<Program>::get(program)?;
+    build_if_only_loaded(program)?;
     let mut names = program.signatures()?;
     // A kernel that differs between the devices is left out.
     names.retain(|signature| Kernel::is_common(program, &signature.name));

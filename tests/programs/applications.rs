@@ -1,0 +1,129 @@
+//! Other projects' programs, unmodified: piglit's OpenCL tests, clpeak and ffmpeg's filters.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use crate::common::*;
+
+const PIGLIT: &str = "/usr/lib/x86_64-linux-gnu/piglit/bin";
+
+/// Each of these expects what OpenCL 3.0 does not ask of a driver.
+const PIGLIT_DISAGREES: [&str; 5] = [
+    // Asks a host queue for `CL_QUEUE_SIZE`, which only device queues have.
+    "cl-api-get-command-queue-info",
+    // Takes any version that it does not know for 1.1, and looks for that in the version strings.
+    "cl-api-get-device-info",
+    // Passes a null platform, which the loader replaces with the first.
+    "cl-api-get-extension-function-address-for-platform",
+    // Wants argument information withheld without `-cl-kernel-arg-info`.
+    "cl-api-get-kernel-arg-info",
+    // Starts a sub-buffer at byte 100, against `CL_DEVICE_MEM_BASE_ADDR_ALIGN`.
+    "cl-custom-use-sub-buffer-in-kernel",
+];
+
+#[test]
+fn piglits_api_tests_pass() {
+    let names = fs::read_dir(PIGLIT)
+        .unwrap()
+        .map(|file| file.unwrap().file_name().into_string().unwrap());
+    let mut names: BTreeSet<_> = names.collect();
+    names.retain(|name| name.starts_with("cl-api-") || name.starts_with("cl-custom-"));
+    assert!(names.len() >= 48, "{names:?}");
+    names.retain(|name| {
+        let output = Command::new(format!("{PIGLIT}/{name}")).output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let has = |text| printed.contains(text);
+        !(has("Platform: zeglass") && has("PIGLIT: {\"result\": \"pass\" }"))
+    });
+    assert_eq!(Vec::from_iter(names), PIGLIT_DISAGREES);
+}
+
+#[test]
+fn clpeak_measures_everything() {
+    // clpeak sizes its buffers, and so its running time, by the device's memory.
+    let printed = output_of(Command::new("clpeak").env("SOFTZE_MEMORY_MIB", "16"));
+    let printed = String::from_utf8(printed).unwrap();
+    assert!(
+        printed.contains("Platform: zeglass") && !printed.contains("skipped"),
+        "{printed}"
+    );
+    for measure in [
+        "float16",
+        "double16",
+        "int16",
+        "enqueueReadBuffer",
+        "enqueueUnmap",
+        "launch latency",
+    ] {
+        let line = printed.lines().find(|line| line.contains(measure));
+        let figure = line.and_then(|line| line.split_once(':')?.1.split_whitespace().next());
+        assert!(
+            figure.is_some_and(|text| text.parse::<f64>().is_ok()),
+            "{measure} in\n{printed}"
+        );
+    }
+}
+
+/// Two frames of a test picture after `filter`, which sees it as `[a]` and its negative as `[b]`.
+fn filtered(mut ffmpeg: Command, platform: &str, filter: &str) -> Vec<u8> {
+    let second = if filter.contains("[b]") {
+        "hwupload[b]"
+    } else {
+        "nullsink"
+    };
+    let graph = format!(
+        "testsrc2=size=162x90:rate=4,format=rgba,split[x][y];[x]hwupload[a];[y]negate,{second};\
+         {filter},hwdownload,format=rgba"
+    );
+    let device = format!("opencl=cl:,platform_name={platform}");
+    ffmpeg.args([
+        "-v",
+        "error",
+        "-nostdin",
+        "-init_hw_device",
+        &device,
+        "-filter_hw_device",
+        "cl",
+    ]);
+    output_of(ffmpeg.args([
+        "-filter_complex",
+        &graph,
+        "-frames:v",
+        "2",
+        "-f",
+        "rawvideo",
+        "-",
+    ]))
+}
+
+#[test]
+fn ffmpegs_filters_give_what_they_give_on_pocl() {
+    for filter in [
+        "[a]avgblur_opencl=3",
+        "[a]boxblur_opencl=2:2",
+        "[a]colorkey_opencl=red:0.3:0.1",
+        "[a]convolution_opencl=0 -1 0 -1 5 -1 0 -1 0",
+        "[a]dilation_opencl",
+        "[a]erosion_opencl",
+        "[a]pad_opencl=200:100:9:5:blue",
+        "[a]prewitt_opencl",
+        "[a]roberts_opencl",
+        "[a]sobel_opencl",
+        "[a]transpose_opencl",
+        "[a]unsharp_opencl",
+        "[a][b]xfade_opencl=fade:duration=1",
+    ] {
+        let ours = filtered(Command::new("ffmpeg"), "zeglass", filter);
+        let mut on_pocl = Command::new("ffmpeg");
+        on_pocl.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd");
+        let theirs = filtered(on_pocl, "Portable Computing Language", filter);
+        assert_eq!(ours.len(), theirs.len(), "{filter}");
+        assert!(
+            BTreeSet::from_iter(&ours).len() > 16,
+            "{filter} gave a blank picture"
+        );
+        let worst = ours.iter().zip(&theirs).map(|(a, b)| a.abs_diff(*b)).max();
+        assert!(worst <= Some(1), "{filter} differs by up to {worst:?}");
+    }
+}

@@ -1,0 +1,96 @@
+//! Intel's own driver and compiler accept what zeglass gives them. No kernel runs on this rig.
+
+use crate::common::*;
+use crate::large::MARK;
+
+#[test]
+fn native_code_comes_back_from_a_binary_and_from_the_cache() {
+    let scratch = Scratch::new();
+    let launch = |gpu: &Gpu, program: Program, from| {
+        gpu.answer(&program);
+        log().assert_has(&[from]);
+        program
+    };
+    scratch.process().run(|| {
+        let gpu = Gpu::new();
+        let program = launch(
+            &gpu,
+            gpu.build(ANSWER, "-DANSWER=42"),
+            "the driver compiles",
+        );
+        scratch.write("binary", binary_of(&program));
+    });
+    scratch.process().run(|| {
+        let gpu = Gpu::new();
+        launch(
+            &gpu,
+            gpu.load(&scratch.read("binary")),
+            "native code of a program came from its binary",
+        );
+        launch(
+            &gpu,
+            gpu.build(ANSWER, "-DANSWER=42"),
+            "native code of a program came from the cache",
+        );
+    });
+    scratch.process().env("IGC_Unrelated", "1").run(|| {
+        let gpu = Gpu::new();
+        launch(
+            &gpu,
+            gpu.load(&scratch.read("binary")),
+            "native code is for another driver",
+        );
+        launch(
+            &gpu,
+            gpu.load(include_bytes!("fixtures/version-1.bin")),
+            "native code is for another driver",
+        );
+    });
+}
+
+#[test]
+fn objects_link_with_every_standard_option() {
+    const OPTIONS: &str = "-g -cl-opt-disable -cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt \
+        -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only \
+        -cl-fast-relaxed-math -cl-no-subgroup-ifp -cl-uniform-work-group-size -DANSWER=seven()";
+    isolated(|| {
+        let gpu = Gpu::new();
+        let objects = [
+            format!("int seven(void);\n{ANSWER}"),
+            "int seven(void) { return 7; }".into(),
+        ]
+        .map(|source| gpu.compile(&source, OPTIONS, &[]).unwrap());
+        let program = gpu.link(&[&objects[0], &objects[1]], "").unwrap();
+        assert_eq!(
+            program.info_text(CL_PROGRAM_KERNEL_NAMES).unwrap(),
+            "answer"
+        );
+        gpu.answer(&program);
+    });
+}
+
+/// Launches `MARK` on a buffer of `size` bytes, and returns the log.
+fn mark(size: usize, offset: usize) -> support::Log {
+    let gpu = Gpu::new();
+    let kernel = gpu.build(MARK, "").kernel("mark").unwrap();
+    let buffer = gpu.context.buffer(CL_MEM_READ_WRITE, size).unwrap();
+    kernel.set_all(&[&buffer, &0u64]).unwrap();
+    gpu.launch_at(&kernel, &[offset], &[4096], &[]).unwrap();
+    gpu.queue.finish().unwrap();
+    log()
+}
+
+#[test]
+fn the_rebuild_for_a_wide_range_compiles() {
+    isolated(|| {
+        mark(4096, 4 << 30).assert_has(&["rebuilding a program", "high_offset: Some([1, 0, 0])"])
+    });
+}
+
+/// Runtime 22.43 is not trusted with such a buffer, so this needs `--latest`.
+#[test]
+fn the_rebuild_for_a_buffer_beyond_4_gib_compiles() {
+    isolated(|| {
+        mark((4 << 30) + 4096, 0).assert_has(&["rebuilding a program", "large_buffers: true"])
+    });
+}
