@@ -31,8 +31,8 @@ fn cycle() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn any_one_failed_call_gives_right_values_or_an_error_and_leaks_nothing() {
+/// Fails each call of a cycle in turn. With `"+"`, every later call fails too.
+fn sweep(and_later: &str) {
     const ALLOWED: [cl_int; 4] = [
         CL_OUT_OF_RESOURCES,
         CL_OUT_OF_HOST_MEMORY,
@@ -44,7 +44,7 @@ fn any_one_failed_call_gives_right_values_or_an_error_and_leaks_nothing() {
         let (live, mut errors) = (device_count("live"), 0);
         for nth in 1.. {
             let failed = device_count("failed");
-            device_switch("FAIL", nth);
+            device_switch("FAIL", format!("{nth}{and_later}"));
             let outcome = cycle();
             device_switch("FAIL", "");
             eventually("every Level Zero object freed", || {
@@ -61,6 +61,16 @@ fn any_one_failed_call_gives_right_values_or_an_error_and_leaks_nothing() {
         assert!(errors > 10, "{errors}");
         cycle().unwrap();
     });
+}
+
+#[test]
+fn any_one_failed_call_gives_right_values_or_an_error_and_leaks_nothing() {
+    sweep("");
+}
+
+#[test]
+fn a_driver_that_keeps_failing_gives_errors_and_leaks_nothing() {
+    sweep("+");
 }
 
 #[test]

@@ -205,7 +205,7 @@ fn encode_srgb(linear: f32) -> f32 {
     if linear < 0.003_130_8 {
         12.92 * linear
     } else {
-        1.055 * linear.powf(1.0 / 2.4) - 0.055
+        1.055 * libm::powf(linear, 1.0 / 2.4) - 0.055
     }
 }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::super::Context;
-use crate::cl::Result;
+use crate::cl::sys::CL_OUT_OF_RESOURCES;
+use crate::cl::{Error, Result};
 use crate::lock::Mutex;
 use crate::ze;
 
@@ -12,6 +13,9 @@ const POOL_SIZE: u32 = 64;
 
 /// Intel's driver looks for a hang only after half a second in one wait.
 const WAIT_SLICE: Duration = Duration::from_secs(1);
+
+/// Milliseconds before each new attempt at a step that has failed.
+const PAUSES: [u64; 4] = [0, 2, 20, 200];
 
 pub(super) struct Signals {
     device: &'static ze::Device,
@@ -85,17 +89,15 @@ impl Drop for Signal {
 /// runs them would free their memory, so a step is repeated, and its failure counts as device loss.
 pub(super) fn insist<T>(context: &Context, mut step: impl FnMut() -> ze::Result<T>) -> Result<T> {
     let mut outcome = step();
-    for _ in 0..3 {
-        match outcome {
-            Err(error) if !error.is_device_loss() => outcome = step(),
-            _ => break,
+    for pause in PAUSES {
+        if !outcome.as_ref().is_err_and(|error| !error.is_device_loss()) {
+            break;
         }
+        std::thread::sleep(Duration::from_millis(pause));
+        outcome = step();
     }
     outcome.map_err(|error| {
         context.mark_lost();
-        crate::cl::Error::new(
-            crate::cl::sys::CL_OUT_OF_RESOURCES,
-            format!("the device was lost: {error}"),
-        )
+        Error::new(CL_OUT_OF_RESOURCES, format!("the device was lost: {error}"))
     })
 }
