@@ -17,6 +17,17 @@ impl Hidden<'_> {
         self.copy_bytes((from.name, 0), (to.buffer, to.offset), to.size)
     }
 
+    /// Has the driver count the whole range as written, by copying each end onto itself.
+    pub fn mark_written(&self, range: &BufferRange) -> Result<()> {
+        let bounce = self.create_buffer_for(1, GL_STREAM_DRAW)?;
+        let _bounce = self.delete_later(bounce);
+        for end in [range.offset, range.offset + range.size - 1] {
+            self.copy_bytes((range.buffer, end), (bounce.name, 0), 1)?;
+            self.copy_bytes((bounce.name, 0), (range.buffer, end), 1)?;
+        }
+        self.finish()
+    }
+
     fn copy_bytes(&self, from: (u32, usize), to: (u32, usize), size: usize) -> Result<()> {
         let _from = self.bind_buffer(GL_COPY_READ_BUFFER, from.0);
         let _to = self.bind_buffer(GL_COPY_WRITE_BUFFER, to.0);

@@ -67,13 +67,27 @@ impl Interop {
         // SAFETY: the handles are live, and `info` is of the version that it states.
         let status =
             unsafe { (self.query_device_info)(self.display.raw(), context.raw(), &mut info) };
-        (status == MESA_GLINTEROP_SUCCESS).then_some(PciAddress {
+        if status != MESA_GLINTEROP_SUCCESS {
+            return None;
+        }
+        address_in_intel_uuid(info.device_uuid).or(Some(PciAddress {
             domain: info.pci_segment_group,
             bus: info.pci_bus,
             device: info.pci_device,
             function: info.pci_function,
-        })
+        }))
     }
+}
+
+/// Mesa 25's iris reports 00:02.0 for every GPU, but Intel's drivers keep the address in the UUID.
+fn address_in_intel_uuid(uuid: [u8; 16]) -> Option<PciAddress> {
+    let is_intel = uuid[..2] == 0x8086_u16.to_le_bytes() && uuid[11..15] == [0; 4];
+    is_intel.then(|| PciAddress {
+        domain: u16::from_le_bytes([uuid[6], uuid[7]]).into(),
+        bus: uuid[8].into(),
+        device: uuid[9].into(),
+        function: uuid[10].into(),
+    })
 }
 
 /// Only level 0 is ever asked for. Mesa answers for a raised base level with an error, where a
@@ -176,7 +190,11 @@ impl Current<'_> {
         is_same: impl Fn(usize, &Export) -> bool,
     ) -> Result<Vec<(usize, Result<Export>)>> {
         let checks_first = self.group.quirks().flush_moves_unexported();
-        if !checks_first {
+        if checks_first {
+            // A buffer's new storage is swapped in by the driver's thread, which an export does not
+            // wait for.
+            self.finish()?;
+        } else {
             self.finish_for_export(objects.iter().copied())?;
         }
         let is_new = |index: &usize| {

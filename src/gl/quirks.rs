@@ -38,6 +38,18 @@ impl Quirks {
         self != Self::Llvmpipe
     }
 
+    /// The interop flush ends an image's compression, but a context that it was not called on goes
+    /// on compressing what it draws there. Mesa 25 and 26.
+    pub fn others_go_on_compressing(self) -> bool {
+        self == Self::Iris
+    }
+
+    /// An upload that covers all that GL itself wrote to a buffer in use gets new storage, and what
+    /// others wrote to the rest is lost. Mesa's threaded context does this, in 25 and 26.
+    pub fn drops_unwritten_bytes(self) -> bool {
+        self != Self::Llvmpipe
+    }
+
     /// An export says nothing of layers. Where those of level 0 are known to follow each other,
     /// this is the multiple of rows that each is padded to.
     pub fn layer_row_alignment(

@@ -105,6 +105,13 @@ fn against_zero_copy(facts: &Facts) -> Option<&'static str> {
         {
             "an export would move the storage from under the bindings of a context that is not current on this thread"
         }
+        Description::Image(_)
+            if facts.quirks.others_go_on_compressing()
+                && !facts.named_is_current
+                && facts.forced.is_none() =>
+        {
+            "a context that is not current on this thread would go on compressing the image"
+        }
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ use super::Link;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::dmabuf::{Inode, Layout};
-use crate::gl::{self, Current, Description, Export, Image, Placement};
+use crate::gl::{self, BufferRange, Current, Description, Export, Image, Placement};
 use crate::settings::{self, Route};
 use crate::sharing::canary::{self, Probe};
 use crate::sharing::create::log_route;
@@ -38,7 +38,7 @@ pub fn connect(source: &mut Source, current: Option<&Current>) -> Result<(Owned,
     let mem = match source.description {
         Description::Bytes(range, _) => importer.import_buffer(
             &export.memory,
-            buffer_offset(&export, range.size)?,
+            claim(source, &range, &export)?,
             range.size,
             source.access(),
         )?,
@@ -72,7 +72,7 @@ pub fn follow(shared: &SharedObject, export: gl::Result<Export>) -> Result<Link>
                 importer.rebind_buffer(
                     shared.store(),
                     &export.memory,
-                    buffer_offset(&export, range.size)?,
+                    claim(source, &range, &export)?,
                 )?;
             }
             Description::Image(image) => {
@@ -105,6 +105,14 @@ pub fn follow(shared: &SharedObject, export: gl::Result<Export>) -> Result<Link>
             Link::Copy { imported: true }
         }
     })
+}
+
+/// Readies a buffer for writes that GL does not see, and gives its offset in the export.
+fn claim(source: &Source, range: &BufferRange, export: &Export) -> Result<usize> {
+    if source.is_writable() && source.group.quirks().drops_unwritten_bytes() {
+        source.group.call(|hidden| hidden.mark_written(range))?;
+    }
+    buffer_offset(export, range.size)
 }
 
 pub fn buffer_offset(export: &Export, size: usize) -> Result<usize> {
