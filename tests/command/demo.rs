@@ -90,11 +90,9 @@ mod stock {
     #[test]
     fn with_a_display_the_galaxy_is_in_a_window_until_escape() {
         let root = Root::new();
-        let demo = zeglass(&SMALL)
-            .current_dir(root.path())
-            .stdout(Stdio::null())
-            .spawn();
-        let mut demo = demo.unwrap();
+        let mut demo = command("timeout", &["300"]);
+        demo.arg(executable()).args(SMALL).current_dir(root.path());
+        let mut demo = demo.stdout(Stdio::null()).spawn().unwrap();
         let find = [
             "120",
             "xdotool",
@@ -116,7 +114,7 @@ mod stock {
             brightness(160, 85) > 200 && brightness(10, 10) < 60
         });
         command("xdotool", &["key", "--window", window.trim(), "Escape"])
-            .status()
+            .output()
             .unwrap();
         assert!(demo.wait().unwrap().success());
         assert!(shows_the_core);

@@ -42,11 +42,12 @@ mod stock {
     #[test]
     fn after_a_crash_it_goes_on_and_gives_up_only_that_target() {
         let root = Root::new();
-        let crashing = root.broken_library("bad.so", &["-DCALL=clCreateFromGLRenderbuffer"]);
+        root.broken_library("bad.so", &["-DCALL=clCreateFromGLRenderbuffer"]);
         let mut selftest = zeglass(&["selftest", "--json", "--only", "buffer GL_RGBA8"]);
         let report = selftest
             .env("ZEGLASS_ROUTE", "Copy")
-            .env("LD_PRELOAD", crashing)
+            .env("LD_PRELOAD", "./bad.so")
+            .current_dir(root.path())
             .exits(1)
             .json();
         let details = |target: &str| {
