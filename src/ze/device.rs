@@ -67,7 +67,7 @@ impl Device {
         Ok(properties.map(|properties| Self {
             raw,
             driver,
-            quirks: Quirks::of(driver, properties.core.vendorId),
+            quirks: Quirks::of(driver, properties.core.vendorId, properties.ip_version),
             properties,
             imports: Imports::default(),
             probes: Probes::default(),
@@ -111,13 +111,19 @@ impl Properties {
             let caches = optional(query_all!(zeDeviceGetCacheProperties(raw)))?.unwrap_or_default();
             let external = optional(query!(zeDeviceGetExternalMemoryProperties(raw)))?;
             let pci = optional(query!(zeDevicePciGetPropertiesExt(raw)))?;
+            let ip_version = ip_version(driver, raw)?;
+            let quirks = Quirks::of(driver, core.vendorId, ip_version);
+            let mut image: ze_device_image_properties_t = query!(zeDeviceGetImageProperties(raw))?;
+            if quirks.aborts_on_wide_buffer_images {
+                image.maxImageBufferSize = image.maxImageDims1D.into();
+            }
             let relaxed = driver.has_extension("ZE_experimental_relaxed_allocation_limits")
-                && !Quirks::of(driver, core.vendorId).clips_large_allocations;
+                && !quirks.clips_large_allocations;
             Ok(Some(Self {
                 core,
                 compute: query!(zeDeviceGetComputeProperties(raw))?,
                 module: query!(zeDeviceGetModuleProperties(raw))?,
-                image: query!(zeDeviceGetImageProperties(raw))?,
+                image,
                 name: text(&core.name),
                 pci: pci.map(|pci| PciAddress {
                     domain: pci.address.domain,
@@ -125,7 +131,7 @@ impl Properties {
                     device: pci.address.device,
                     function: pci.address.function,
                 }),
-                ip_version: ip_version(driver, raw)?,
+                ip_version,
                 memory_size,
                 cache_size: caches
                     .iter()

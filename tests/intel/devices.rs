@@ -34,7 +34,8 @@ fn the_device_has_the_limits_of_the_real_part() {
             Gpu::Uhd620 => (24, 256, 0, 2, true),
             Gpu::TigerLake => (96, 512, 0, 2, false),
             Gpu::Dg2 => (512, 1024, 3, 0, false),
-            Gpu::MeteorLake => (128, 1024, 0, 2, true),
+            // Half of the real part's, as Intel's own OpenCL driver also counts on this node.
+            Gpu::MeteorLake => (64, 1024, 0, 2, true),
         };
         let number = |name| device.info::<u32>(name).unwrap();
         let size = |name| device.info::<usize>(name).unwrap();

@@ -1,6 +1,6 @@
 //! For everything that takes `zero-copy`, Level Zero programs the surface that iris programs.
 
-use harness::cl::{self, Mem, sys::*};
+use harness::cl::{self, Info, Mem, sys::*};
 use harness::gl::{self, Framebuffer, Renderbuffer, Texture, raw};
 use harness::matrix::{Case, cases};
 
@@ -211,27 +211,38 @@ fn other_faces_and_levels_of_tiled_textures_are_never_zero_copy() {
 }
 
 #[test]
-fn texture_buffers_are_exact_or_refused() {
+fn texture_buffers_are_exact_up_to_the_devices_limit() {
+    const SIZE: usize = 3 << 20;
     forcing("zero-copy").run(|| {
         let scene = Scene::new();
-        let buffer = gl::Buffer::new(&vec![0u8; 3 << 20]);
+        let device = scene.context.device().unwrap();
+        let limit: usize = device.info(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE).unwrap();
+        let buffer = gl::Buffer::new(&vec![0u8; SIZE]);
         for case in sized_cases(raw::TEXTURE_BUFFER) {
-            let texture = Texture::over_buffer(&buffer, case.format.internal);
-            let Ok(shared) = scene.share(&texture) else {
-                assert!(!is_latest(), "{case}: {}", support::log().text);
-                continue;
-            };
-            let in_cl = scene.frame(&shared).last_work();
+            let (format, bytes) = (case.format.internal, case.format.transfer.bytes);
+            let texture = Texture::over_buffer(&buffer, format);
+            assert_eq!(
+                scene.share(&texture).is_ok(),
+                SIZE / bytes <= limit,
+                "{case}"
+            );
+
+            let texels = limit.min(100_001);
+            let size = (texels * bytes) as isize;
+            // SAFETY: no memory is passed.
+            unsafe { raw::TexBufferRange(raw::TEXTURE_BUFFER, format, buffer.name, 4096, size) };
+            let in_cl = scene.frame(&scene.share(&texture).unwrap());
             let in_gl = scene.sample(raw::TEXTURE_BUFFER);
-            let texels = (3 << 20) / case.format.transfer.bytes;
             let iris = in_gl
                 .buffers()
                 .find(|buffer| buffer.elements == texels)
                 .unwrap();
-            assert!(
-                in_cl.buffers().any(|buffer| buffer == iris),
-                "{case}: {iris:?}, {in_cl:?}"
-            );
+            // Runtime 22.43 has no images on buffers, so a launch there copies from that place.
+            let is_exact = match is_latest() {
+                true => in_cl.buffers().any(|buffer| buffer == iris),
+                false => in_cl.reaches(iris.place),
+            };
+            assert!(is_exact, "{case}: {iris:?}, {in_cl:?}");
         }
     });
 }
