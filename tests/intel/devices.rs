@@ -5,7 +5,7 @@ use std::process::Command;
 use harness::cl::{self, Info, sys::*};
 use harness::gl::{self, Api, Platform};
 
-use crate::stack::{Gpu, RENDER_NODE, gpu};
+use crate::stack::{Gpu, RENDER_NODE, gpu, is_latest};
 
 const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410f;
 
@@ -34,9 +34,12 @@ fn the_device_has_the_limits_of_the_real_part() {
             Gpu::Uhd620 => (24, 256, 0, 2, true),
             Gpu::TigerLake => (96, 512, 0, 2, false),
             Gpu::Dg2 => (512, 1024, 3, 0, false),
-            // Half of the real part's, as Intel's own OpenCL driver also counts on this node.
-            Gpu::MeteorLake => (64, 1024, 0, 2, true),
+            Gpu::MeteorLake => (128, 1024, 0, 2, true),
         };
+        // Runtime 26.27 counts half of these parts' units on this node, in its own OpenCL driver too.
+        let _gl = gl::Context::new(Platform::Surfaceless, Api::Core).unwrap();
+        let is_halved = is_latest() && matches!(gpu(), Gpu::Dg2 | Gpu::MeteorLake);
+        let units = if is_halved { units / 2 } else { units };
         let number = |name| device.info::<u32>(name).unwrap();
         let size = |name| device.info::<usize>(name).unwrap();
         assert!(device.name().unwrap().contains("Intel"));
