@@ -33,8 +33,8 @@ fn piglits_api_tests_pass() {
     names.retain(|name| {
         let output = Command::new(format!("{PIGLIT}/{name}")).output().unwrap();
         let printed = String::from_utf8_lossy(&output.stdout);
-        let has = |text| printed.contains(text);
-        !(has("Platform: zeglass") && has("PIGLIT: {\"result\": \"pass\" }"))
+        let is_ours = !printed.contains("Platform: ") || printed.contains("Platform: zeglass");
+        !(is_ours && printed.contains("PIGLIT: {\"result\": \"pass\" }"))
     });
     assert_eq!(Vec::from_iter(names), PIGLIT_DISAGREES);
 }

@@ -55,10 +55,8 @@ fn builds_on_many_threads_leave_no_file_or_child_behind() {
             assert_eq!(scratch.list("tmp").len(), 0);
             assert_eq!(scratch.list("cache").len(), 2);
             // SAFETY: no status is asked for.
-            assert_eq!(
-                unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG) },
-                -1
-            );
+            let child = unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG) };
+            assert_eq!(child, -1);
         });
 }
 

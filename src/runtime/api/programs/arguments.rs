@@ -79,9 +79,14 @@ unsafe fn value(
         _ => size_of::<cl_mem>(),
     };
     let is_pointer = matches!(kind, ArgumentKind::Global | ArgumentKind::Constant);
+    let is_sampler = kind == ArgumentKind::Sampler;
     ensure!(
         is_pointer || !data.is_null(),
-        CL_INVALID_ARG_VALUE,
+        if is_sampler {
+            CL_INVALID_SAMPLER
+        } else {
+            CL_INVALID_ARG_VALUE
+        },
         "the value is null"
     );
     ensure!(
@@ -98,7 +103,7 @@ unsafe fn value(
     }
     match data.cast::<*mut c_void>().read_unaligned() {
         handle if is_pointer && handle.is_null() => Ok(Value::Null),
-        handle if kind == ArgumentKind::Sampler => sampler(Object::get(handle)?, context),
+        handle if is_sampler => sampler(Object::get(handle)?, context),
         handle => memory(Object::get(handle)?, kind, context),
     }
 }
