@@ -82,12 +82,10 @@ fn level_zero_events_are_reused_and_only_made_when_somebody_asks() {
                     std::ptr::null_mut(),
                 );
                 // SAFETY: the pattern is copied by the call.
-                assert_eq!(
-                    unsafe {
-                        clEnqueueFillBuffer(queue, buffer.raw(), value, 4, 0, 4, 0, none, none)
-                    },
-                    0
-                );
+                let code = unsafe {
+                    clEnqueueFillBuffer(queue, buffer.raw(), value, 4, 0, 4, 0, none, none)
+                };
+                assert_eq!(code, CL_SUCCESS);
             }
             assert_eq!(on.queue.read::<u32>(&buffer)?, [round]);
         }
