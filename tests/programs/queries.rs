@@ -1,6 +1,7 @@
 //! What programs and kernels say about themselves, and what the compiler says about the device.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 use std::ptr;
 
 use crate::common::*;
@@ -178,18 +179,12 @@ fn macro_names(bytes: &[u8]) -> impl Iterator<Item = String> {
 }
 
 /// The compiler's headers are inside these libraries, so this finds every macro they could define.
-fn names_in_the_compiler() -> Vec<String> {
-    let files = std::fs::read_dir("/usr/lib/x86_64-linux-gnu")
-        .unwrap()
-        .map(|entry| entry.unwrap());
-    let is_front_end =
-        |name: &str| name.starts_with("libopencl-clang") || name.starts_with("libigdfcl");
-    files
-        .filter(|file| {
-            is_front_end(file.file_name().to_str().unwrap()) && !file.path().is_symlink()
-        })
-        .flat_map(|file| macro_names(&std::fs::read(file.path()).unwrap()).collect::<Vec<_>>())
-        .collect()
+fn names_in_the_compiler() -> BTreeSet<String> {
+    let mut grep = Command::new("grep");
+    grep.env("LC_ALL", "C")
+        .args(["-raohP", r"\b(cl_(khr|ext|intel)|__opencl_c)_\w+"])
+        .args(["--include=libopencl-clang*", "--include=libigdfcl*"]);
+    macro_names(&output_of(grep.arg("/usr/lib/x86_64-linux-gnu"))).collect()
 }
 
 #[test]
@@ -212,7 +207,7 @@ fn the_compilers_macros_are_the_advertised_extensions_and_features() {
         let advertised: BTreeSet<_> = macro_names(&extensions)
             .chain(macro_names(&features))
             .collect();
-        let mut candidates: BTreeSet<_> = names_in_the_compiler().into_iter().collect();
+        let mut candidates = names_in_the_compiler();
         assert!(
             candidates.contains("cl_khr_subgroup_ballot"),
             "the compiler's headers were not found"
