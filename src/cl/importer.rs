@@ -1,7 +1,7 @@
 //! The one thing that `sharing` needs beyond the OpenCL API: memory objects on DMA-BUFs.
 
 use super::sys::*;
-use super::{Events, ImageShape, Result, bail};
+use super::{Events, ImageFormat, ImageShape, Result, bail};
 use crate::dmabuf::{DmaBuf, Layout};
 
 /// Makes memory objects of one OpenCL context that alias a DMA-BUF.
@@ -47,6 +47,10 @@ pub trait Importer: Send + Sync {
             "the OpenCL driver cannot move an image to other memory"
         )
     }
+
+    /// Has kernels told that a depth image, imported or not, is of `format`, which has stencil.
+    /// A driver that cannot be asked to goes on telling them of the depth alone.
+    fn present_as(&self, _image: cl_mem, _format: ImageFormat) {}
 
     /// Enqueues a barrier after which the device sees what others wrote to `imports`.
     /// It waits as `clEnqueueBarrierWithWaitList` does. `imports` may be empty.

@@ -35,6 +35,10 @@ pub fn share(mut source: Source, current: Option<&Current>) -> Result<cl_mem> {
         None => store,
     };
 
+    if let Some((format, importer)) = source.depth_stencil().zip(context.importer().ok()) {
+        importer.present_as(mem.raw(), mapping::image_format(format));
+    }
+
     let (door, key) = (context.door, mem.raw() as usize);
     let forget = move || drop(door.objects.remove(key as cl_mem));
     door.driver.on_destruction(

@@ -45,6 +45,37 @@ fn a_kernel_reads_the_depth_that_gl_cleared_to() {
 }
 
 #[test]
+fn a_kernel_is_told_the_format_that_the_host_is_told() {
+    const SOURCE: &str = "uint2 of(read_only image2d_depth_t image) {
+            return (uint2)(get_image_channel_order(image), get_image_channel_data_type(image));
+        }
+        kernel void ask(read_only image2d_depth_t image, global uint2 *out) { *out = of(image); }";
+    once(|stack| {
+        for format in [
+            raw::DEPTH_COMPONENT16,
+            raw::DEPTH24_STENCIL8,
+            raw::DEPTH_COMPONENT32F,
+            raw::DEPTH32F_STENCIL8,
+        ] {
+            let subject = depth_texture(format);
+            let Some(image) = shared_where_the_device_has_depth(stack, &subject) else {
+                continue;
+            };
+            let kernel = stack.cl.build(SOURCE, "").unwrap().kernel("ask").unwrap();
+            let (queue, out) = (&stack.queue, stack.cl.buffer(0, 8).unwrap());
+            queue
+                .holding(&[&image], || queue.run(&kernel, &[&image, &out], &[1]))
+                .unwrap();
+            let expected = subject.case.format.cl;
+            assert_eq!(
+                queue.read::<u32>(&out).unwrap(),
+                [expected.order, expected.channel_type]
+            );
+        }
+    });
+}
+
+#[test]
 fn an_image_with_stencil_refuses_every_transfer() {
     once(|stack| {
         for format in [raw::DEPTH24_STENCIL8, raw::DEPTH32F_STENCIL8] {

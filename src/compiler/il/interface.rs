@@ -11,6 +11,7 @@ pub struct Interface {
     /// The bytes of program-scope variables in global memory, if there are any.
     pub global_variables: Option<u64>,
     pub reads_work_dim: bool,
+    pub reads_depth_format: bool,
     pub prints: bool,
 }
 

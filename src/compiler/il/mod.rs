@@ -3,6 +3,7 @@
 //! This is no validator. It checks the framing of every instruction and the meaning of those that
 //! it reads, and leaves the rest to the driver.
 
+mod depth;
 mod geometry;
 mod interface;
 mod scanner;
@@ -13,6 +14,7 @@ mod words;
 #[cfg(test)]
 mod tests;
 
+pub use depth::{DepthFormat, with_depth_format};
 pub use geometry::{Geometry, with_geometry};
 pub use interface::{Access, Argument, ArgumentKind, ImageType, Interface, Signature};
 pub use scanner::scan;

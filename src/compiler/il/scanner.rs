@@ -8,6 +8,7 @@ use spirv::{
     StorageClass,
 };
 
+use super::depth::DepthImages;
 use super::interface::{Argument, ArgumentKind, Interface, Signature};
 use super::types::Types;
 use super::words::{Id, Instruction, Words, string};
@@ -21,9 +22,10 @@ const QUALIFIERS: &str = "kernel_arg_type_qual.";
 
 pub fn scan(bytes: &[u8]) -> Result<Interface, String> {
     let words = Words::read(bytes)?;
-    let mut scanner = Scanner::default();
+    let (mut scanner, mut depth_images) = (Scanner::default(), DepthImages::default());
     for instruction in words.instructions() {
         scanner.types.note(instruction);
+        scanner.interface.reads_depth_format |= depth_images.note(instruction);
         scanner.note(instruction);
     }
     scanner.finish()

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use super::command::Call;
 use crate::cl::sys::*;
-use crate::cl::{Error, Events, ImageShape, Importer, Result};
+use crate::cl::{Error, Events, ImageFormat, ImageShape, Importer, Result};
 use crate::dmabuf::{DmaBuf, Layout};
 use crate::runtime::objects::memory::{Contents, ImageInfo, Request, check_import};
 use crate::runtime::objects::{Context, Mem, Object, Ref, Work};
@@ -91,6 +91,13 @@ impl Importer for RuntimeImporter {
     fn rebind_image(&self, image: cl_mem, memory: &DmaBuf, layout: &Layout) -> Result<()> {
         // SAFETY: as above.
         unsafe { Object::<Mem>::get(image) }?.rebind_image(memory, layout)
+    }
+
+    fn present_as(&self, image: cl_mem, format: ImageFormat) {
+        // SAFETY: as above.
+        if let Some(image) = unsafe { Object::<Mem>::find(image) } {
+            image.presented_as.get_or_init(|| format);
+        }
     }
 
     fn enqueue_acquire(&self, queue: cl_command_queue, _: &[cl_mem], events: Events) -> Result<()> {

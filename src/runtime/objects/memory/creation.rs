@@ -64,6 +64,7 @@ impl Request<'_> {
             properties: self.properties.into(),
             is_import: matches!(self.contents, Contents::Exact(..) | Contents::External(_)),
             offset,
+            presented_as: <_>::default(),
             destructors: Destructors::default(),
             parent,
             context: self.context.share(),

@@ -10,7 +10,7 @@ mod staging;
 mod storage;
 mod svm;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use creation::{Contents, Request};
 pub use geometry::{Extent, Pitches, extent_of, has_slices, linear_layout};
@@ -23,8 +23,8 @@ use storage::Storage;
 pub use svm::SvmAllocations;
 
 use super::{Context, Destructors, Kind, Object, Ref};
-use crate::cl::ImageShape;
 use crate::cl::sys::*;
+use crate::cl::{ImageFormat, ImageShape};
 use crate::dmabuf::Layout;
 use crate::lock::Mutex;
 
@@ -34,6 +34,8 @@ pub struct Mem {
     pub flags: cl_mem_flags,
     pub size: usize,
     pub image: Option<ImageInfo>,
+    /// What kernels are told instead of the format in `image`.
+    pub presented_as: OnceLock<ImageFormat>,
     /// The application's memory under `CL_MEM_USE_HOST_PTR`, else 0.
     pub host_address: usize,
     /// As the application gave them.
@@ -83,6 +85,13 @@ impl Mem {
 
     pub fn shape(&self) -> Option<&ImageShape> {
         self.image.as_ref().map(|image| &image.shape)
+    }
+
+    pub fn presented_format(&self) -> Option<ImageFormat> {
+        self.presented_as
+            .get()
+            .copied()
+            .or(self.shape().map(|shape| shape.format))
     }
 
     /// Where the object starts now.

@@ -9,7 +9,7 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::compiler::binary::{Binary, Kind, Native};
 use crate::compiler::cache::{self, Key, KeyBuilder};
-use crate::compiler::il::{self, Geometry, Interface};
+use crate::compiler::il::{self, DepthFormat, Geometry, Interface};
 use crate::compiler::{self, Product};
 use crate::lock::Mutex;
 use crate::ze::{self, sys::*};
@@ -23,6 +23,7 @@ const LARGE_BUFFERS_FLAG: &str = "-ze-opt-greater-than-4GB-buffer-required";
 pub struct Variant {
     pub large_buffers: bool,
     pub geometry: Geometry,
+    pub depth_format: DepthFormat,
 }
 
 pub struct Executable {
@@ -67,8 +68,9 @@ impl Executable {
         ensure!(
             self.interface.global_variables.is_none(),
             CL_OUT_OF_RESOURCES,
-            "this launch needs the program rebuilt (for global ids above 2^31, or for get_work_dim \
-             with a last dimension of size 1), which would split its program-scope variables"
+            "this launch needs the program rebuilt (for global ids above 2^31, get_work_dim with a \
+             last dimension of size 1, or the format of a depth image), which would split its \
+             program-scope variables"
         );
         log::info!("rebuilding a program for {variant:?}");
         let (module, _) = Job::new(self.device, &self.binary, &self.interface, variant)
@@ -99,6 +101,7 @@ pub fn interface(binary: &Binary) -> Result<Interface, String> {
         let sizes = all.global_variables.into_iter().chain(one.global_variables);
         all.global_variables = sizes.reduce(u64::saturating_add);
         all.reads_work_dim |= one.reads_work_dim;
+        all.reads_depth_format |= one.reads_depth_format;
         all.prints |= one.prints;
     }
     Ok(all)
@@ -139,10 +142,16 @@ impl<'a> Job<'a> {
         variant: Variant,
     ) -> Result<Self, Failure> {
         let mut modules = binary.modules.clone();
-        if variant.geometry != Geometry::default() {
-            for module in &mut modules {
-                let rewritten = il::with_geometry(module, variant.geometry);
-                *module = rewritten.map_err(Failure::rejected)?.into();
+        for module in &mut modules {
+            if variant.geometry != Geometry::default() {
+                *module = il::with_geometry(module, variant.geometry)
+                    .map_err(Failure::rejected)?
+                    .into();
+            }
+            if variant.depth_format != DepthFormat::default() {
+                *module = il::with_depth_format(module, variant.depth_format)
+                    .map_err(Failure::rejected)?
+                    .into();
             }
         }
         let flags = binary.flags.iter().map(String::as_str);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::argument::{Setting, Value};
+use super::depth;
 use super::executable::{Executable, LARGEST_SMALL_BUFFER, Variant};
 use super::instance::Instance;
 use super::launch::{KernelLaunch, Memories};
@@ -10,7 +11,7 @@ use super::program::{Attachment, Program};
 use super::range::Range;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
-use crate::compiler::il::{Argument, ArgumentKind, Signature};
+use crate::compiler::il::{Argument, ArgumentKind, DepthFormat, Signature};
 use crate::lock::Mutex;
 use crate::runtime::objects::{Device, Kind, Object, Ref, Work};
 
@@ -177,6 +178,11 @@ impl Kernel {
         let variant = Variant {
             large_buffers: base.variant.large_buffers || memories.largest() > LARGEST_SMALL_BUFFER,
             geometry: range.geometry(base.executable.interface.reads_work_dim),
+            depth_format: if base.executable.interface.reads_depth_format {
+                depth::format_of(&settings)?
+            } else {
+                DepthFormat::default()
+            },
         };
         let mut instance = base.clone();
         if variant != base.variant {
