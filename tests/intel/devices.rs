@@ -36,10 +36,10 @@ fn the_device_has_the_limits_of_the_real_part() {
             Gpu::Dg2 => (512, 1024, 3, 0, false),
             Gpu::MeteorLake => (128, 1024, 0, 2, true),
         };
-        // Runtime 26.27 counts half of these parts' units on this node, in its own OpenCL driver too.
+        // On this node runtime 26.27 counts half of these parts' units, which bounds a group too.
         let _gl = gl::Context::new(Platform::Surfaceless, Api::Core).unwrap();
         let is_halved = is_latest() && matches!(gpu(), Gpu::Dg2 | Gpu::MeteorLake);
-        let units = if is_halved { units / 2 } else { units };
+        let (units, group) = (units >> u8::from(is_halved), group >> u8::from(is_halved));
         let number = |name| device.info::<u32>(name).unwrap();
         let size = |name| device.info::<usize>(name).unwrap();
         assert!(device.name().unwrap().contains("Intel"));
