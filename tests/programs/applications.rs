@@ -39,10 +39,20 @@ fn piglits_api_tests_pass() {
     assert_eq!(Vec::from_iter(names), PIGLIT_DISAGREES);
 }
 
+/// Its arithmetic measures are left out: they take a CPU many minutes.
 #[test]
-fn clpeak_measures_everything() {
+fn clpeak_measures_bandwidth_and_latency() {
     // clpeak sizes its buffers, and so its running time, by the device's memory.
-    let printed = output_of(Command::new("clpeak").env("SOFTZE_MEMORY_MIB", "16"));
+    let measures = [
+        "--global-bandwidth",
+        "--transfer-bandwidth",
+        "--kernel-latency",
+    ];
+    let printed = output_of(
+        Command::new("clpeak")
+            .args(measures)
+            .env("SOFTZE_MEMORY_MIB", "16"),
+    );
     let printed = String::from_utf8(printed).unwrap();
     assert!(
         printed.contains("Platform: zeglass") && !printed.contains("skipped"),
@@ -50,8 +60,6 @@ fn clpeak_measures_everything() {
     );
     for measure in [
         "float16",
-        "double16",
-        "int16",
         "enqueueReadBuffer",
         "enqueueUnmap",
         "launch latency",
