@@ -7,8 +7,8 @@ enum { SIZE = 4096 };
 
 static ze_result_t fill(size_t pattern_size, size_t size) {
     static const char pattern[256];
-    return zeCommandListAppendMemoryFill(list, device_memory(SIZE), pattern, pattern_size, size, NULL,
-                                         0, NULL);
+    return zeCommandListAppendMemoryFill(list, device_memory(SIZE), pattern, pattern_size, size,
+                                         NULL, 0, NULL);
 }
 
 static ze_event_handle_t signalled_by_a_barrier(ze_event_pool_flags_t flags) {
@@ -39,7 +39,8 @@ static outcome an_event_beyond_its_pool(void) {
     ze_event_pool_desc_t pool_desc = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 1};
     ZE(zeEventPoolCreate(context, &pool_desc, 1, &device, &pool));
     ze_event_handle_t event;
-    return zeEventCreate(pool, &(ze_event_desc_t){ZE_STRUCTURE_TYPE_EVENT_DESC, .index = 1}, &event);
+    ze_event_desc_t desc = {ZE_STRUCTURE_TYPE_EVENT_DESC, .index = 1};
+    return zeEventCreate(pool, &desc, &event);
 }
 
 static outcome a_new_event(void) {

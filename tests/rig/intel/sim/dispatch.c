@@ -14,7 +14,8 @@ static void journal_pointer(struct place place) {
 
 // A buffer's number of elements, less one, is spread over the width, height and depth fields.
 static void journal_buffer(const uint32_t *state, struct place place) {
-    uint64_t last = bits(state[2], 6, 0) | bits(state[2], 29, 16) << 7 | bits(state[3], 31, 21) << 21;
+    uint64_t last =
+        bits(state[2], 6, 0) | bits(state[2], 29, 16) << 7 | bits(state[3], 31, 21) << 21;
     journal("\"buffer\":{\"inode\":%ju,\"offset\":%" PRIu64 ",\"elements\":%" PRIu64
             ",\"format\":%u}",
             (uintmax_t)place.object->inode, place.offset, last + 1, bits(state[0], 26, 18));

@@ -21,7 +21,7 @@
 
 // ---- For tests, through dlsym ----
 
-// Starts the journal: a line of JSON for each thing that a GPU or its kernel driver would have seen.
+// Starts the journal: a line of JSON for each thing that a GPU or the kernel would have seen.
 void sim_i915_record(void);
 
 // Hands over the lines since the last call. The caller frees them.
