@@ -29,5 +29,7 @@ llvmpipe
 software_device
 need_packages qemu-system-x86 xvfb
 guest=$(cached guest "$(<"$RIG/init")" fill_guest)
+# Kernels that were compiled for the host's processor may not suit the guest's.
+rig_default ZEGLASS_CACHE_DIR "$RIG_TMP/compiled"
 # shellcheck disable=SC2034 # For run_in_rig.
 RIG_WRAPPER=("$RIG/boot" "$guest" "$RIG_TMP")
