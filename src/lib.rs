@@ -1,6 +1,5 @@
 //! OpenCL/OpenGL sharing for Linux: an OpenCL driver on Level Zero, and a loader layer that gives
 //! sharing to other drivers. `docs/architecture.md` shows how the modules fit together.
-#![allow(dead_code, unused_imports)]
 
 mod cl;
 mod compiler;
