@@ -131,8 +131,8 @@ impl Binding for Glx {
         let unchecked = [GLX_CONTEXT_OPENGL_NO_ERROR_ARB, 1];
         let mut lists = attribute_lists(versions, &robust, &unchecked, 0);
         self.x.trapping_errors(|| {
-            // SAFETY: the display is open, the context is live and the list is terminated.
             lists.find_map(|list| {
+                // SAFETY: the display is open, the context is live and the list is terminated.
                 Handle::live(unsafe {
                     create(self.display(), config, share.raw(), 1, list.as_ptr())
                 })

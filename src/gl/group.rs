@@ -192,8 +192,8 @@ impl Group {
     }
 
     fn on(&self, context: Handle) -> Current<'_> {
-        // SAFETY: each caller has just seen or made `context` current on this thread.
         Current {
+            // SAFETY: each caller has just seen or made `context` current on this thread.
             gl: unsafe { Gl::new(&self.functions) },
             group: self,
             context,

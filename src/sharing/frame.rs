@@ -74,10 +74,10 @@ impl Frame<'_> {
         let driver = self.context.driver();
         let fence = |waits: &[cl_event], imports: &[cl_mem], wants_event: bool| {
             let call = |events| self.fence(direction, imports, events);
-            // SAFETY: `waits` outlives the call.
             if wants_event {
                 driver.enqueue(waits, call).map(Some)
             } else {
+                // SAFETY: `waits` outlives the call.
                 call(unsafe { events(waits, std::ptr::null_mut()) }).map(|()| None)
             }
         };

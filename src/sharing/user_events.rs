@@ -12,7 +12,7 @@ use crate::lock::Mutex;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     /// It follows all before it, and all later ones follow it.
-    InOrder,
+    Serial,
     Free,
     /// Without a wait list it follows all before it.
     Marker,
@@ -78,7 +78,7 @@ impl UserEvents {
         waits: &[cl_event],
         event: Option<cl_event>,
     ) -> bool {
-        let follows_all = order == Order::InOrder || (order != Order::Free && waits.is_empty());
+        let follows_all = order == Order::Serial || (order != Order::Free && waits.is_empty());
         let mut is_held = false;
         for held in self.unset.lock().values_mut() {
             let by_queue = held
@@ -91,7 +91,7 @@ impl UserEvents {
                     .any(|event| held.events.contains(&(*event as usize)))
             {
                 *held.queues.entry(queue as usize).or_default() |=
-                    matches!(order, Order::InOrder | Order::Barrier);
+                    matches!(order, Order::Serial | Order::Barrier);
                 held.events.extend(event.map(|event| event as usize));
                 is_held = true;
             }
@@ -112,13 +112,13 @@ mod tests {
     fn a_hold_spreads_through_events_and_queues_until_the_event_is_set() {
         let ([user, first, queue, other], tracker) = (handles(), UserEvents::new());
         tracker.created(user);
-        assert!(!tracker.enqueued(queue, Order::InOrder, &[], None));
-        assert!(tracker.enqueued(queue, Order::InOrder, &[user], Some(first)));
-        assert!(!tracker.enqueued(other, Order::InOrder, &[], None));
-        assert!(tracker.enqueued(other, Order::InOrder, &[first], None));
-        assert!(tracker.enqueued(other, Order::InOrder, &[], None));
+        assert!(!tracker.enqueued(queue, Order::Serial, &[], None));
+        assert!(tracker.enqueued(queue, Order::Serial, &[user], Some(first)));
+        assert!(!tracker.enqueued(other, Order::Serial, &[], None));
+        assert!(tracker.enqueued(other, Order::Serial, &[first], None));
+        assert!(tracker.enqueued(other, Order::Serial, &[], None));
         tracker.ended(user, false);
-        assert!(!tracker.any_unset() && !tracker.enqueued(other, Order::InOrder, &[first], None));
+        assert!(!tracker.any_unset() && !tracker.enqueued(other, Order::Serial, &[first], None));
     }
 
     #[test]

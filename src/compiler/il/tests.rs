@@ -71,7 +71,7 @@ fn a_module_cut_anywhere_is_refused_or_has_no_kernel() {
 
 #[test]
 fn a_module_over_the_limit_is_refused_unread() {
-    let refusal = scan(&vec![0; MAX_SIZE + 4]).unwrap_err();
+    let refusal = scan(&vec![0; words::MAX_SIZE + 4]).unwrap_err();
     assert!(refusal.contains("the limit is 1073741824"), "{refusal}");
 }
 

@@ -79,7 +79,7 @@ pub(super) fn note_command(
             .is_ok_and(|properties| properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0);
         door.user_events.enqueued(
             queue,
-            if out_of_order { order } else { Order::InOrder },
+            if out_of_order { order } else { Order::Serial },
             waits,
             event,
         )

@@ -21,7 +21,7 @@ pub unsafe fn get_platform_info(
         offered: extensions::offered_by_all,
     };
     match name {
-        CL_PLATFORM_EXTENSIONS => list.as_text(out),
+        CL_PLATFORM_EXTENSIONS => list.in_text(out),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => list.with_versions(out),
         // SAFETY: the same contract.
         _ => unsafe { door.driver.get_platform_info(platform, name, out) },
@@ -42,7 +42,7 @@ pub unsafe fn get_device_info(
         offered: extensions::offered,
     };
     match name {
-        CL_DEVICE_EXTENSIONS => list.as_text(out),
+        CL_DEVICE_EXTENSIONS => list.in_text(out),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => list.with_versions(out),
         // SAFETY: the same contract.
         _ => unsafe { door.driver.get_device_info(device, name, out) },
@@ -59,7 +59,7 @@ struct List {
 
 impl List {
     #[cold]
-    fn as_text(self, out: Info) -> Result<()> {
+    fn in_text(self, out: Info) -> Result<()> {
         let own = self.driver.text(self.query, self.handle, self.name)?;
         let mut names: Vec<_> = own
             .split_whitespace()
