@@ -1,7 +1,7 @@
 //! Queries about programs.
 
 use crate::cl::sys::*;
-use crate::cl::{Info, Result, bail, ensure};
+use crate::cl::{Info, Result, ensure};
 use crate::runtime::api::arguments::unknown_query;
 use crate::runtime::objects::programs::{Build, Origin, Program};
 use crate::runtime::objects::{Device, Object};
