@@ -372,7 +372,9 @@ impl Hidden<'_> {
             mask,
             GL_NEAREST,
         );
-        self.check("write a renderbuffer")
+        self.check("write a renderbuffer")?;
+        // llvmpipe 25 lets a read overtake a blit whose framebuffer has gone.
+        self.finish()
     }
 
     fn packing(&self, to: &Pixels) -> impl Sized {
