@@ -280,7 +280,8 @@ fn memory() -> impl Iterator<Item = Row> {
         stacks.into_iter().map(move |stack| Row {
             name: "memory",
             title: format!("memory held for a 4K texture, `{route}`"),
-            measure: Measure::Memory(stack.route(route)),
+            // Otherwise the C library would keep blocks of this size after they are freed.
+            measure: Measure::Memory(stack.route(route).with("MALLOC_MMAP_THRESHOLD_", "131072")),
             target: Target::Images(images),
         })
     })
