@@ -1,17 +1,23 @@
 //! The log: lines on standard error, and none unless `ZEGLASS_LOG` asks for them.
 
-use std::io::Write;
-use std::sync::Once;
+use std::io;
+use std::ptr::null_mut;
+use std::sync::{Once, OnceLock};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use rustix::io::{Errno, FdFlags, fcntl_getfd, retry_on_intr};
 
 use crate::settings;
+
+/// What standard error was when the library started. No other file is ever written to.
+static STREAM: OnceLock<Option<(u64, u64)>> = OnceLock::new();
 
 /// Called by each door before anything else runs.
 pub fn start() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         let settings = settings::get();
+        STREAM.get_or_init(standard_error);
         // This library has its own copy of `std` and `log`, so neither call touches the host's.
         std::panic::set_hook(Box::new(|panic| log::error!("internal fault: {panic}")));
         if log::set_logger(&StandardError).is_ok() {
@@ -41,7 +47,44 @@ impl Log for StandardError {
 }
 
 fn write_line(level: Level, text: std::fmt::Arguments) {
+    let stream = standard_error();
+    if stream.is_none() || STREAM.get() != Some(&stream) {
+        return;
+    }
     let line = format!("zeglass: {}: {text}\n", level.as_str().to_ascii_lowercase());
     // One write keeps the lines of several threads apart. A log that cannot be written is dropped.
-    let _ = std::io::stderr().write_all(line.as_bytes());
+    without_write_signals(|| {
+        let mut rest = line.as_bytes();
+        while !rest.is_empty() {
+            rest = &rest[retry_on_intr(|| rustix::io::write(io::stderr(), rest))?..];
+        }
+        Ok(())
+    });
+}
+
+/// The file that descriptor 2 is. After a host has closed it, the number goes to whatever is opened
+/// next. A library's file is close-on-exec, which a standard stream never is.
+fn standard_error() -> Option<(u64, u64)> {
+    let inherited = !fcntl_getfd(io::stderr()).ok()?.contains(FdFlags::CLOEXEC);
+    let status = rustix::fs::fstat(io::stderr()).ok()?;
+    inherited.then_some((status.st_dev, status.st_ino))
+}
+
+/// A write to a pipe without a reader, or past the limit on file sizes, also raises a signal that
+/// ends the process. This holds the signal back and takes it away.
+fn without_write_signals(write: impl FnOnce() -> Result<(), Errno>) {
+    // SAFETY: zeros are an empty set and a time of zero, and each pointer is to a local.
+    unsafe {
+        let [mut held, mut before, mut raised] = [std::mem::zeroed(); 3];
+        libc::sigaddset(&mut held, libc::SIGPIPE);
+        libc::sigaddset(&mut held, libc::SIGXFSZ);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &held, &mut before);
+        match write() {
+            Err(Errno::PIPE) => libc::sigaddset(&mut raised, libc::SIGPIPE),
+            Err(Errno::FBIG) => libc::sigaddset(&mut raised, libc::SIGXFSZ),
+            _ => 0,
+        };
+        libc::sigtimedwait(&raised, null_mut(), &std::mem::zeroed());
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
+    }
 }

@@ -52,6 +52,9 @@ pub fn is_privileged() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
+/// The most bytes in a value: as many as in a path.
+const MAX_SIZE: usize = 4096;
+
 const SWITCH: &[(&str, bool)] = &[
     ("on", true),
     ("off", false),
@@ -64,7 +67,7 @@ const SWITCH: &[(&str, bool)] = &[
 ];
 
 impl Settings {
-    fn read(lookup: &dyn Fn(&str) -> Option<OsString>, privileged: bool) -> Self {
+    pub fn read(lookup: &dyn Fn(&str) -> Option<OsString>, privileged: bool) -> Self {
         let mut from = Reader {
             lookup,
             privileged,
@@ -104,6 +107,18 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn value(&mut self, name: &str) -> Option<OsString> {
+        let value = (self.lookup)(name)?;
+        if value.len() > MAX_SIZE {
+            self.complaints.push(format!(
+                "{name} is ignored: it has {} bytes, and the limit is {MAX_SIZE}",
+                value.len()
+            ));
+            return None;
+        }
+        Some(value)
+    }
+
     /// An empty value counts as unset. One that `parse` refuses is reported and ignored.
     fn parsed<T>(
         &mut self,
@@ -111,13 +126,14 @@ impl Reader<'_> {
         expected: &str,
         parse: impl Fn(&str) -> Option<T>,
     ) -> Option<T> {
-        let value = (self.lookup)(name)?;
+        let value = self.value(name)?;
         let value = value.to_string_lossy();
         let value = Some(value.trim()).filter(|value| !value.is_empty())?;
         let parsed = parse(&value.to_ascii_lowercase());
         if parsed.is_none() {
+            let shown = value.escape_debug().to_string();
             self.complaints.push(format!(
-                "{name}={value:.64} is unknown and ignored: use {expected}"
+                "{name}={shown:.64} is unknown and ignored: use {expected}"
             ));
         }
         parsed
@@ -155,8 +171,8 @@ impl Reader<'_> {
         )
     }
 
-    fn path(&self, name: &str) -> Option<PathBuf> {
-        (self.lookup)(name)
+    fn path(&mut self, name: &str) -> Option<PathBuf> {
+        self.value(name)
             .filter(|value| !value.is_empty() && !self.privileged)
             .map(PathBuf::from)
     }
@@ -164,6 +180,10 @@ impl Reader<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::ffi::OsStringExt;
+
+    use proptest::prelude::*;
+
     use super::*;
 
     fn with(name: &str, value: &str, privileged: bool) -> Settings {
@@ -197,5 +217,42 @@ mod tests {
     fn a_privileged_process_ignores_settings_that_name_files() {
         assert_eq!(with("ZEGLASS_OCLOC", "/x", false).ocloc, Some("/x".into()));
         assert_eq!(with("ZEGLASS_OCLOC", "/x", true).ocloc, None);
+    }
+
+    #[test]
+    fn a_value_over_the_limit_is_reported_and_ignored() {
+        let path = "x".repeat(MAX_SIZE);
+        assert!(with("ZEGLASS_OCLOC", &path, false).ocloc.is_some());
+        let settings = with("ZEGLASS_OCLOC", &(path + "x"), false);
+        assert_eq!(settings.ocloc, None);
+        assert!(settings.complaints[0].ends_with("4097 bytes, and the limit is 4096"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::compiler::seeded())]
+
+        #[test]
+        fn a_route_is_read_however_it_is_typed(text in r"[ \t]*(?i-u:zero-copy|staged|copy)[ \r\n]*") {
+            let route = with("ZEGLASS_ROUTE", &text, false).route.map(Route::name);
+            prop_assert_eq!(route, Some(&*text.trim().to_lowercase()));
+        }
+
+        #[test]
+        fn a_size_is_exact_or_reported(number: u64, cut in 0..64, unit in 0..4usize) {
+            let text = format!("{}{}", number >> cut, ["", "K", " mb", "GiB"][unit]);
+            let exact = u64::try_from(u128::from(number >> cut) << (10 * unit));
+            let settings = with("ZEGLASS_CACHE_SIZE", &text, false);
+            prop_assert_eq!(settings.cache_size, exact.unwrap_or(512 << 20));
+            prop_assert_eq!(settings.complaints.len(), usize::from(exact.is_err()));
+        }
+
+        #[test]
+        fn any_bytes_give_short_complaints_of_one_line(bytes: Vec<u8>) {
+            let settings = Settings::read(&|_| Some(OsString::from_vec(bytes.clone())), true);
+            prop_assert_eq!(settings.cache_dir.or(settings.ocloc).or(settings.ze_loader), None);
+            for complaint in settings.complaints {
+                prop_assert!(complaint.chars().count() < 200 && !complaint.contains(char::is_control));
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::sys::CL_OUT_OF_RESOURCES;
 use super::{Error, Result};
+use crate::fork;
 
 /// Runs `body`, and turns a panic into an error.
 #[inline]
@@ -18,12 +19,33 @@ pub fn contain<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Runs an entry point's `body`. A failure is logged and its sentence is given to `notify`.
 #[inline]
-pub fn entry<T>(
+pub fn entry<T: Default>(
     name: &'static str,
     notify: impl FnOnce(&str),
     body: impl FnOnce() -> Result<T>,
 ) -> Result<T, i32> {
+    if fork::is_child()
+        && let Some(answer) = answer_in_child(name)
+    {
+        return answer.map(|()| T::default());
+    }
     contain(body).map_err(|error| report(name, notify, error))
+}
+
+/// What the child of a `fork` is told, or `None` for a call that only reads fixed facts. References
+/// are no longer counted, so that the destructors which run as the child exits have nothing to do.
+#[cold]
+fn answer_in_child(name: &'static str) -> Option<Result<(), i32>> {
+    let is_one_of = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    if is_one_of(&["clGetPlatform", "clGetDeviceI", "clGetExtension"]) {
+        None
+    } else if is_one_of(&["clRetain", "clRelease", "clSVMFree"]) {
+        Some(Ok(()))
+    } else {
+        let why = "OpenCL cannot be used in the child of a fork: make contexts after forking";
+        let error = Error::new(CL_OUT_OF_RESOURCES, why);
+        Some(Err(report(name, |_| (), error)))
+    }
 }
 
 #[cold]

@@ -5,7 +5,7 @@ mod mapping;
 mod pci;
 
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 pub use layout::{Layout, Modifier};
 pub use mapping::{CpuAccess, Mapping};
@@ -38,7 +38,13 @@ impl DmaBuf {
             device: status.st_dev,
             number: status.st_ino,
         };
-        Ok(Self { fd, inode, size })
+        let memory = Self { fd, inode, size };
+        // With the number of a standard stream it would receive whatever the host prints.
+        if memory.fd.as_raw_fd() < 3 {
+            memory.duplicate()
+        } else {
+            Ok(memory)
+        }
     }
 
     pub fn inode(&self) -> Inode {

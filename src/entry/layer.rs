@@ -2,7 +2,7 @@
 #![allow(non_snake_case)]
 
 use std::ffi::{CStr, c_void};
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use opencl_sys::cl_layer::*;
 
@@ -18,7 +18,6 @@ const SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 const FEWEST_SLOTS: usize =
     std::mem::offset_of!(cl_icd_dispatch, clCreateEventFromEGLSyncKHR) / size_of::<usize>() + 1;
 
-/// A loader that is closed and opened again starts the layer anew, so this can be replaced.
 static DOOR: AtomicPtr<Door> = AtomicPtr::new((&raw const CLOSED).cast_mut());
 static CLOSED: Door = Door::new(&EMPTY, importers::for_foreign_context);
 
@@ -112,17 +111,7 @@ unsafe extern "C" fn clInitLayerWithProperties(
                     .copy_from(target.cast(), count)
             };
             let table = sharing_table::over::<Layer>(&beneath);
-            let address = |table: &cl_icd_dispatch| {
-                table.clCreateFromGLBuffer.map(|function| function as usize)
-            };
-            ensure!(
-                address(&table) != address(&beneath),
-                CL_INVALID_VALUE,
-                "the layer is listed twice"
-            );
-
-            let door = Door::new(Box::leak(Box::new(beneath)), importers::for_foreign_context);
-            DOOR.store(Box::into_raw(Box::new(door)), Ordering::Release);
+            open(beneath)?;
             // SAFETY: both are writable.
             unsafe {
                 our_count.write(count as cl_uint);
@@ -131,4 +120,36 @@ unsafe extern "C" fn clInitLayerWithProperties(
             Ok(())
         },
     ))
+}
+
+/// Our C functions carry no state, so they can lie over one table only.
+fn open(beneath: cl_icd_dispatch) -> Result<()> {
+    static IS_OPEN: AtomicBool = AtomicBool::new(false);
+    ensure!(
+        !IS_OPEN.swap(true, Ordering::Relaxed),
+        CL_INVALID_VALUE,
+        "the layer is listed twice, or the process has a second OpenCL loader"
+    );
+    // SAFETY: every slot is null or the address of a function.
+    let slots = unsafe { std::mem::transmute::<cl_icd_dispatch, [*const c_void; SLOTS]>(beneath) };
+    keep_loaded(&slots);
+    let door = Door::new(Box::leak(Box::new(beneath)), importers::for_foreign_context);
+    DOOR.store(Box::into_raw(Box::new(door)), Ordering::Release);
+    Ok(())
+}
+
+/// Our callbacks and threads call the loader, and the layers beneath, also after a `dlclose`.
+fn keep_loaded(functions: &[*const c_void]) {
+    let mut last = std::ptr::null_mut();
+    for &function in functions.iter().filter(|function| !function.is_null()) {
+        // SAFETY: zeros are a valid answer, which `dladdr` fills with the name of a loaded library.
+        // `RTLD_NOLOAD` runs no initialiser.
+        unsafe {
+            let mut place: libc::Dl_info = std::mem::zeroed();
+            if libc::dladdr(function, &mut place) != 0 && place.dli_fbase != last {
+                last = place.dli_fbase;
+                libc::dlopen(place.dli_fname, libc::RTLD_NOLOAD | libc::RTLD_LAZY);
+            }
+        }
+    }
 }

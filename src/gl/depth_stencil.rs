@@ -1,8 +1,10 @@
 //! Hands over the depth of a depth and stencil texture as floats, and leaves its stencil alone.
 
+use super::error::fault;
 use super::image_transfer::Transfer;
 use super::sys::*;
 use super::{Channels, Component, Format, Hidden, Image, Object, Pixels, Region, Result};
+use crate::heap;
 
 const MAX_24: f64 = 0xFF_FFFF as f64;
 
@@ -84,7 +86,9 @@ impl Hidden<'_> {
 
     fn read_packed(&self, object: Object, image: &Image) -> Result<Vec<u8>> {
         let ((format, transfer), region) = (packing(image), Region::whole(image.size));
-        let mut packed = vec![0; region.texels() * format.texel_size()];
+        let size = region.texels() * format.texel_size();
+        let mut packed = heap::zeroed(size)
+            .ok_or_else(|| fault!(HostMemory, "there is no room for {size} bytes of depth"))?;
         self.read_as(
             object,
             image,

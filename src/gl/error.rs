@@ -15,6 +15,7 @@ pub enum Fault {
     /// A valid object that cannot be shared, or a call that GL refused.
     Operation,
     Resources,
+    HostMemory,
 }
 
 #[derive(Clone, Debug)]

@@ -149,6 +149,7 @@ impl Binding for Glx {
     }
 
     fn destroy(&self, context: Handle) {
+        self.make_current(None);
         // SAFETY: the display is open, and the context is our own.
         self.x.trapping_errors(|| unsafe {
             (self.glx.glXDestroyContext)(self.display(), context.raw())

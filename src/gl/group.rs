@@ -181,9 +181,9 @@ impl Group {
             let entered = self.enter();
             if entered.is_ok() {
                 self.on(self.hidden).gl.glDeleteSync(self.token());
-                self.binding.make_current(None);
             }
-            // Once it has been used, only entering it proves that the handle is still ours.
+            // Once it has been used, only being inside it proves that the handle is still ours: the
+            // application may end the display at any moment, and make new contexts.
             if !self.closed.swap(true, SeqCst) && (entered.is_ok() || self.token().is_null()) {
                 self.binding.destroy(self.hidden);
             }

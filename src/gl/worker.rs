@@ -8,17 +8,18 @@ use std::time::{Duration, Instant};
 
 use super::Result;
 use super::error::{fault, require};
+use crate::fork;
 
 type Job = Box<dyn FnOnce() + Send>;
 
 pub struct Worker {
     jobs: Option<mpsc::Sender<Job>>,
     thread: Option<JoinHandle<()>>,
-    process: u32,
 }
 
 impl Worker {
     pub fn start() -> Result<Self> {
+        fork::watch();
         let (jobs, queue) = mpsc::channel::<Job>();
         let work = move || {
             queue
@@ -31,7 +32,6 @@ impl Worker {
         Ok(Self {
             jobs: Some(jobs),
             thread: Some(thread),
-            process: std::process::id(),
         })
     }
 
@@ -44,25 +44,15 @@ impl Worker {
             .is_some_and(|thread| thread.as_pthread_t() == this)
     }
 
-    /// False in the child of a `fork`, which has no such thread.
-    fn is_alive(&self) -> bool {
-        self.process == std::process::id()
-    }
-
-    /// Has `job` run later. It is dropped instead if there is no thread to run it.
+    /// Has `job` run later.
     pub fn post(&self, job: impl FnOnce() + Send + 'static) {
-        if let Some(jobs) = self.jobs.as_ref().filter(|_| self.is_alive()) {
+        if let Some(jobs) = &self.jobs {
             let _ = jobs.send(Box::new(job));
         }
     }
 
     /// Runs `job` after those already posted, and waits for it.
     pub fn call<T: Send>(&self, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        require!(
-            self.is_alive(),
-            Context,
-            "GL cannot be reached in the child of a fork"
-        );
         if self.is_this_thread() {
             return job();
         }
@@ -85,9 +75,6 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        if !self.is_alive() {
-            return std::mem::forget((self.jobs.take(), self.thread.take()));
-        }
         self.jobs = None;
         if !self.is_this_thread() {
             let _ = self.thread.take().map(JoinHandle::join);
@@ -126,6 +113,9 @@ impl Drop for InsideGl {
 }
 
 extern "C" fn exiting() {
+    if fork::is_child() {
+        return;
+    }
     EXITING.store(true, Ordering::SeqCst);
     let start = Instant::now();
     while INSIDE_GL.load(Ordering::SeqCst) > 0 && start.elapsed() < Duration::from_secs(2) {

@@ -1,7 +1,7 @@
 //! What GLX needs of the application's Xlib: a checked display, trapped errors, and word of its end.
 
 use std::ffi::{c_int, c_void};
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
 use rustix::fs::FileType;
@@ -44,7 +44,7 @@ impl Connection {
                 )
             })?;
         require!(
-            is_display(display),
+            is_display(display)?,
             Context,
             "{display} is not an open X display"
         );
@@ -106,25 +106,23 @@ impl Connection {
 
 /// Xlib follows a display pointer blindly, so it is read through the kernel first. Its public
 /// start holds the connection's descriptor and the protocol version.
-fn is_display(display: Handle) -> bool {
+fn is_display(display: Handle) -> Result<bool> {
     const FD: usize = 4;
     const PROTOCOL: usize = 6;
-    let Ok((reader, writer)) = std::io::pipe() else {
-        return false;
-    };
+    let (reader, writer) = std::io::pipe()
+        .map_err(|error| fault!(Resources, "the X display cannot be checked: {error}"))?;
     let mut words: [c_int; 8] = [0; 8];
     let size = size_of_val(&words);
     // SAFETY: the kernel checks the source address, and `words` has room for `size` bytes. The
     // descriptor is only asked for its type.
-    unsafe {
-        use std::os::fd::AsRawFd;
+    Ok(unsafe {
         libc::write(writer.as_raw_fd(), display.raw(), size) == size as isize
             && libc::read(reader.as_raw_fd(), words.as_mut_ptr().cast(), size) == size as isize
             && words[PROTOCOL] == 11
             && words[FD] >= 0
             && rustix::fs::fstat(BorrowedFd::borrow_raw(words[FD]))
                 .is_ok_and(|status| FileType::from_raw_mode(status.st_mode) == FileType::Socket)
-    }
+    })
 }
 
 static TRAPPING_THREAD: AtomicU64 = AtomicU64::new(0);
@@ -144,6 +142,10 @@ unsafe extern "C" fn trap(display: *mut Display, error: *mut XErrorEvent) -> c_i
 static WATCHED: Mutex<Vec<(Handle, Vec<Member>)>> = Mutex::new(Vec::new());
 
 unsafe extern "C" fn closing(display: *mut Display, _: *mut XExtCodes) -> c_int {
+    // The hidden contexts' threads have stayed with the parent.
+    if crate::fork::is_child() {
+        return 0;
+    }
     let _ = std::panic::catch_unwind(|| {
         let display = Handle::of(display.cast());
         let closed: Vec<_> = WATCHED

@@ -32,6 +32,7 @@ impl Listener {
 pub struct SharedContext {
     pub door: &'static Door,
     handle: usize,
+    devices: Vec<usize>,
     pub gl: Option<Arc<Group>>,
     /// As the application gave them, if the driver was given others.
     pub properties: Option<Vec<cl_context_properties>>,
@@ -45,9 +46,11 @@ pub struct SharedContext {
 
 impl SharedContext {
     pub fn new(door: &'static Door, handle: cl_context) -> Self {
+        let devices = door.driver.devices_of(handle).unwrap_or_default();
         Self {
             door,
             handle: handle as usize,
+            devices: devices.into_iter().map(|device| device as usize).collect(),
             gl: None,
             properties: None,
             listener: Listener::default(),
@@ -60,6 +63,10 @@ impl SharedContext {
 
     pub fn raw(&self) -> cl_context {
         self.handle as cl_context
+    }
+
+    pub fn has_device(&self, device: cl_device_id) -> bool {
+        self.devices.contains(&(device as usize))
     }
 
     pub fn driver(&self) -> Driver {
@@ -142,6 +149,8 @@ impl SharedContext {
 /// Handles are reused, so a record must go exactly when its context does.
 pub struct Contexts {
     records: HandleMap<Arc<SharedContext>>,
+    /// Every address at which the driver has made a context. No other can be one.
+    made: HandleMap<()>,
     /// OpenCL 1.2 does not say when a context goes. Those are held until nobody else holds them.
     held: Mutex<Vec<Owned>>,
     holds_any: AtomicBool,
@@ -152,6 +161,7 @@ impl Contexts {
     pub const fn new() -> Self {
         Self {
             records: HandleMap::new(),
+            made: HandleMap::new(),
             held: Mutex::new(Vec::new()),
             holds_any: AtomicBool::new(false),
             adding: Mutex::new(()),
@@ -166,6 +176,14 @@ impl Contexts {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
+    }
+
+    pub fn note_made(&self, handle: cl_context) {
+        self.made.insert(handle, ());
+    }
+
+    pub fn was_made(&self, handle: cl_context) -> bool {
+        self.made.get(handle).is_some()
     }
 
     /// Keeps `context` as the record of its handle, unless that has one already.

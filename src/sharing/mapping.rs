@@ -13,6 +13,7 @@ impl From<gl::Error> for Error {
             Fault::Format => CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
             Fault::Operation => CL_INVALID_OPERATION,
             Fault::Resources => CL_OUT_OF_RESOURCES,
+            Fault::HostMemory => CL_OUT_OF_HOST_MEMORY,
         };
         Self::new(code, error.sentence)
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::driver_commands::{note_command, refuse_fences};
+use super::handles::{check_waits, context_of, home_of};
 use super::objects::in_egl_terms;
-use super::queries::context_of;
 use super::{gl_context, is_native};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, Result, bail, ensure, list};
@@ -51,13 +51,8 @@ impl Command {
         mems: *const cl_mem,
         events: Events,
     ) -> Result<()> {
-        let handle = door.driver.context_of(queue).map_err(|_| {
-            Error::new(
-                CL_INVALID_COMMAND_QUEUE,
-                format!("{queue:p} is not a command queue"),
-            )
-        })?;
-        let Some(context) = self.context(door, handle)? else {
+        let (handle, record) = home_of(door, queue)?;
+        let Some(context) = self.context(door, handle, record)? else {
             // SAFETY: the same contract.
             return unsafe { (self.native)(door.driver, queue, count, mems, events) };
         };
@@ -73,6 +68,7 @@ impl Command {
             .map(|mem| self.object(door, handle, *mem))
             .collect::<Result<Few<_>>>()?;
         let waits = events.waits()?;
+        check_waits(door, waits, handle)?;
         refuse_fences(door, waits, |fence| {
             fence == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
                 || self.reported_as == CL_COMMAND_ACQUIRE_GL_OBJECTS
@@ -151,10 +147,12 @@ impl Command {
         &self,
         door: &'static Door,
         handle: cl_context,
+        record: Option<Arc<SharedContext>>,
     ) -> Result<Option<Arc<SharedContext>>> {
         Ok(match self.origin {
+            Origin::Gl if record.as_ref().is_some_and(|record| record.gl.is_some()) => record,
             Origin::Gl => gl_context(door, handle, GL_SHARING)?.map(|(context, _)| context),
-            Origin::Egl => match door.contexts.get(handle) {
+            Origin::Egl => match record {
                 None if is_native(door, handle, EGL_IMAGE)? => None,
                 // Without a record it has no EGL image, but an empty list is still a command.
                 known => known.or_else(|| Some(Arc::new(SharedContext::new(door, handle)))),

@@ -74,6 +74,7 @@ unsafe fn create(
 ) -> Result<cl_context> {
     // SAFETY: the caller passes a list of properties.
     let properties = Properties(unsafe { property_list(given) });
+    let make = |properties| make(properties).inspect(|context| door.contexts.note_made(*context));
     door.contexts.sweep(door.driver);
     if !properties.mentions_gl() {
         return make(given);

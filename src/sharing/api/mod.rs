@@ -8,6 +8,7 @@ mod contexts;
 mod driver_commands;
 mod events;
 mod extension_lists;
+mod handles;
 mod objects;
 mod queries;
 
@@ -25,7 +26,7 @@ pub use queries::*;
 use super::context::SharedContext;
 use super::{Door, extensions};
 use crate::cl::sys::*;
-use crate::cl::{Error, Result, ensure};
+use crate::cl::{Result, ensure};
 use crate::gl::Group;
 
 /// Gives the sentence of a failed call to the notify callback of its context or shared object.
@@ -51,10 +52,7 @@ pub fn notify_queue(door: &Door, queue: cl_command_queue, sentence: &str) {
 
 /// Whether the driver answers `extension` for a context. An error if it is not a context.
 fn is_native(door: &Door, context: cl_context, extension: &str) -> Result<bool> {
-    let devices = door
-        .driver
-        .devices_of(context)
-        .map_err(|_| Error::new(CL_INVALID_CONTEXT, format!("{context:p} is not a context")))?;
+    let devices = handles::devices_of(door, context)?;
     Ok(!devices.is_empty()
         && devices
             .iter()

@@ -4,25 +4,14 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use super::handles::context_of;
 use super::is_native;
 use crate::cl::sys::*;
-use crate::cl::{Error, Info, Result, bail, ensure};
+use crate::cl::{Info, Result, bail, ensure};
 use crate::gl::{Kind, Object};
 use crate::sharing::extensions::GL_SHARING;
 use crate::sharing::object::{Origin, SharedObject};
 use crate::sharing::{Door, Driver, mapping};
-
-pub(super) fn context_of(door: &Door, mem: cl_mem) -> Result<cl_context> {
-    let context = door
-        .driver
-        .value(Driver::get_mem_object_info, mem, CL_MEM_CONTEXT);
-    context.map_err(|_| {
-        Error::new(
-            CL_INVALID_MEM_OBJECT,
-            format!("{mem:p} is not a memory object"),
-        )
-    })
-}
 
 /// The GL object behind `mem`, or `None` if the driver is the one to ask.
 fn gl_object(door: &Door, mem: cl_mem) -> Result<Option<Object>> {
@@ -103,6 +92,7 @@ pub unsafe fn get_gl_texture_info(
 /// The shared object that `mem` is, or that it was made from as a sub-buffer or a buffer image.
 fn ancestor(door: &Door, mem: cl_mem) -> Option<Arc<SharedObject>> {
     door.objects.get(mem).or_else(|| {
+        context_of(door, mem).ok()?;
         let parent: cl_mem = door
             .driver
             .value(

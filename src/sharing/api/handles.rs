@@ -1,0 +1,79 @@
+//! Checks the type of the handles that the extensions are given.
+//!
+//! A driver may answer a query about a handle of another type from whatever lies at the same offset.
+//! So no pointer from such an answer is followed until a second answer has confirmed the type.
+
+use std::sync::Arc;
+
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, ensure};
+use crate::sharing::context::SharedContext;
+use crate::sharing::{Door, Driver};
+
+fn not_a(code: cl_int, handle: *mut std::ffi::c_void, what: &str) -> Error {
+    Error::new(code, format!("{handle:p} is not {what}"))
+}
+
+pub fn devices_of(door: &Door, context: cl_context) -> Result<Vec<cl_device_id>> {
+    let devices = || door.driver.devices_of(context).ok();
+    (door.contexts.was_made(context).then(devices).flatten())
+        .ok_or_else(|| not_a(CL_INVALID_CONTEXT, context, "a context"))
+}
+
+/// The queue's context, and our record of that if there is one.
+#[inline]
+pub fn home_of(
+    door: &Door,
+    queue: cl_command_queue,
+) -> Result<(cl_context, Option<Arc<SharedContext>>)> {
+    let home = || {
+        let context = door.driver.context_of(queue).ok()?;
+        let device = door
+            .driver
+            .value(Driver::get_command_queue_info, queue, CL_QUEUE_DEVICE)
+            .ok()?;
+        let record = door.contexts.get(context);
+        let is_queue = match &record {
+            Some(record) => record.has_device(device),
+            None => devices_of(door, context).ok()?.contains(&device),
+        };
+        is_queue.then_some((context, record))
+    };
+    home().ok_or_else(|| not_a(CL_INVALID_COMMAND_QUEUE, queue, "a command queue"))
+}
+
+pub fn context_of(door: &Door, mem: cl_mem) -> Result<cl_context> {
+    let kind = door
+        .driver
+        .value(Driver::get_mem_object_info, mem, CL_MEM_TYPE);
+    let context = kind
+        .ok()
+        .filter(|kind| (CL_MEM_OBJECT_BUFFER..=CL_MEM_OBJECT_PIPE).contains(kind))
+        .and_then(|_| {
+            door.driver
+                .value(Driver::get_mem_object_info, mem, CL_MEM_CONTEXT)
+                .ok()
+        });
+    context.ok_or_else(|| not_a(CL_INVALID_MEM_OBJECT, mem, "a memory object"))
+}
+
+pub fn check_waits(door: &Door, waits: &[cl_event], context: cl_context) -> Result<()> {
+    for &event in waits {
+        let command = door
+            .driver
+            .value(Driver::get_event_info, event, CL_EVENT_COMMAND_TYPE);
+        // Khronos hands out enumerations from this range.
+        if !command.is_ok_and(|command: cl_command_type| (0x1000..=0xFFFF).contains(&command)) {
+            return Err(not_a(CL_INVALID_EVENT_WAIT_LIST, event, "an event"));
+        }
+        let home = door
+            .driver
+            .value(Driver::get_event_info, event, CL_EVENT_CONTEXT);
+        ensure!(
+            home.is_ok_and(|home: cl_context| home == context),
+            CL_INVALID_CONTEXT,
+            "event {event:p} belongs to another context than the queue"
+        );
+    }
+    Ok(())
+}
