@@ -2,7 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::sys::CL_OUT_OF_RESOURCES;
+use log::Level;
+
+use super::sys::{CL_DEVICE_NOT_FOUND, CL_OUT_OF_RESOURCES};
 use super::{Error, Result};
 use crate::fork;
 
@@ -53,7 +55,16 @@ fn report(name: &'static str, notify: impl FnOnce(&str), error: Error) -> i32 {
     if !error.is_handed_on(name) {
         let _ = contain(|| {
             let sentence = format!("{name}: {}: {error}", error.code_name());
-            log::error!("{sentence}");
+            // Loaders ask every platform for every type of device, to sort them.
+            let is_routine = error.code() == CL_DEVICE_NOT_FOUND && name == "clGetDeviceIDs";
+            log::log!(
+                if is_routine {
+                    Level::Debug
+                } else {
+                    Level::Error
+                },
+                "{sentence}"
+            );
             notify(&sentence);
             Ok(())
         });

@@ -98,7 +98,7 @@ macro_rules! entry_points {
             runtime info clGetKernelInfo get_kernel_info(kernel: cl_kernel, name: cl_kernel_info);
             runtime info clGetKernelWorkGroupInfo get_kernel_work_group_info(kernel: cl_kernel,
                 device: cl_device_id, name: cl_kernel_work_group_info);
-            runtime status clWaitForEvents wait_for_events(num_events: cl_uint,
+            hooked status clWaitForEvents wait_for_events(num_events: cl_uint,
                 event_list: *const cl_event);
             hooked info clGetEventInfo get_event_info(event: cl_event, name: cl_event_info);
             hooked status clRetainEvent retain_event(event: cl_event);
@@ -106,7 +106,7 @@ macro_rules! entry_points {
             runtime info clGetEventProfilingInfo get_event_profiling_info(event: cl_event,
                 name: cl_profiling_info);
             runtime status clFlush flush(queue: cl_command_queue);
-            runtime status clFinish finish(queue: cl_command_queue);
+            hooked status clFinish finish(queue: cl_command_queue);
             runtime enqueue clEnqueueReadBuffer enqueue_read_buffer(queue: cl_command_queue,
                 buffer: cl_mem, blocking_read: cl_bool, offset: usize, size: usize, ptr: *mut c_void);
             runtime enqueue clEnqueueWriteBuffer enqueue_write_buffer(queue: cl_command_queue,

@@ -38,11 +38,15 @@ impl Info {
     }
 
     pub fn text(self, text: impl AsRef<[u8]>) -> Result<()> {
-        self.slice(&[text.as_ref(), &[0]].concat())
+        self.joined(text.as_ref(), &[0])
     }
 
     pub fn slice<T: Copy>(self, values: &[T]) -> Result<()> {
-        let size = size_of_val(values);
+        self.joined(values, &[])
+    }
+
+    fn joined<T: Copy>(self, values: &[T], end: &[u8]) -> Result<()> {
+        let size = size_of_val(values) + end.len();
         if !self.value.is_null() {
             ensure!(
                 self.capacity >= size,
@@ -51,7 +55,13 @@ impl Info {
                 self.capacity
             );
             // SAFETY: promised to `new`. Bytes are copied, since `value` need not be aligned.
-            unsafe { self.value.copy_from(values.as_ptr().cast(), size) };
+            unsafe {
+                self.value
+                    .copy_from(values.as_ptr().cast(), size_of_val(values));
+                self.value
+                    .add(size_of_val(values))
+                    .copy_from(end.as_ptr().cast(), end.len());
+            }
         }
         if !self.size.is_null() {
             // SAFETY: promised to `new`.

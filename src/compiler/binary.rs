@@ -42,6 +42,16 @@ pub struct Binary {
 }
 
 impl Binary {
+    /// The bytes of code in it.
+    pub fn size(&self) -> usize {
+        let native = self.native.iter().map(|native| &native.code);
+        self.modules
+            .iter()
+            .chain(native)
+            .map(|code| code.len())
+            .sum()
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         let kind = self.kind as u32;
         let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &kind.to_le_bytes()].concat();

@@ -48,7 +48,11 @@ pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Product, Failure>
         .arg(language(unit));
 
     let mut child = command.spawn().map_err(|error| {
-        Failure::Unavailable(format!("{} cannot be run: {error}", program.display()))
+        let why = format!("{} cannot be run: {error}", program.display());
+        match error.raw_os_error() {
+            Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::EAGAIN) => Failure::Host(why),
+            _ => Failure::Unavailable(why),
+        }
     })?;
     // If the host ignores SIGCHLD or reaps every child, the wait still lasts until the child has
     // ended, but has no status to give. What the child wrote then decides.

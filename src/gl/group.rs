@@ -11,7 +11,7 @@ use super::hidden::Abilities;
 use super::interop::Interop;
 use super::sys::*;
 use super::worker::{InsideGl, Worker};
-use super::{Current, Handle, Hidden, Named, Quirks, Result};
+use super::{Current, Fault, Handle, Hidden, Named, Quirks, Result};
 use crate::dmabuf::PciAddress;
 
 pub struct Group {
@@ -103,7 +103,12 @@ impl Group {
             alive,
         });
         group.stays_current.store(warned, SeqCst);
-        group.call(|hidden| hidden.prepare())?;
+        group
+            .call(|hidden| hidden.prepare())
+            .map_err(|error| match error.fault {
+                Fault::Object => fault!(Context, "{error}"),
+                _ => error,
+            })?;
         Ok(group)
     }
 
@@ -219,17 +224,18 @@ impl Group {
         result
     }
 
+    /// A display that has gone has taken its objects along, and the specification has a code for that.
     fn enter(&self) -> Result<()> {
         require!(
             !self.closed.load(SeqCst),
-            Context,
+            Object,
             "the GL display has been closed"
         );
         if self.binding.current() != Some(self.hidden) {
             let entered = self.binding.make_current(Some(self.hidden));
             require!(
                 entered,
-                Context,
+                Object,
                 "the GL display is gone, or takes no context without a surface"
             );
         }
@@ -241,7 +247,7 @@ impl Group {
         }
         if !self.is_member(&current) {
             self.binding.make_current(None);
-            return Err(fault!(Context, "the GL share group is gone"));
+            return Err(fault!(Object, "the GL share group is gone"));
         }
         Ok(())
     }

@@ -33,6 +33,7 @@ pub struct SharedContext {
     pub door: &'static Door,
     handle: usize,
     devices: Vec<usize>,
+    pub platform: usize,
     pub gl: Option<Arc<Group>>,
     /// As the application gave them, if the driver was given others.
     pub properties: Option<Vec<cl_context_properties>>,
@@ -47,9 +48,13 @@ pub struct SharedContext {
 impl SharedContext {
     pub fn new(door: &'static Door, handle: cl_context) -> Self {
         let devices = door.driver.devices_of(handle).unwrap_or_default();
+        let platform = devices
+            .first()
+            .and_then(|first| door.driver.platform_of(*first).ok());
         Self {
             door,
             handle: handle as usize,
+            platform: platform.map_or(0, |platform| platform as usize),
             devices: devices.into_iter().map(|device| device as usize).collect(),
             gl: None,
             properties: None,

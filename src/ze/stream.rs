@@ -303,7 +303,7 @@ impl Stream {
     }
 
     /// Waits for everything that was sent, which is when the driver writes out what kernels printed.
-    pub fn collect_output(&mut self) -> Result<()> {
+    pub fn synchronize(&mut self) -> Result<()> {
         match &mut self.lists {
             Lists::Regular(batches) => batches.synchronize(),
             Lists::Immediate(list) => {

@@ -19,3 +19,4 @@ pub use geometry::{Geometry, with_geometry};
 pub use interface::{Access, Argument, ArgumentKind, ImageType, Interface, Signature};
 pub use scanner::scan;
 pub use specialise::specialise;
+pub use words::MAX_SIZE;

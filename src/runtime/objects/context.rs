@@ -42,6 +42,7 @@ impl Context {
         notify: ContextNotify,
         user_data: *mut c_void,
     ) -> Ref<Self> {
+        crate::fork::watch();
         Object::new(Self {
             staging: StagingPool::new(devices[0].ze),
             devices,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::driver_commands::{note_command, refuse_fences};
 use super::handles::{check_waits, context_of, home_of};
 use super::objects::in_egl_terms;
-use super::{gl_context, is_native};
+use super::{gl_context, in_sharing_terms, is_native};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, Result, bail, ensure, list};
 use crate::settings;
@@ -68,7 +68,7 @@ impl Command {
             .map(|mem| self.object(door, handle, *mem))
             .collect::<Result<Few<_>>>()?;
         let waits = events.waits()?;
-        check_waits(door, waits, handle)?;
+        check_waits(&context, waits)?;
         refuse_fences(door, waits, |fence| {
             fence == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
                 || self.reported_as == CL_COMMAND_ACQUIRE_GL_OBJECTS
@@ -82,7 +82,7 @@ impl Command {
             if self.origin == Origin::Egl {
                 in_egl_terms(error)
             } else {
-                error
+                in_sharing_terms(error)
             }
         })
     }

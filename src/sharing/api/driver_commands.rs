@@ -154,6 +154,18 @@ pub unsafe fn enqueue_wait_for_events(
     }
 }
 
+// These two are hooked for the barrier alone, which keeps the child of a fork from waiting for ever.
+
+pub unsafe fn finish(door: &Door, queue: cl_command_queue) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe { door.driver.finish(queue) }
+}
+
+pub unsafe fn wait_for_events(door: &Door, count: cl_uint, waits: *const cl_event) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe { door.driver.wait_for_events(count, waits) }
+}
+
 /// The driver knows neither that an image hides stencil nor that the host's access is limited.
 fn check_image(door: &Door, image: cl_mem, forbidden: cl_mem_flags) -> Result<()> {
     if let Some(shared) = door.objects.get(image) {

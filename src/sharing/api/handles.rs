@@ -57,20 +57,27 @@ pub fn context_of(door: &Door, mem: cl_mem) -> Result<cl_context> {
     context.ok_or_else(|| not_a(CL_INVALID_MEM_OBJECT, mem, "a memory object"))
 }
 
-pub fn check_waits(door: &Door, waits: &[cl_event], context: cl_context) -> Result<()> {
+pub fn check_waits(context: &SharedContext, waits: &[cl_event]) -> Result<()> {
+    let door = context.door;
     for &event in waits {
-        let command = door
-            .driver
-            .value(Driver::get_event_info, event, CL_EVENT_COMMAND_TYPE);
-        // Khronos hands out enumerations from this range.
-        if !command.is_ok_and(|command: cl_command_type| (0x1000..=0xFFFF).contains(&command)) {
+        let command = || {
+            door.driver
+                .value(Driver::get_event_info, event, CL_EVENT_COMMAND_TYPE)
+        };
+        // PoCL locks whatever it is asked about here, and a platform has no lock. Khronos hands out
+        // command types from this range.
+        if event as usize == context.platform
+            || !command().is_ok_and(|command: cl_command_type| {
+                (CL_COMMAND_NDRANGE_KERNEL..=0xFFFF).contains(&command)
+            })
+        {
             return Err(not_a(CL_INVALID_EVENT_WAIT_LIST, event, "an event"));
         }
         let home = door
             .driver
             .value(Driver::get_event_info, event, CL_EVENT_CONTEXT);
         ensure!(
-            home.is_ok_and(|home: cl_context| home == context),
+            home.is_ok_and(|home: cl_context| home == context.raw()),
             CL_INVALID_CONTEXT,
             "event {event:p} belongs to another context than the queue"
         );

@@ -26,7 +26,7 @@ pub use queries::*;
 use super::context::SharedContext;
 use super::{Door, extensions};
 use crate::cl::sys::*;
-use crate::cl::{Result, ensure};
+use crate::cl::{Error, Result, ensure};
 use crate::gl::Group;
 
 /// Gives the sentence of a failed call to the notify callback of its context or shared object.
@@ -75,4 +75,12 @@ fn gl_context(
         "the context was not made from a GL context"
     );
     Ok(ours)
+}
+
+/// The driver has more codes for a lack of memory than the extensions allow.
+fn in_sharing_terms(error: Error) -> Error {
+    match error.code() {
+        CL_MAP_FAILURE | CL_MEM_OBJECT_ALLOCATION_FAILURE => error.with_code(CL_OUT_OF_RESOURCES),
+        _ => error,
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{gl_context, is_native};
+use super::{gl_context, in_sharing_terms, is_native};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::gl::{Description, Handle, Kind, Object, Target};
@@ -144,6 +144,7 @@ fn from_gl(
         },
         current.as_ref(),
     )
+    .map_err(in_sharing_terms)
 }
 
 pub unsafe fn create_from_egl_image_khr(
@@ -219,6 +220,6 @@ pub(super) fn in_egl_terms(error: Error) -> Error {
         CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => error.with_code(CL_INVALID_VALUE),
         CL_INVALID_GL_OBJECT => error.with_code(CL_INVALID_EGL_OBJECT_KHR),
         CL_INVALID_IMAGE_FORMAT_DESCRIPTOR => error.with_code(CL_IMAGE_FORMAT_NOT_SUPPORTED),
-        _ => error,
+        _ => in_sharing_terms(error),
     }
 }

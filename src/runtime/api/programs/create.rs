@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::{c_string, positions};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
-use crate::compiler::binary::Binary;
+use crate::compiler::binary::{self, Binary};
 use crate::compiler::{il, source};
 use crate::runtime::api::arguments::{filled_list, retain};
-use crate::runtime::objects::programs::{Origin, Program};
+use crate::runtime::objects::programs::{Origin, Program, check_room};
 use crate::runtime::objects::{Context, Object};
 
 pub unsafe fn create_program_with_source(
@@ -43,6 +43,7 @@ pub unsafe fn create_program_with_source(
         .enumerate()
         .map(text)
         .collect::<Result<Vec<_>>>()?;
+    check_room_below(source::MAX_SIZE, &strings)?;
     let source = source::join(&strings).map_err(|why| Error::new(CL_OUT_OF_HOST_MEMORY, why))?;
     Ok(Program::new(context, context.devices.clone(), Origin::Source(source)).hand_out())
 }
@@ -54,6 +55,7 @@ pub unsafe fn create_program_with_il(
 ) -> Result<cl_program> {
     let context = Object::<Context>::get(context)?;
     let code = bytes(il.cast(), length)?;
+    check_room_below(il::MAX_SIZE, &[code])?;
     let constants = il::scan(code)
         .map_err(|why| Error::new(CL_INVALID_VALUE, why))?
         .constants;
@@ -95,7 +97,20 @@ pub unsafe fn create_program_with_binary(
     Ok(Program::new(context, devices, origin).hand_out())
 }
 
+/// What is over its parser's `limit` is left for that to refuse.
+fn check_room_below(limit: usize, parts: &[&[u8]]) -> Result<()> {
+    let size = parts
+        .iter()
+        .fold(0, |sum: usize, part| sum.saturating_add(part.len()));
+    if size > limit {
+        Ok(())
+    } else {
+        check_room(size)
+    }
+}
+
 fn decode(bytes: &[u8]) -> Result<Arc<Binary>> {
+    check_room_below(binary::MAX_SIZE, &[bytes])?;
     let invalid = |why| Error::new(CL_INVALID_BINARY, why);
     let binary = Binary::decode(bytes).map_err(invalid)?;
     for module in &binary.modules {

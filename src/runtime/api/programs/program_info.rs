@@ -3,7 +3,7 @@
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, ensure};
 use crate::runtime::api::arguments::unknown_query;
-use crate::runtime::objects::programs::{Build, Origin, Program};
+use crate::runtime::objects::programs::{Build, Origin, Program, check_room};
 use crate::runtime::objects::{Device, Object};
 
 pub unsafe fn get_program_info(
@@ -28,7 +28,7 @@ pub unsafe fn get_program_info(
         (CL_PROGRAM_IL, Origin::Il { code, .. }) => out.slice(code),
         (CL_PROGRAM_IL, _) => out.slice::<u8>(&[]),
         (CL_PROGRAM_BINARY_SIZES, _) => {
-            out.slice(&binaries(program).iter().map(Vec::len).collect::<Vec<_>>())
+            out.slice(&binaries(program)?.iter().map(Vec::len).collect::<Vec<_>>())
         }
         (CL_PROGRAM_BINARIES, _) => write_binaries(program, out),
         (CL_PROGRAM_NUM_KERNELS, _) => out.value(program.signatures()?.len()),
@@ -50,12 +50,10 @@ pub unsafe fn get_program_info(
 }
 
 /// Empty for a device that has none.
-fn binaries(program: &Program) -> Vec<Vec<u8>> {
-    let encode = |build: Build| {
-        build
-            .binary
-            .map(|binary| binary.encode())
-            .unwrap_or_default()
+fn binaries(program: &Program) -> Result<Vec<Vec<u8>>> {
+    let encode = |build: Build| match build.binary {
+        Some(binary) => check_room(binary.size()).map(|()| binary.encode()),
+        None => Ok(Vec::new()),
     };
     program.builds().into_iter().map(encode).collect()
 }
@@ -71,7 +69,7 @@ unsafe fn write_binaries(program: &Program, out: Info) -> Result<()> {
             CL_INVALID_VALUE,
             "the pointers take {size} bytes but there are {capacity}"
         );
-        for (index, binary) in binaries(program).iter().enumerate() {
+        for (index, binary) in binaries(program)?.iter().enumerate() {
             places[index] = array.cast::<*mut u8>().add(index).read_unaligned();
             if !places[index].is_null() {
                 places[index].copy_from(binary.as_ptr(), binary.len());

@@ -70,6 +70,13 @@ pub fn compile(
     headers: &[Header],
     log: &mut String,
 ) -> Result<Binary, Failure> {
+    let size = match &program.origin {
+        Origin::Source(source) => source.len(),
+        Origin::Il { code, .. } => code.len(),
+        Origin::Binaries(binaries) => binaries[index].size(),
+        Origin::Link => 0,
+    };
+    super::check_room(size).map_err(Failure::Other)?;
     let module = match &program.origin {
         Origin::Source(source) => {
             let macros = &macros(&program.devices[index]);

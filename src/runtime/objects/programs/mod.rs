@@ -20,6 +20,20 @@ pub use program::{Build, Origin, Program};
 pub use range::Range;
 
 use super::{Context, Object, Ref};
+use crate::cl::sys::CL_OUT_OF_HOST_MEMORY;
+use crate::cl::{Result, ensure};
+use crate::heap;
+
+/// Fails unless there is memory for the copies that reading or building `size` bytes of code makes.
+pub fn check_room(size: usize) -> Result<()> {
+    const COPIES: usize = 4;
+    ensure!(
+        heap::has_room(size.saturating_mul(COPIES)),
+        CL_OUT_OF_HOST_MEMORY,
+        "there is no memory to work on a program of {size} bytes"
+    );
+    Ok(())
+}
 
 /// The context of a program or a kernel.
 ///

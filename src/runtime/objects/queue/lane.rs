@@ -198,6 +198,8 @@ impl Lane {
 
     /// Fails only if the device is lost, as do the methods below.
     pub(super) fn flush(&mut self, context: &Context) -> Result<()> {
+        // What was not sent before a loss names memory that has been freed since.
+        context.check_not_lost()?;
         insist(context, || self.stream.flush())
     }
 
@@ -256,6 +258,10 @@ impl Lane {
     pub(super) fn retire(&mut self, through: Result<Ticket>, after: &mut Aftermath) -> Result<()> {
         let last = *through.as_ref().unwrap_or(&self.last);
         let count = (last + 1).saturating_sub(self.first()) as usize;
+        if through.is_err() && count > 0 {
+            // A device that was only given up on still runs what it has. A lost one answers at once.
+            let _ = self.stream.synchronize();
+        }
         if self.is_printing() {
             let printed = self
                 .flights
@@ -265,7 +271,7 @@ impl Lane {
             self.printing -= printed;
             if printed > 0
                 && through.is_ok()
-                && let Err(error) = self.stream.collect_output()
+                && let Err(error) = self.stream.synchronize()
             {
                 log::warn!("what a kernel printed may be late: {error}");
             }

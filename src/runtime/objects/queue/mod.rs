@@ -98,6 +98,11 @@ impl Object<Queue> {
     }
 
     pub fn finish(&self) -> Result<()> {
+        let waited = self.wait_for_all();
+        self.schedule.lock().refusal.take().map_or(waited, Err)
+    }
+
+    fn wait_for_all(&self) -> Result<()> {
         if self.schedule.lock().has_held() {
             let event = Event::of_command(self, CL_COMMAND_MARKER);
             let order = Order {

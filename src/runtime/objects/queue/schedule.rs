@@ -40,6 +40,9 @@ pub(super) struct Schedule {
     pub wanted: Ticket,
     /// The watcher is to retire the held commands too, once they go.
     watches_held: bool,
+    /// The driver has refused a held command, and no call has said so yet. Until one has, nothing
+    /// more is submitted: it would work on what the refused command has left undone.
+    pub refusal: Option<Error>,
 }
 
 enum Verdict {
@@ -57,6 +60,7 @@ impl Schedule {
             barriers: 0,
             wanted: 0,
             watches_held: false,
+            refusal: None,
         }
     }
 
@@ -64,7 +68,7 @@ impl Schedule {
         !self.held.is_empty()
     }
 
-    /// Fails only if the command goes to the device at once and is refused there.
+    /// Fails only if the command could go to the device at once, and it or a held one was refused.
     #[inline]
     pub fn admit(
         &mut self,
@@ -81,6 +85,10 @@ impl Schedule {
         };
         match verdict {
             Verdict::Go(waits) => {
+                if let Some(refusal) = self.refusal.take() {
+                    after.finished.push(command.work);
+                    return Err(refusal);
+                }
                 self.submit(queue, command, waits, after)?;
                 self.tidy(queue, after);
             }
@@ -112,12 +120,15 @@ impl Schedule {
                     index += 1;
                     continue;
                 }
+                Verdict::Go(_) if self.refusal.is_some() => fail(command, after),
                 Verdict::Go(waits) => {
                     let event = command.event.clone();
                     if let Err(error) = self.submit(queue, command, waits, after) {
                         event
                             .iter()
                             .for_each(|event| event.finish(Err(error.clone()), after));
+                        let earlier = format!("an earlier command of the queue failed: {error}");
+                        self.refusal = Some(Error::new(error.code(), earlier));
                         after.failures.push(error);
                     }
                 }
