@@ -1,9 +1,11 @@
 //! What every suite needs: a process for each test, the library's log, and the rig's name.
 
+mod device;
 mod isolation;
 mod log;
 mod usage;
 
+pub use device::{device_count, device_switch};
 pub use isolation::{Finished, Process, isolated};
 pub use log::{Log, Routed, log};
 pub use usage::Usage;
