@@ -46,7 +46,14 @@ pub fn join(strings: &[&[u8]]) -> Result<Vec<u8>, String> {
     }
     let mut joined = Vec::with_capacity(size);
     for string in strings {
-        joined.extend(&string[..memchr::memchr(0, string).unwrap_or(string.len())]);
+        let (text, rest) = string.split_at(memchr::memchr(0, string).unwrap_or(string.len()));
+        if rest.iter().any(|byte| *byte != 0) {
+            log::warn!(
+                "a source string ends at a zero byte after {} bytes, and the rest is ignored",
+                text.len()
+            );
+        }
+        joined.extend(text);
     }
     Ok(joined)
 }

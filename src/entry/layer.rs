@@ -2,7 +2,8 @@
 #![allow(non_snake_case)]
 
 use std::ffi::{CStr, c_void};
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use opencl_sys::cl_layer::*;
 
@@ -110,12 +111,11 @@ unsafe extern "C" fn clInitLayerWithProperties(
                     .cast::<usize>()
                     .copy_from(target.cast(), count)
             };
-            let table = sharing_table::over::<Layer>(&beneath);
-            open(beneath)?;
+            let table = open(beneath)?;
             // SAFETY: both are writable.
             unsafe {
                 our_count.write(count as cl_uint);
-                ours.write(Box::into_raw(Box::new(table)));
+                ours.write(table);
             }
             Ok(())
         },
@@ -123,10 +123,15 @@ unsafe extern "C" fn clInitLayerWithProperties(
 }
 
 /// Our C functions carry no state, so they can lie over one table only.
-fn open(beneath: cl_icd_dispatch) -> Result<()> {
-    static IS_OPEN: AtomicBool = AtomicBool::new(false);
+fn open(beneath: cl_icd_dispatch) -> Result<&'static cl_icd_dispatch> {
+    static TABLE: OnceLock<cl_icd_dispatch> = OnceLock::new();
+    let mut is_first = false;
+    let table = TABLE.get_or_init(|| {
+        is_first = true;
+        sharing_table::over::<Layer>(&beneath)
+    });
     ensure!(
-        !IS_OPEN.swap(true, Ordering::Relaxed),
+        is_first,
         CL_INVALID_VALUE,
         "the layer is listed twice, or the process has a second OpenCL loader"
     );
@@ -135,7 +140,7 @@ fn open(beneath: cl_icd_dispatch) -> Result<()> {
     keep_loaded(&slots);
     let door = Door::new(Box::leak(Box::new(beneath)), importers::for_foreign_context);
     DOOR.store(Box::into_raw(Box::new(door)), Ordering::Release);
-    Ok(())
+    Ok(table)
 }
 
 /// Our callbacks and threads call the loader, and the layers beneath, also after a `dlclose`.

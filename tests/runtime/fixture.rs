@@ -1,12 +1,12 @@
 //! What the tests share: a context, raw commands that the harness has no wrapper for, and the
 //! software device's switches.
 
-use std::ffi::{CString, c_char, c_long};
 use std::time::{Duration, Instant};
 
 use harness::cl::sys::*;
 use harness::cl::{Context, Event, Mem, Platform, Queue, Result};
 use support::Process;
+pub use support::{device_count, device_switch};
 
 pub struct Fixture {
     pub queue: Queue,
@@ -106,27 +106,4 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(start.elapsed() < PATIENCE, "never saw {what}");
         std::thread::sleep(Duration::from_millis(2));
     }
-}
-
-fn device_function<T: Copy>(name: &[u8]) -> T {
-    // SAFETY: the rig's driver has these functions with the types given below, and stays loaded.
-    unsafe {
-        let library = libloading::Library::new(std::env::var_os("ZE_ENABLE_ALT_DRIVERS").unwrap());
-        *Box::leak(Box::new(library.unwrap())).get(name).unwrap()
-    }
-}
-
-pub fn device_switch(name: &str, value: impl ToString) {
-    let set: extern "C" fn(*const c_char, *const c_char) = device_function(b"softze_set");
-    let (name, value) = (
-        CString::new(name).unwrap(),
-        CString::new(value.to_string()).unwrap(),
-    );
-    set(name.as_ptr(), value.as_ptr());
-}
-
-pub fn device_count(name: &str) -> c_long {
-    let count: extern "C" fn(*const c_char) -> c_long = device_function(b"softze_count");
-    let name = CString::new(name).unwrap();
-    count(name.as_ptr())
 }

@@ -6,7 +6,9 @@ fn function<T: Copy>(name: &[u8]) -> T {
     // SAFETY: the rig's driver has these functions with the types given below, and stays loaded.
     unsafe {
         let library = libloading::Library::new(std::env::var_os("ZE_ENABLE_ALT_DRIVERS").unwrap());
-        *Box::leak(Box::new(library.unwrap())).get(name).unwrap()
+        *std::mem::ManuallyDrop::new(library.unwrap())
+            .get(name)
+            .unwrap()
     }
 }
 
