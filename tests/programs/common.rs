@@ -1,6 +1,6 @@
 //! What the tests of this suite share.
 
-use std::ffi::{CString, c_char, c_long};
+use std::ffi::CString;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,7 +12,7 @@ pub use harness::cl::{
     Context, Device, Error, Format, Info, Kernel, Local, Mem, Program, Queue, Result, check,
     created, query,
 };
-pub use support::{Process, assert_code, assert_same, isolated, log};
+pub use support::{Process, assert_code, assert_same, device_count, isolated, log};
 
 /// A kernel that leaves the value of the macro `ANSWER`.
 pub const ANSWER: &str = "kernel void answer(global int *out) { *out = ANSWER; }";
@@ -216,20 +216,6 @@ pub fn output_of(command: &mut Command) -> Vec<u8> {
         output.status
     );
     output.stdout
-}
-
-/// How often the software device has been called by this name, or how many of these objects it has.
-pub fn device_count(name: &str) -> c_long {
-    let name = CString::new(name).unwrap();
-    // SAFETY: the library is the rig's, which documents this function.
-    unsafe {
-        let device =
-            libloading::Library::new(env::var_os("ZE_ENABLE_ALT_DRIVERS").unwrap()).unwrap();
-        let count = device
-            .get::<extern "C" fn(*const c_char) -> c_long>(b"softze_count")
-            .unwrap();
-        count(name.as_ptr())
-    }
 }
 
 /// An empty directory that all the processes of one test share.

@@ -103,19 +103,38 @@ fn the_host_may_exit_with_everything_alive_and_frames_under_way() {
     });
 }
 
+/// This program is linked against the loader itself, which can therefore not be closed.
+fn copy_of_loader() -> tempfile::TempPath {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let original = maps
+        .split_whitespace()
+        .find(|word| word.contains("/libOpenCL.so"));
+    let copy = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::copy(original.unwrap(), &copy).unwrap();
+    copy
+}
+
+#[test]
+fn a_second_loader_does_not_disturb_the_first() {
+    Process::new().run(|| {
+        let (gl, canvas) = (egl(), Canvas::new());
+        let scene = Scene::new(&gl, &canvas).unwrap();
+        let mut platforms = 0u32;
+        unsafe {
+            let loader = libloading::Library::new(&copy_of_loader()).unwrap();
+            let list = *loader.get::<usize>(b"clGetPlatformIDs").unwrap();
+            call(list, &[0, 0, &raw mut platforms as usize]);
+        }
+        assert_eq!(platforms, 1);
+        assert_eq!(log().has(&["second OpenCL loader"]), !is_icd());
+        scene.frame(&canvas).unwrap();
+    });
+}
+
 #[test]
 fn the_loader_may_be_closed_with_a_frame_under_way_and_opened_again() {
     each_route(|gl| {
-        // A copy, since this program is linked against the loader itself.
-        let (folder, maps) = (
-            tempfile::tempdir().unwrap(),
-            std::fs::read_to_string("/proc/self/maps").unwrap(),
-        );
-        let path = folder.path().join("loader.so");
-        let original = maps
-            .split_whitespace()
-            .find(|word| word.contains("/libOpenCL.so"));
-        std::fs::copy(original.unwrap(), &path).unwrap();
+        let path = copy_of_loader();
         for value in 1..=2u32 {
             let buffer = gl::Buffer::new(&vec![0u32; 1 << 20]);
             fill_and_close(
