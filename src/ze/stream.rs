@@ -51,7 +51,7 @@ impl Stream {
             unsent: 0,
             has_sampled: false,
         };
-        if device.quirks.immediate_lists_block {
+        if device.quirks.immediate_lists_block || device.quirks.submits_by_system_call {
             return Ok(with(Lists::Regular(Batches::new(device, &desc(0))?), false));
         }
         let context = device.driver.context();
