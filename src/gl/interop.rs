@@ -190,12 +190,14 @@ impl Current<'_> {
         is_same: impl Fn(usize, &Export) -> bool,
     ) -> Result<Vec<(usize, Result<Export>)>> {
         let checks_first = self.group.quirks().flush_moves_unexported();
-        if checks_first {
+        let is_buffer =
+            |object: &Object| matches!(object.target.kind, Kind::Buffer | Kind::TextureBuffer);
+        if !checks_first {
+            self.finish_for_export(objects.iter().copied())?;
+        } else if objects.iter().any(is_buffer) {
             // A buffer's new storage is swapped in by the driver's thread, which an export does not
             // wait for.
             self.finish()?;
-        } else {
-            self.finish_for_export(objects.iter().copied())?;
         }
         let is_new = |index: &usize| {
             !self

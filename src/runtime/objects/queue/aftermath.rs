@@ -26,9 +26,22 @@ pub struct Aftermath {
 }
 
 impl Aftermath {
-    /// A list of work, and not recursion, because a chain of events can be of any length.
     #[inline]
     pub fn run(&mut self, context: &Context) {
+        // Most commands leave nothing to do.
+        if !(self.callbacks.is_empty()
+            && self.unblocked.is_empty()
+            && self.awaited.is_empty()
+            && self.watched.is_empty()
+            && self.failures.is_empty())
+        {
+            self.follow_up(context);
+        }
+        self.finished.clear();
+    }
+
+    /// A list of work, and not recursion, because a chain of events can be of any length.
+    fn follow_up(&mut self, context: &Context) {
         while let Some(queue) = self.unblocked.pop() {
             queue.pump(self);
         }
@@ -44,6 +57,5 @@ impl Aftermath {
         for (event, callback, status) in self.callbacks.drain(..) {
             callback(event.handle(), status);
         }
-        self.finished.clear();
     }
 }
