@@ -37,7 +37,7 @@ pub struct Share {
 impl Counts {
     pub fn parse(profile: &str, steps: u32) -> Self {
         let mut counts = Self::default();
-        let (mut object, mut callee) = ("", "");
+        let (mut object, mut function, mut callee) = ("", "", "");
         let mut lines = profile.lines();
         while let Some(line) = lines.next() {
             let number = |text: &str, index| {
@@ -47,6 +47,7 @@ impl Counts {
             let mut cost = Share::default();
             match line.split_once('=') {
                 Some(("ob", path)) => object = path,
+                Some(("fn", name)) => function = name,
                 Some(("cfn", name)) => callee = name,
                 Some(("calls", calls)) => {
                     // The next line repeats the costs of the callee.
@@ -58,7 +59,10 @@ impl Counts {
                 }
                 None if line.starts_with(|first: char| first.is_ascii_digit()) => {
                     cost.instructions = number(line, 1);
-                    counts.system_calls += number(line, 2);
+                    // Only under valgrind does reading the clock enter the kernel.
+                    if !function.starts_with("clock_gettime") {
+                        counts.system_calls += number(line, 2);
+                    }
                 }
                 _ => {}
             }

@@ -201,8 +201,8 @@ impl Job for First {
 
 /// The bytes by which the process grows when an object is shared and used.
 pub fn weigh(shape: Object) -> Result<f64> {
-    // A small texture first brings in all that does not depend on the size.
-    let mut small = Shared::new(Frame::on(Object::Texture(256, 256)))?;
+    // A smaller texture first brings in all that does not depend on the size.
+    let mut small = Shared::new(Frame::on(Object::Texture(1920, 1080)))?;
     small.step()?;
     let object = GlObject::new(shape);
     let before = memory::held()?;
