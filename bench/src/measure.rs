@@ -77,7 +77,7 @@ pub fn counts(side: &Side) -> Result<Vec<Counts>> {
     let mut client = Client::start(&side.stack, true)?;
     client.ask(Request::Prepare(side.workload))?;
     let seconds = client.ask(Request::Time(1))?;
-    let (steps, rounds) = if seconds < 0.02 { (50, 5) } else { (1, 1) };
+    let (steps, rounds) = if seconds < 0.02 { (100, 9) } else { (1, 1) };
     let mut samples = (0..rounds)
         .map(|_| client.count(steps))
         .collect::<Result<Vec<_>>>()?;

@@ -104,6 +104,8 @@ impl Client {
     pub fn start(stack: &Stack, is_counted: bool) -> Result<Self> {
         let (mut command, profiles) = (stack.command()?, TempDir::new()?);
         if is_counted {
+            // Or PoCL's hwloc says that it cannot read the processor under valgrind.
+            command.env("HWLOC_COMPONENTS", "-x86");
             command.arg(from_script("VALGRIND_LIB")?.join("valgrind"));
             command.args(counts::OPTIONS);
             command.arg(format!(
