@@ -5,6 +5,7 @@ mod cl;
 mod compiler;
 mod dmabuf;
 mod entry;
+mod exit;
 mod fork;
 mod gl;
 mod heap;

@@ -10,7 +10,7 @@ use super::error::{fault, require};
 use super::hidden::Abilities;
 use super::interop::Interop;
 use super::sys::*;
-use super::worker::{InsideGl, Worker};
+use super::worker::{Worker, enter_gl};
 use super::{Current, Fault, Handle, Hidden, Named, Quirks, Result};
 use crate::dmabuf::PciAddress;
 
@@ -182,7 +182,7 @@ impl Group {
     /// Destroys the hidden context. Every later job fails.
     fn close(&self) {
         let _ = self.worker.call(|| {
-            let _inside = InsideGl::enter()?;
+            let _inside = enter_gl()?;
             let entered = self.enter();
             if entered.is_ok() {
                 self.on(self.hidden).gl.glDeleteSync(self.token());
@@ -214,7 +214,7 @@ impl Group {
     }
 
     fn inside<T>(&self, job: impl FnOnce(&Hidden) -> Result<T>) -> Result<T> {
-        let _inside = InsideGl::enter()?;
+        let _inside = enter_gl()?;
         self.enter()?;
         let hidden = Hidden::new(self.on(self.hidden));
         let result = job(&hidden);

@@ -1,14 +1,12 @@
 //! The thread that a hidden context works on.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Once, mpsc};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
 
 use super::Result;
-use super::error::{fault, require};
-use crate::fork;
+use super::error::fault;
+use crate::{exit, fork};
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -82,43 +80,10 @@ impl Drop for Worker {
     }
 }
 
-static EXITING: AtomicBool = AtomicBool::new(false);
-static INSIDE_GL: AtomicUsize = AtomicUsize::new(0);
-
-/// Held while a worker is inside GL. GL's exit handlers free what such a call would be using, so
-/// none starts once the process exits, and exit waits a little for those that have started.
-pub struct InsideGl(());
-
-impl InsideGl {
-    pub fn enter() -> Result<Self> {
-        // GL has registered its own handlers by now, so this one runs before them.
-        static WATCH: Once = Once::new();
-        // SAFETY: the library is never unloaded, so the handler stays valid.
-        WATCH.call_once(|| _ = unsafe { libc::atexit(exiting) });
-        INSIDE_GL.fetch_add(1, Ordering::SeqCst);
-        let inside = Self(());
-        require!(
-            !EXITING.load(Ordering::SeqCst),
-            Context,
-            "the process is exiting"
-        );
-        Ok(inside)
-    }
-}
-
-impl Drop for InsideGl {
-    fn drop(&mut self) {
-        INSIDE_GL.fetch_sub(1, Ordering::SeqCst);
-    }
-}
-
-extern "C" fn exiting() {
-    if fork::is_child() {
-        return;
-    }
-    EXITING.store(true, Ordering::SeqCst);
-    let start = Instant::now();
-    while INSIDE_GL.load(Ordering::SeqCst) > 0 && start.elapsed() < Duration::from_secs(2) {
-        std::thread::sleep(Duration::from_millis(1));
-    }
+/// What a worker holds while it is inside GL.
+pub fn enter_gl() -> Result<exit::Hold> {
+    // GL has registered its own exit handlers by now.
+    static WATCH: Once = Once::new();
+    WATCH.call_once(exit::watch);
+    exit::hold().ok_or_else(|| fault!(Context, "the process is exiting"))
 }

@@ -23,6 +23,7 @@ pub fn devices() -> Result<Vec<Device>, String> {
         call!(zeInit(ZE_INIT_FLAG_GPU_ONLY))
             .and_then(|()| list(Handle::NULL, |count, all| call!(zeDriverGet(count, all))))
     };
+    crate::exit::watch();
     let mut reason = "Level Zero has no GPU".to_owned();
     let mut found = Vec::new();
     for driver in drivers.map_err(|error| error.to_string())? {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::sys::*;
 use super::{Error, Result};
-use crate::settings;
+use crate::{exit, settings};
 
 static FUNCTIONS: OnceLock<Functions> = OnceLock::new();
 
@@ -84,6 +84,7 @@ impl Drop for Owned {
 
 /// Runs a call that frees something. Nobody is left to hear of a failure, so it is tried twice.
 pub fn dispose(free: impl Fn() -> Result<()>) {
+    let Some(_hold) = exit::hold() else { return };
     let outcome = free().or_else(|error| {
         if error.is_device_loss() {
             Ok(())
