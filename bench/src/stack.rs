@@ -104,6 +104,11 @@ impl Client {
     pub fn start(stack: &Stack, is_counted: bool) -> Result<Self> {
         let (mut command, profiles) = (stack.command()?, TempDir::new()?);
         if is_counted {
+            // Valgrind shows another processor, and code compiled for one crashes on the other.
+            command.env(
+                "ZEGLASS_CACHE_DIR",
+                from_script("ZEGLASS_BENCH_OUT")?.join("cache"),
+            );
             // Or PoCL's hwloc says that it cannot read the processor under valgrind.
             command.env("HWLOC_COMPONENTS", "-x86");
             command.arg(from_script("VALGRIND_LIB")?.join("valgrind"));
