@@ -6,7 +6,6 @@ use std::ffi::OsStr;
 use std::hint::black_box;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
 use spirv::Op;
 use zeglass_fuzz::binary::{Binary, Kind};
@@ -38,6 +37,17 @@ unsafe impl GlobalAlloc for Counting {
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
+
+/// Unlike the time of day, this does not grow on a busy machine.
+fn processor_ms() -> f64 {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
+}
 
 /// `start`, and then pieces up to `size` bytes.
 fn repeated(start: &[u8], size: usize, piece: impl Fn(u32) -> Vec<u8>) -> Vec<u8> {
@@ -88,11 +98,11 @@ fn report(
         let before = IN_USE.load(Relaxed);
         PEAK.store(before, Relaxed);
         let once = |_| {
-            let start = Instant::now();
+            let start = processor_ms();
             assert!(accepts(black_box(&input)), "{name} is refused");
-            start.elapsed().as_secs_f64() * 1e3
+            processor_ms() - start
         };
-        let fastest = (0..9).map(once).fold(f64::MAX, f64::min);
+        let fastest = (0..3).map(once).fold(f64::MAX, f64::min);
         (fastest, (PEAK.load(Relaxed) - before) as f64 / 1e6)
     });
     println!(
