@@ -83,10 +83,12 @@ fn run(options: &Options) -> Result<()> {
     let mut rows = rows::all();
     rows.retain(|row| options.selects(row.name) && !(options.no_latest && row.stack().is_latest));
     let mut outcomes: Vec<_> = rows.iter().map(outcome).collect();
+    let load = fs::read_to_string("/proc/loadavg")?;
+    let load = load.split(' ').next().unwrap_or_default();
     if !options.no_counts {
         add_counts(&mut outcomes);
     }
-    let tables = report::tables(&outcomes);
+    let tables = report::tables(&outcomes, load);
     if !outcomes.is_empty() {
         print!("{tables}");
     }

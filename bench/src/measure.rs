@@ -25,7 +25,7 @@ pub fn times(sides: &[Side]) -> Result<Vec<Vec<f64>>> {
     for _ in 0..PROCESSES {
         let mut clients = start(sides.iter().map(|side| &side.stack), false)?;
         prepare(&mut clients, sides.iter().map(|side| side.workload))?;
-        for (all, more) in samples.iter_mut().zip(take_turns(&mut clients)?) {
+        for (all, more) in samples.iter_mut().zip(take_turns(&mut clients, 5)?) {
             all.extend(more);
         }
         clients.into_iter().try_for_each(Client::finish)?;
@@ -50,7 +50,7 @@ pub fn prepare(clients: &mut [Client], workloads: impl Iterator<Item = Workload>
 }
 
 /// One client works at a time, and the order reverses with each round.
-pub fn take_turns(clients: &mut [Client]) -> Result<Vec<Vec<f64>>> {
+pub fn take_turns(clients: &mut [Client], fewest_rounds: usize) -> Result<Vec<Vec<f64>>> {
     let (mut steps, mut round) = (Vec::new(), 0.0);
     for client in &mut *clients {
         let mut seconds = client.ask(Request::Time(1))?;
@@ -63,7 +63,7 @@ pub fn take_turns(clients: &mut [Client]) -> Result<Vec<Vec<f64>>> {
     }
     let mut samples = vec![Vec::new(); clients.len()];
     let mut order: Vec<_> = (0..clients.len()).collect();
-    for _ in 0..((ALL_ROUNDS / round) as usize).max(5) {
+    for _ in 0..((ALL_ROUNDS / round) as usize).max(fewest_rounds) {
         for &index in &order {
             samples[index].push(clients[index].ask(Request::Time(steps[index]))?);
         }

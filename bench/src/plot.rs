@@ -17,6 +17,9 @@ const SIZES: [[usize; 2]; 6] = [
     [3840, 2160],
 ];
 
+/// For each size.
+const ROUNDS: usize = 25;
+
 /// One way to do a frame, with its colour in every panel.
 #[derive(Clone, Copy)]
 struct Way {
@@ -73,7 +76,9 @@ impl Panel {
                 .iter()
                 .map(|(way, _)| (way.workload)(Object::Texture(width, height)));
             measure::prepare(&mut clients, workloads)?;
-            for ((_, points), samples) in curves.iter_mut().zip(measure::take_turns(&mut clients)?)
+            for ((_, points), samples) in curves
+                .iter_mut()
+                .zip(measure::take_turns(&mut clients, ROUNDS)?)
             {
                 points.push(Figure::median(&samples).value * 1e6);
             }
@@ -118,7 +123,7 @@ impl Panel {
         legend
             .position(SeriesLabelPosition::UpperLeft)
             .label_font(("sans-serif", 15));
-        Ok(legend.background_style(WHITE).draw()?)
+        Ok(legend.draw()?)
     }
 }
 

@@ -79,7 +79,7 @@ impl Outcome<'_> {
     }
 }
 
-pub fn tables(outcomes: &[Outcome]) -> String {
+pub fn tables(outcomes: &[Outcome], load: &str) -> String {
     let summary = table(
         &[
             "Row", "Measure", "Rig", "Measured", "Spread", "Target", "Verdict",
@@ -99,7 +99,8 @@ pub fn tables(outcomes: &[Outcome]) -> String {
         outcomes.iter().flat_map(Outcome::details),
     );
     format!(
-        "{summary}\nOne step of each side. Counts are the whole process's, with those of \
+        "The load average was {load} as the timings ended; the benchmark alone makes about 1.\n\n\
+         {summary}\nOne step of each side. Counts are the whole process's, with those of \
          `libzeglass.so` itself in brackets.\n\n{details}"
     )
 }
