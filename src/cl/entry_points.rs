@@ -191,7 +191,7 @@ macro_rules! entry_points {
             absent enqueue clEnqueueReleaseD3D10ObjectsKHR
                 enqueue_release_d3d10_objects_khr(queue: cl_command_queue, num_objects: cl_uint,
                 mem_objects: *const cl_mem);
-            runtime status clSetEventCallback set_event_callback(event: cl_event,
+            hooked status clSetEventCallback set_event_callback(event: cl_event,
                 command_exec_callback_type: cl_int, notify: EventCallback, user_data: *mut c_void);
             runtime handle clCreateSubBuffer create_sub_buffer(buffer: cl_mem, flags: cl_mem_flags,
                 buffer_create_type: cl_buffer_create_type, buffer_create_info: *const c_void);

@@ -93,6 +93,14 @@ impl Hidden<'_> {
         Ok(now)
     }
 
+    /// Whether the driver would rather hand a colour image's texels over as BGRA, as it stores them.
+    pub fn reads_blue_first(&self, object: Object) -> bool {
+        let _framebuffer = self.framebuffer(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, object, 0);
+        let format = self.gl.integer(GL_IMPLEMENTATION_COLOR_READ_FORMAT) as GLenum;
+        self.take_error();
+        format == GL_BGRA
+    }
+
     fn describe(&self, object: Object) -> Result<Description> {
         if object.target.kind == Kind::Buffer {
             return Ok(Description::Bytes(self.describe_buffer(object.name)?, None));

@@ -32,6 +32,9 @@ pub struct Group {
     pub(super) has_stale_bindings: AtomicBool,
     pci_address: Option<PciAddress>,
     worker: Worker,
+    /// Reports that posted jobs are done. That runs the application's callbacks, which may wait for
+    /// a thread that waits for the worker.
+    herald: OnceLock<Option<Worker>>,
     /// Never sends. It hangs up when the group has been dropped.
     _alive: mpsc::Sender<()>,
 }
@@ -97,6 +100,7 @@ impl Group {
             closed: AtomicBool::new(false),
             has_stale_bindings: AtomicBool::new(false),
             worker,
+            herald: OnceLock::new(),
         });
         let warned = group.binding.close_with_display(Member {
             group: Arc::downgrade(&group),
@@ -176,7 +180,13 @@ impl Group {
         done: impl FnOnce(Result<()>) + Send + 'static,
     ) {
         let group = Arc::clone(self);
-        self.worker.post(move || done(group.inside(job)));
+        self.worker.post(move || {
+            let outcome = group.inside(job);
+            match group.herald.get_or_init(|| Worker::start().ok()) {
+                Some(herald) => herald.post(move || done(outcome)),
+                None => done(outcome),
+            }
+        });
     }
 
     /// Destroys the hidden context. Every later job fails.

@@ -227,10 +227,18 @@ impl Contexts {
                 CL_CONTEXT_REFERENCE_COUNT,
             )
         };
+        // Some drivers count only the application's references, and not those of its objects.
+        let has_objects = |context: &Owned| {
+            self.records
+                .update(context.raw(), |record| Arc::strong_count(record) > 1)
+                == Some(true)
+        };
         let unused: Vec<_> = self
             .held
             .lock()
-            .extract_if(.., |context| matches!(count(context), Ok(1)))
+            .extract_if(.., |context| {
+                matches!(count(context), Ok(1)) && !has_objects(context)
+            })
             .collect();
         for context in unused {
             self.records.remove(context.raw());

@@ -65,6 +65,14 @@ impl Source {
         self.flags & CL_MEM_READ_ONLY == 0
     }
 
+    /// The channels keep the order that the application was told, whatever the image has `now`.
+    pub fn format_for(&self, now: &gl::Image) -> gl::Format {
+        match self.description {
+            Description::Image(shared) => shared.format,
+            Description::Bytes(..) => now.format,
+        }
+    }
+
     /// Its format, if it is a depth and stencil texture.
     pub fn depth_stencil(&self) -> Option<gl::Format> {
         match self.description {

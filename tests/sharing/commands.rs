@@ -1,5 +1,6 @@
 //! Shared objects are whole OpenCL objects: every command works on them.
 
+use std::mem::ManuallyDrop;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -161,6 +162,38 @@ fn acquire_and_release_events_have_their_type_times_and_callbacks() {
                 Ok(CL_COMPLETE)
             );
         }
+    });
+}
+
+#[test]
+fn a_callback_knows_its_command_after_the_event_is_let_go_and_holds_up_no_gl_work() {
+    each_route(|stack| {
+        let ((buffer, shared), gate) = (stack.buffer(25), stack.cl.user_event().unwrap());
+        let ((tell, told), (resume, resumed)) = (mpsc::channel(), mpsc::channel::<()>());
+        let acquired = stack.queue.acquire(&[&shared], &[&gate]).unwrap();
+        let handle = acquired.raw() as usize;
+        let callback = move |_| {
+            // SAFETY: the event lives as long as its callback runs, and the reference is not ours.
+            let event = ManuallyDrop::new(unsafe { cl::Event::from_raw(handle as _) });
+            tell.send(event.command_type().unwrap()).unwrap();
+            resumed.recv().unwrap();
+        };
+        acquired.on(CL_COMPLETE, callback).unwrap();
+        drop(acquired);
+        stack.queue.flush().unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(|| gate.set_status(CL_COMPLETE).unwrap());
+            assert_eq!(told.recv().unwrap(), CL_COMMAND_ACQUIRE_GL_OBJECTS);
+            // Asking GL about an object takes the hidden context.
+            let (empty, flags) = (Texture::empty(raw::TEXTURE_2D), CL_MEM_READ_ONLY);
+            assert_code(
+                stack.cl.share_texture(flags, empty.target, 0, empty.name),
+                CL_INVALID_GL_OBJECT,
+            );
+            resume.send(()).unwrap();
+        });
+        stack.queue.release(&[&shared], &[]).unwrap();
+        stack.buffer_round_trip(&buffer, &shared);
     });
 }
 

@@ -190,3 +190,4 @@ pub const GL_VERTEX_ARRAY_BINDING: GLenum = 0x85B5;
 pub const GL_VENDOR: GLenum = 0x1F00;
 pub const GL_READ_FRAMEBUFFER_BINDING: GLenum = 0x8CAA;
 pub const GL_READ_BUFFER: GLenum = 0x0C02;
+pub const GL_IMPLEMENTATION_COLOR_READ_FORMAT: GLenum = 0x8B9B;

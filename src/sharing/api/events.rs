@@ -1,10 +1,11 @@
 //! Events from GL and EGL fences, and the event calls that sharing must see.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::gl_context;
 use crate::cl::sys::*;
-use crate::cl::{Error, Info, Result, ensure};
+use crate::cl::{Error, Info, Result, barrier, ensure};
 use crate::gl::{self, Fence, Group, Handle, Hidden};
 use crate::sharing::Door;
 use crate::sharing::context::SharedContext;
@@ -114,6 +115,49 @@ pub unsafe fn release_event(door: &Door, event: cl_event) -> Result<()> {
     }
     // SAFETY: the same contract.
     unsafe { door.driver.release_event(event) }
+}
+
+/// The application may let go of the event before its callback asks what command it stands for.
+pub unsafe fn set_event_callback(
+    door: &'static Door,
+    event: cl_event,
+    status: cl_int,
+    notify: EventCallback,
+    data: *mut c_void,
+) -> Result<()> {
+    type Pending = (
+        &'static Door,
+        unsafe extern "C" fn(cl_event, cl_int, *mut c_void),
+        *mut c_void,
+    );
+
+    unsafe extern "C" fn call(event: cl_event, status: cl_int, pending: *mut c_void) {
+        // SAFETY: this is the box made below, the driver calls once, and the reference is ours.
+        unsafe {
+            let (door, notify, data) = *Box::from_raw(pending.cast::<Pending>());
+            notify(event, status, data);
+            let _ = barrier::contain(|| release_event(door, event));
+        }
+    }
+
+    let is_relabelled = door
+        .events
+        .command(event)
+        .is_some_and(|command| command != CL_COMMAND_USER);
+    // SAFETY: the same contract. The box and the reference are the callback's once it is registered.
+    unsafe {
+        let Some(notify) = notify.filter(|_| is_relabelled) else {
+            return door.driver.set_event_callback(event, status, notify, data);
+        };
+        retain_event(door, event)?;
+        let pending: *mut Pending = Box::into_raw(Box::new((door, notify, data)));
+        door.driver
+            .set_event_callback(event, status, Some(call), pending.cast())
+            .inspect_err(|_| {
+                drop(Box::from_raw(pending));
+                let _ = release_event(door, event);
+            })
+    }
 }
 
 pub unsafe fn create_user_event(door: &Door, context: cl_context) -> Result<cl_event> {

@@ -80,7 +80,10 @@ fn gl_context(
 /// The driver has more codes for a lack of memory than the extensions allow.
 fn in_sharing_terms(error: Error) -> Error {
     match error.code() {
-        CL_MAP_FAILURE | CL_MEM_OBJECT_ALLOCATION_FAILURE => error.with_code(CL_OUT_OF_RESOURCES),
+        CL_INVALID_BUFFER_SIZE
+        | CL_INVALID_IMAGE_SIZE
+        | CL_MAP_FAILURE
+        | CL_MEM_OBJECT_ALLOCATION_FAILURE => error.with_code(CL_OUT_OF_RESOURCES),
         _ => error,
     }
 }

@@ -88,11 +88,8 @@ impl Mapping {
     /// # Safety
     /// The map has completed, and the unmap has not begun.
     unsafe fn copy(self, hidden: &Hidden, source: &Source, direction: Direction) -> gl::Result<()> {
-        match (
-            hidden.describe_again(source.object, &source.description)?,
-            source.description,
-        ) {
-            (Description::Bytes(range, _), _) => {
+        match hidden.describe_again(source.object, &source.description)? {
+            Description::Bytes(range, _) => {
                 // SAFETY: the caller's promise, and the range is as long as when it was shared.
                 let bytes =
                     unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, range.size) };
@@ -101,13 +98,8 @@ impl Mapping {
                     Direction::ToGl => hidden.write_range(&range, bytes),
                 }
             }
-            (Description::Image(now), shared) => {
-                // The channels keep the order that the application was told.
-                let format = if let Description::Image(shared) = shared {
-                    shared.format
-                } else {
-                    now.format
-                };
+            Description::Image(now) => {
+                let format = source.format_for(&now);
                 // SAFETY: as above.
                 let pixels = unsafe {
                     Pixels::in_memory(

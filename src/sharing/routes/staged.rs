@@ -116,8 +116,9 @@ impl Stage {
 
     fn copy_in_gl(&self, hidden: &Hidden, source: &Source, direction: Direction) -> gl::Result<()> {
         let buffer = self.buffer.object;
-        let pixels =
-            |image: &gl::Image| Pixels::in_buffer(buffer, image.format, Region::whole(image.size));
+        let pixels = |image: &gl::Image| {
+            Pixels::in_buffer(buffer, source.format_for(image), Region::whole(image.size))
+        };
         match (
             hidden.describe_again(source.object, &source.description)?,
             direction,

@@ -4,7 +4,10 @@ use super::Link;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::dmabuf::{Inode, Layout};
-use crate::gl::{self, BufferRange, Current, Description, Export, Image, Placement};
+use crate::gl::{
+    self, BufferRange, Channels, Component, Current, Description, Export, Format, Image, Placement,
+    Target,
+};
 use crate::settings::{self, Route};
 use crate::sharing::canary::{self, Probe};
 use crate::sharing::create::log_route;
@@ -161,7 +164,7 @@ fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, La
         );
         canary::vouch_for(source, &image, export, &layout)?;
     }
-    if !image.is_unsized {
+    if !is_order_in_doubt(source, &image)? {
         return Ok((image, layout));
     }
     match Probe::new(source, source.object, image, export, &layout)?.stored_format()? {
@@ -177,4 +180,25 @@ fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, La
             "GL stores the channels in an order that OpenCL cannot name"
         ),
     }
+}
+
+/// Mesa also names a texture `GL_RGBA8` or `GL_SRGB8_ALPHA8` when it lies on an imported image that
+/// has blue first. Only of the former will it say so.
+fn is_order_in_doubt(source: &Source, image: &Image) -> Result<bool> {
+    let (
+        object,
+        Format {
+            channels,
+            component,
+        },
+    ) = (source.object, image.format);
+    let may_be_imported = object.target == Target::TEXTURE_2D && component == Component::Unorm8;
+    Ok(match channels {
+        _ if image.is_unsized => true,
+        Channels::Rgba if may_be_imported => source
+            .group
+            .call(|hidden| Ok(hidden.reads_blue_first(object)))?,
+        Channels::Srgba if may_be_imported => settings::get().route.is_none(),
+        _ => false,
+    })
 }
