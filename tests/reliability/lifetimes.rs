@@ -121,7 +121,7 @@ fn a_second_loader_does_not_disturb_the_first() {
         let scene = Scene::new(&gl, &canvas).unwrap();
         let mut platforms = 0u32;
         unsafe {
-            let loader = libloading::Library::new(&copy_of_loader()).unwrap();
+            let loader = libloading::Library::new(copy_of_loader()).unwrap();
             let list = *loader.get::<usize>(b"clGetPlatformIDs").unwrap();
             call(list, &[0, 0, &raw mut platforms as usize]);
         }
