@@ -2,22 +2,19 @@
 
 use std::io;
 use std::ptr::null_mut;
-use std::sync::{Once, OnceLock};
+use std::sync::Once;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use rustix::fs::{SealFlags, fcntl_get_seals};
 use rustix::io::{Errno, FdFlags, fcntl_getfd, retry_on_intr};
 
 use crate::settings;
-
-/// What standard error was when the library started. No other file is ever written to.
-static STREAM: OnceLock<Option<(u64, u64)>> = OnceLock::new();
 
 /// Called by each door before anything else runs.
 pub fn start() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         let settings = settings::get();
-        STREAM.get_or_init(standard_error);
         // This library has its own copy of `std` and `log`, so neither call touches the host's.
         std::panic::set_hook(Box::new(|panic| log::error!("internal fault: {panic}")));
         if log::set_logger(&StandardError).is_ok() {
@@ -47,8 +44,7 @@ impl Log for StandardError {
 }
 
 fn write_line(level: Level, text: std::fmt::Arguments) {
-    let stream = standard_error();
-    if stream.is_none() || STREAM.get() != Some(&stream) {
+    if !is_standard_error() {
         return;
     }
     let line = format!("zeglass: {}: {text}\n", level.as_str().to_ascii_lowercase());
@@ -62,12 +58,11 @@ fn write_line(level: Level, text: std::fmt::Arguments) {
     });
 }
 
-/// The file that descriptor 2 is. After a host has closed it, the number goes to whatever is opened
-/// next. A library's file is close-on-exec, which a standard stream never is.
-fn standard_error() -> Option<(u64, u64)> {
-    let inherited = !fcntl_getfd(io::stderr()).ok()?.contains(FdFlags::CLOEXEC);
-    let status = rustix::fs::fstat(io::stderr()).ok()?;
-    inherited.then_some((status.st_dev, status.st_ino))
+/// After a host has closed descriptor 2, the number goes to whatever is opened next. A library's
+/// file is close-on-exec, which a standard stream never is; llvmpipe's memory is sealed instead.
+fn is_standard_error() -> bool {
+    fcntl_getfd(io::stderr()).is_ok_and(|flags| !flags.contains(FdFlags::CLOEXEC))
+        && !fcntl_get_seals(io::stderr()).is_ok_and(|seals| seals.contains(SealFlags::SHRINK))
 }
 
 /// A write to a pipe without a reader, or past the limit on file sizes, also raises a signal that

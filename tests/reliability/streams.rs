@@ -43,15 +43,21 @@ fn a_pipe_without_a_reader_raises_no_signal() {
 }
 
 #[test]
-fn a_file_of_the_hosts_that_takes_the_number_is_not_written_to() {
+fn a_redirection_is_followed_but_a_file_that_takes_the_number_is_not_written_to() {
     Process::new().run(|| {
         let (gl, mut file) = (egl(), tempfile::tempfile().unwrap());
         let context = sharing(&gl).unwrap();
         with_streams(close_stderr, || {
-            assert_eq!(unsafe { libc::dup(file.as_raw_fd()) }, 2);
+            assert_eq!(
+                unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, 0) },
+                2
+            );
             log_an_error(&context);
         });
         assert_eq!(file.stream_position().unwrap(), 0);
+        let redirect = || _ = unsafe { libc::dup2(file.as_raw_fd(), 2) };
+        with_streams(redirect, || log_an_error(&context));
+        assert!(file.stream_position().unwrap() > 0);
         log_an_error(&context);
         log().assert_has(&["CL_INVALID_GL_OBJECT"]);
     });
