@@ -12,9 +12,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub fn library() -> PathBuf {
-    std::env::var_os("ZEGLASS_RIG_LIBRARY")
-        .expect("run this under scripts/rig")
-        .into()
+    support::library().into()
 }
 
 pub fn executable() -> PathBuf {

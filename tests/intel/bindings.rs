@@ -105,7 +105,7 @@ fn a_buffer_whose_storage_gl_replaces_is_followed() {
     });
 }
 
-/// GL does not see what kernels write. If an upload covers all that GL itself ever wrote to a buffer
+/// GL does not see what kernels write. If an upload covers all that GL ever wrote to a buffer
 /// in use, iris takes new storage and copies nothing over.
 #[test]
 fn a_small_upload_keeps_the_rest_of_a_buffer_that_only_kernels_filled() {

@@ -105,7 +105,7 @@ fn the_sampler_cache_is_emptied_between_writing_an_image_and_reading_it_again() 
 
 #[test]
 fn the_demo_submits_and_completes_its_frames() {
-    let library = std::env::var_os("ZEGLASS_RIG_LIBRARY").unwrap();
+    let library = support::library();
     let folder = tempfile::tempdir().unwrap();
     let output = Command::new(Path::new(&library).with_file_name("zeglass"))
         .args(["demo", "--frames", "5", "--output", "demo.png"])

@@ -171,7 +171,7 @@ fn renderbuffers() {
     );
 }
 
-/// An export says nothing of layers, so whether these are zero-copy is not fixed. If so, it is exact.
+/// An export says nothing of layers, so these need not be zero-copy. If they are, it is exact.
 #[test]
 fn layered_and_1d_textures_are_exact_or_refused() {
     forcing("zero-copy").run(|| {

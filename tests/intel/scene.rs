@@ -1,4 +1,4 @@
-//! A GL context on iris and an OpenCL context that shares with it, each made to show what it reaches.
+//! A GL context on iris and an OpenCL context sharing with it, each made to show what it reaches.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use support::Process;
+use support::{Process, library};
 
-use crate::{gl_context, library, sharing_context, small_round_trips};
+use crate::{gl_context, sharing_context, small_round_trips};
 
 #[test]
 fn the_lay_file_loads_the_layer() {

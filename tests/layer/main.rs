@@ -9,10 +9,6 @@ use harness::cl::sys::CL_MEM_READ_WRITE;
 use harness::matrix::{Case, Outcome, Runner, Shape, Subject};
 use harness::{cl, gl};
 
-fn library() -> String {
-    std::env::var("ZEGLASS_RIG_LIBRARY").expect("a rig")
-}
-
 fn gl_context() -> gl::Context {
     gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap()
 }

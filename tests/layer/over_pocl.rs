@@ -5,9 +5,9 @@ use std::process::Command;
 use harness::cl::Info;
 use harness::cl::sys::*;
 use harness::{cl, gl};
-use support::{Process, Usage, isolated};
+use support::{Process, Usage, isolated, library};
 
-use crate::{gl_context, library, sharing_context, small_round_trips};
+use crate::{gl_context, sharing_context, small_round_trips};
 
 const ADDED: [&str; 4] = [
     "cl_khr_gl_sharing",

@@ -1,4 +1,4 @@
-//! Every C declaration under `src/` agrees with the upstream headers. See `vendor-headers/README.md`.
+//! Every C declaration under `src/` agrees with upstream's. See `vendor-headers/README.md`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

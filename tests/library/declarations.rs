@@ -141,7 +141,8 @@ fn structure(tokens: &[TokenTree]) -> Option<String> {
     }
     Some(format!(
         "struct {ours} {{ {members}}}; {checks}\
-         static_assert(sizeof({ours}) == sizeof({name}) && alignof({ours}) == alignof({name}), \"{name}\");"
+         static_assert(sizeof({ours}) == sizeof({name}) && alignof({ours}) == alignof({name}), \
+         \"{name}\");"
     ))
 }
 

@@ -1,14 +1,13 @@
 //! What the dynamic linker and the OpenCL loader see of the library.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::process::Command;
 
 use harness::cl::Platform;
 
 /// What `tool` prints about the library.
 fn inspect(tool: &str, arguments: &[&str]) -> String {
-    let library = env::var_os("ZEGLASS_RIG_LIBRARY").expect("this test needs a rig");
+    let library = support::library();
     let output = Command::new(tool)
         .env("LC_ALL", "C")
         .args(arguments)

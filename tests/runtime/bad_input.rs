@@ -226,7 +226,8 @@ fn the_contexts_callback_hears_the_cause() {
         );
         assert_eq!(
             *HEARD.lock().unwrap(),
-            "clEnqueueReadBuffer: CL_INVALID_VALUE: 2 bytes from offset 3 do not fit in a buffer of 4"
+            "clEnqueueReadBuffer: CL_INVALID_VALUE: \
+             2 bytes from offset 3 do not fit in a buffer of 4"
         );
         Ok(())
     });

@@ -1,12 +1,10 @@
-//! What the tests share: a context, raw commands that the harness has no wrapper for, and the
-//! software device's switches.
+//! What the tests share: a context, and raw commands that the harness has no wrapper for.
 
 use std::time::{Duration, Instant};
 
 use harness::cl::sys::*;
 use harness::cl::{Context, Event, Mem, Platform, Queue, Result};
 use support::Process;
-pub use support::{device_count, device_switch};
 
 pub struct Fixture {
     pub queue: Queue,

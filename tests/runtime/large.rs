@@ -17,7 +17,9 @@ fn four_queues_work_at_once_on_far_slices_of_the_largest_buffer() {
             .info::<u64>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)? as usize;
         assert_code(on.context.buffer(0, limit + 1), CL_INVALID_BUFFER_SIZE);
         let buffer = on.context.buffer(0, limit)?;
-        let source = "kernel void flip(global uchar *all, ulong start) { all[start + get_global_id(0)] ^= 255; }";
+        let source = "kernel void flip(global uchar *all, ulong start) {
+            all[start + get_global_id(0)] ^= 255;
+        }";
         let program = on.context.build(source, "")?;
         // Two slices straddle a boundary. A driver that stops at 4 GiB has its third one lower.
         let third = if limit > 5 * GIB { 4 * GIB } else { 3 * GIB };

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use harness::cl::sys::*;
 use harness::cl::{Format, Result};
-use support::{Process, Usage, isolated};
+use support::{Process, Usage, device_count, isolated};
 
-use crate::fixture::{Fixture, device_count, eventually, test_in};
+use crate::fixture::{Fixture, eventually, test_in};
 
 static DESTROYED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 

@@ -2,9 +2,9 @@
 
 use harness::cl::sys::*;
 use harness::cl::{Info, Mem};
-use support::assert_same;
+use support::{assert_same, device_count};
 
-use crate::fixture::{create, device_count, enqueue, eventually, pattern, test};
+use crate::fixture::{create, enqueue, eventually, pattern, test};
 
 #[test]
 fn svm_is_filled_copied_mapped_wrapped_in_a_buffer_and_freed() {

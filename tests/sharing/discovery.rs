@@ -35,14 +35,7 @@ fn assert_refused_but_usable(display_property: isize) {
     );
     log().assert_has(&["clCreateContext", cl::code_name(code)]);
     let plain = cl::Context::new(device).unwrap();
-    assert_eq!(
-        plain
-            .queue()
-            .unwrap()
-            .read::<u32>(&plain.buffer_from(&[4u32]).unwrap())
-            .unwrap(),
-        [4]
-    );
+    assert_usable(&plain);
 }
 
 #[test]

@@ -39,8 +39,18 @@ fn objects_that_gl_cannot_export_are_copied() {
     egl().with("UDMABUF_FAIL_EXPORT", "1+").run(|stack| {
         stack.assert_shares();
         let routes = log().routes();
-        assert_eq!(routes.iter().map(|routed| &routed.route).collect::<Vec<_>>(), [COPY; 2]);
-        assert!(routes.iter().all(|routed| routed.reason.contains("export") || routed.reason.contains("interop")), "{routes:?}");
+        assert_eq!(
+            routes
+                .iter()
+                .map(|routed| &routed.route)
+                .collect::<Vec<_>>(),
+            [COPY; 2]
+        );
+        let blames_gl = |reason: &str| reason.contains("export") || reason.contains("interop");
+        assert!(
+            routes.iter().all(|routed| blames_gl(&routed.reason)),
+            "{routes:?}"
+        );
     });
 }
 

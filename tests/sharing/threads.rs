@@ -4,7 +4,7 @@ use std::thread;
 
 use crate::fixture::*;
 
-/// Shares a buffer and a texture and runs a frame, all inside `around`, which must run its argument.
+/// Shares a buffer and a texture and runs a frame inside `around`, which must run its argument.
 fn share_inside(stack: &Stack, fastest: &str, around: impl FnOnce(&(dyn Fn() + Sync))) {
     let (buffer, subject) = (Buffer::new(&words(25, 0)), Stack::unshared_texture());
     let (runner, context, format) = (stack.runner(), &stack.cl, subject.case.format);
@@ -234,14 +234,7 @@ fn two_opencl_contexts_pass_one_texture_between_them_beside_a_plain_one() {
                 .unwrap(),
             &written,
         );
-        assert_eq!(
-            plain
-                .queue()
-                .unwrap()
-                .read::<u32>(&plain.buffer_from(&[4u32]).unwrap())
-                .unwrap(),
-            [4]
-        );
+        assert_usable(&plain);
         drop((again, queue, second));
         stack.round_trip(&subject, &image);
     });

@@ -14,7 +14,16 @@ use std::path::PathBuf;
 
 /// The name that `scripts/rig` was given.
 pub fn rig() -> String {
-    std::env::var("ZEGLASS_RIG").expect("this test needs a rig: run it under `scripts/rig NAME`")
+    from_rig("ZEGLASS_RIG")
+}
+
+/// The path of the library under test.
+pub fn library() -> String {
+    from_rig("ZEGLASS_RIG_LIBRARY")
+}
+
+fn from_rig(variable: &str) -> String {
+    std::env::var(variable).expect("this test needs a rig: run it under `scripts/rig NAME`")
 }
 
 /// The root of the repository.
