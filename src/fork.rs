@@ -1,6 +1,6 @@
 //! Knows whether this process is the child of a `fork`.
 //!
-//! Such a child has our memory, with locks that may be held, but none of our threads or the drivers'.
+//! Such a child has our memory, with locks perhaps held, but none of our threads or the drivers'.
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

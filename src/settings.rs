@@ -232,7 +232,9 @@ mod tests {
         #![proptest_config(crate::compiler::seeded())]
 
         #[test]
-        fn a_route_is_read_however_it_is_typed(text in r"[ \t]*(?i-u:zero-copy|staged|copy)[ \r\n]*") {
+        fn a_route_is_read_however_it_is_typed(
+            text in r"[ \t]*(?i-u:zero-copy|staged|copy)[ \r\n]*",
+        ) {
             let route = with("ZEGLASS_ROUTE", &text, false).route.map(Route::name);
             prop_assert_eq!(route, Some(&*text.trim().to_lowercase()));
         }
@@ -251,7 +253,8 @@ mod tests {
             let settings = Settings::read(&|_| Some(OsString::from_vec(bytes.clone())), true);
             prop_assert_eq!(settings.cache_dir.or(settings.ocloc).or(settings.ze_loader), None);
             for complaint in settings.complaints {
-                prop_assert!(complaint.chars().count() < 200 && !complaint.contains(char::is_control));
+                prop_assert!(complaint.chars().count() < 200);
+                prop_assert!(!complaint.contains(char::is_control));
             }
         }
     }

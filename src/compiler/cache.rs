@@ -1,6 +1,6 @@
 //! The disk cache: a file per compiler result, named after a hash of all that went into it.
 //!
-//! The cache only ever saves time. Whatever goes wrong with it is logged and then treated as a miss.
+//! The cache only ever saves time. Whatever goes wrong with it is logged and treated as a miss.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};

@@ -50,8 +50,9 @@ macro_rules! export {
                 logging::start();
                 runtime::attach(&TABLE);
             });
+            let slot = TABLE.$slot.filter(|_| opened.is_ok());
             // SAFETY: the same contract.
-            TABLE.$slot.filter(|_| opened.is_ok()).map_or($otherwise, |call| unsafe { call($($arg),*) })
+            slot.map_or($otherwise, |call| unsafe { call($($arg),*) })
         }
     )*};
 }

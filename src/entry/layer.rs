@@ -105,7 +105,7 @@ unsafe extern "C" fn clInitLayerWithProperties(
                 "the loader's table has only {count} entries"
             );
             let mut beneath = EMPTY;
-            // SAFETY: the loader's table has `count` slots, each null or a function of the slot's type.
+            // SAFETY: the loader's table has `count` slots, each null or a function of its type.
             unsafe {
                 (&raw mut beneath)
                     .cast::<usize>()

@@ -47,10 +47,13 @@ macro_rules! slot {
     ($owner:ident $kind:ident $name:ident $function:ident $args:tt) => {
         Some(shim!($kind $name $args => api::$function, D::notify, <D> D::door()))
     };
-    (@ command $kind:ident $name:ident $function:ident($queue:ident: $Queue:ty $(, $arg:ident: $Arg:ty)*)) => {
-        Some(shim!($kind $name($queue: $Queue $(, $arg: $Arg)*) => |door: &Door, queue, $($arg,)* events| {
-            api::command(door, queue, events, || door.driver.$function(queue, $($arg,)* events))
-        }, D::notify_queue, <D> D::door()))
+    (@ command $kind:ident $name:ident
+        $function:ident($queue:ident: $Queue:ty $(, $arg:ident: $Arg:ty)*)) => {
+        Some(shim!($kind $name($queue: $Queue $(, $arg: $Arg)*) =>
+            |door: &Door, queue, $($arg,)* events| {
+                api::command(door, queue, events, || door.driver.$function(queue, $($arg,)* events))
+            },
+            D::notify_queue, <D> D::door()))
     };
 }
 
@@ -68,7 +71,9 @@ macro_rules! tables {
         /// `driver`, with our function in every slot that sharing has a say in.
         pub const fn over<D: Doorway>(driver: &cl_icd_dispatch) -> cl_icd_dispatch {
             let ours = cl_icd_dispatch { $($name: slot!($owner $kind $name $function $args),)* };
-            cl_icd_dispatch { $($name: if ours.$name.is_some() { ours.$name } else { driver.$name },)* }
+            cl_icd_dispatch {
+                $($name: if ours.$name.is_some() { ours.$name } else { driver.$name },)*
+            }
         }
 
         /// A function of the GL and EGL extensions.

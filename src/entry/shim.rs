@@ -25,9 +25,12 @@ macro_rules! shim {
             [$crate::cl::Events::new(count, waits, event)] *mut c_void, handle(code) $($row)*)
     };
     (@ [$($more:ident: $More:ty),*] [$($bundle:expr)?] $Return:ty, $finish:ident($($code:expr)?)
-        $name:ident($($arg:ident: $Arg:ty),*) => $call:expr, $notify:path $(, <$D:ident> $lead:expr)?) => {{
+        $name:ident($($arg:ident: $Arg:ty),*) => $call:expr,
+        $notify:path $(, <$D:ident> $lead:expr)?) => {{
         #[allow(unused_imports, unused_unsafe, clippy::redundant_closure_call)]
-        unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::Doorway>)?($($arg: $Arg,)* $($more: $More),*) -> $Return {
+        unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::Doorway>)?(
+            $($arg: $Arg,)* $($more: $More),*
+        ) -> $Return {
             use $crate::entry::shim::Subject;
             let subject = None$(.or($arg.subject()))*.unwrap_or(std::ptr::null_mut());
             let result = $crate::cl::barrier::entry(

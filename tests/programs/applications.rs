@@ -114,7 +114,7 @@ fn ffmpegs_filters_give_what_they_give_on_pocl() {
         "[a]convolution_opencl=0 -1 0 -1 5 -1 0 -1 0",
         "[a]dilation_opencl",
         "[a]erosion_opencl",
-        // Unless its size is a multiple of 16 this one writes outside the image, which is undefined.
+        // Unless its size is a multiple of 16 this one writes outside the image: undefined.
         "[a]pad_opencl=208:112:9:5:blue",
         "[a]prewitt_opencl",
         "[a]roberts_opencl",

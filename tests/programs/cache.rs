@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::common::*;
 
-/// Builds and checks a program, and says whether its SPIR-V and its native code came from the cache.
+/// Builds and checks a program, and says whether its SPIR-V and native code came from the cache.
 #[track_caller]
 fn hits(source: &str, options: &str, expected: i32) -> [bool; 2] {
     let gpu = Gpu::new();

@@ -14,7 +14,8 @@ const SOURCE: &str = r#"
         barrier(CLK_LOCAL_MEM_FENCE);
         if (get_local_id(0) == 0) {
             uint texel = read_imageui(image, sampler, (int2)(3, 0)).y;
-            vstore8((long8)(table[1], !nothing, c, v.z, r.wide, r.three[2], scratch[1], texel), 0, out);
+            vstore8((long8)(table[1], !nothing, c, v.z, r.wide, r.three[2], scratch[1], texel),
+                    0, out);
         }
     }
     kernel void put(global int *out, int at, int value) { out[at] = value; }

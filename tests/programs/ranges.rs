@@ -8,7 +8,8 @@ const REPORT: &str = "
     kernel void report(global ulong *out, global uint *visits) {
         size_t id = get_global_linear_id();
         atomic_inc(visits + id);
-        ulong facts[] = {get_work_dim(), ALL(get_global_offset), ALL(get_global_size), ALL(get_global_id)};
+        ulong facts[] = {get_work_dim(), ALL(get_global_offset), ALL(get_global_size),
+                         ALL(get_global_id)};
         if (id + 1 == get_global_size(0) * get_global_size(1) * get_global_size(2))
             for (int i = 0; i < 10; i++) out[i] = facts[i];
     }";

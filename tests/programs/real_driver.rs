@@ -50,7 +50,8 @@ fn native_code_comes_back_from_a_binary_and_from_the_cache() {
 
 #[test]
 fn objects_link_with_every_standard_option() {
-    const OPTIONS: &str = "-g -cl-opt-disable -cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt \
+    const OPTIONS: &str = "-g -cl-opt-disable -cl-denorms-are-zero \
+        -cl-fp32-correctly-rounded-divide-sqrt \
         -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only \
         -cl-fast-relaxed-math -cl-no-subgroup-ifp -cl-uniform-work-group-size -DANSWER=seven()";
     isolated(|| {

@@ -198,9 +198,12 @@ fn failed_pairs(survey: &Survey) -> impl Iterator<Item = Finding> {
         let failure = pair.routes.as_ref().err()?;
         Some(error(
             "sharing-fails",
-            format!("{} cannot share with {}: {failure}", pair.platform, pair.system),
-            "unset ZEGLASS_ROUTE if it is set; else try ZEGLASS_ROUTE=copy and ZEGLASS_NATIVE=never, \
-             and report it with `zeglass doctor --json`",
+            format!(
+                "{} cannot share with {}: {failure}",
+                pair.platform, pair.system
+            ),
+            "unset ZEGLASS_ROUTE if it is set; else try ZEGLASS_ROUTE=copy and \
+             ZEGLASS_NATIVE=never, and report it with `zeglass doctor --json`",
         ))
     })
 }

@@ -22,7 +22,8 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     /// How long a driver may take to answer
-    #[arg(long, value_name = "SECONDS", default_value_t = probe::TIME_LIMIT.as_secs(), value_parser = clap::value_parser!(u64).range(1..=3600))]
+    #[arg(long, value_name = "SECONDS", default_value_t = probe::TIME_LIMIT.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
     /// Read the registration, render nodes and groups under DIR in place of /
     #[arg(long, value_name = "DIR")]

@@ -238,7 +238,7 @@ impl<'a> Scanner<'a> {
                 kind,
                 ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Local { .. }
             );
-            // Decorations may also be what an optimiser found out, so the source's words come first.
+            // Decorations may also be what an optimiser found, so the source's words come first.
             let has =
                 |word, decorated| is_pointer && written.map_or(decorated, |q| q.contains(word));
             Ok(Argument {

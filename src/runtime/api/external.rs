@@ -17,7 +17,7 @@ pub(super) struct MemProperties<'a> {
 }
 
 impl MemProperties<'_> {
-    /// A list of devices has no count and ends with a zero of its own, so these are not plain pairs.
+    /// A device list has no count and ends with a zero of its own, so these are not plain pairs.
     pub unsafe fn read(context: &Context, list: *const cl_mem_properties) -> Result<Self> {
         const DMA_BUF: cl_mem_properties = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR as _;
         if list.is_null() {

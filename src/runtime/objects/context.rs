@@ -84,7 +84,7 @@ impl Context {
             .unwrap_or(0)
     }
 
-    /// Runs `allocate`, and once more after finished commands and pools have let go of their memory.
+    /// Runs `allocate`, and again after finished commands and pools have let go of their memory.
     pub(super) fn allocate<T>(&self, allocate: impl Fn() -> ze::Result<T>) -> Result<T> {
         let again = |error: ze::Error| {
             if error.is_refusal() {

@@ -22,7 +22,7 @@ fn dispatch() -> usize {
 pub trait Kind: Sized {
     /// For messages.
     const NAME: &'static str;
-    /// The error for a handle that is not of this type. No two types share one, so it is the tag too.
+    /// The error for a handle of another type. No two types share one, so it is the tag too.
     const INVALID: cl_int;
 }
 
@@ -72,7 +72,8 @@ impl<T: Kind> Object<T> {
     #[inline]
     pub unsafe fn find<'a>(handle: *mut c_void) -> Option<&'a Self> {
         let header = handle.cast::<Header>();
-        // SAFETY: every driver's objects start with a table pointer, and the rest is read only of ours.
+        // SAFETY: every driver's objects start with a table pointer. The rest is read only if
+        // the object is ours.
         unsafe {
             let is_ours =
                 !header.is_null() && header.is_aligned() && (*header).dispatch == dispatch();

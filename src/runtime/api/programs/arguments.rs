@@ -1,4 +1,4 @@
-//! Setting a kernel's arguments. Level Zero takes any bytes for any argument, so all checks are here.
+//! Setting kernel arguments. Level Zero takes any bytes for any argument, so all checks are here.
 
 use std::ffi::c_void;
 use std::slice;

@@ -39,7 +39,7 @@ pub enum Contents<'a> {
 
 impl Request<'_> {
     /// # Safety
-    /// The memory of [`Contents::Host`] is valid over the object's size, for as long as the flags ask.
+    /// The memory of [`Contents::Host`] is valid over the object's size, as long as the flags ask.
     pub unsafe fn create(mut self) -> Result<Ref<Mem>> {
         // SAFETY: the caller's promise.
         let storage = unsafe { self.storage() }?;

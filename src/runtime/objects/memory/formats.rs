@@ -28,7 +28,8 @@ const ORDERS: &[Order] = &[
     Order { name: CL_BGRA, stored: &[2, 1, 0, 3], swizzle: [B, G, R, A], only: &[CL_UNORM_INT8] },
     Order { name: CL_R, stored: &[0], swizzle: [R, ZERO, ZERO, ONE], only: &[] },
     Order { name: CL_RG, stored: &[0, 1], swizzle: [R, G, ZERO, ONE], only: &[] },
-    Order { name: CL_DEPTH, stored: &[0], swizzle: [R, ZERO, ZERO, ONE], only: &[CL_UNORM_INT16, CL_FLOAT] },
+    Order { name: CL_DEPTH, stored: &[0], swizzle: [R, ZERO, ZERO, ONE],
+        only: &[CL_UNORM_INT16, CL_FLOAT] },
     Order { name: CL_sRGBA, stored: &[0, 1, 2, 3], swizzle: [R, G, B, A], only: &[CL_UNORM_INT8] },
 ];
 

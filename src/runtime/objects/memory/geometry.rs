@@ -26,7 +26,7 @@ impl Pitches {
         .checked_add(z.checked_mul(self.slice)?)
     }
 
-    /// A 1D array's layers are its second coordinate, though OpenCL calls their pitch a slice pitch.
+    /// A 1D array's layers are its second coordinate, though OpenCL gives them a slice pitch.
     pub fn of_image(kind: cl_mem_object_type, layout: &Layout) -> Self {
         match kind {
             CL_MEM_OBJECT_IMAGE1D_ARRAY => Self {
@@ -98,7 +98,8 @@ impl Extent {
         (0..slices).flat_map(move |z| (0..rows).map(move |y| z * pitches.slice + y * pitches.row))
     }
 
-    /// Whether two boxes of this size share a byte. Each is a start and pitches that keep its rows apart.
+    /// Whether two boxes of this size share a byte. Each is a start, and pitches that keep its rows
+    /// apart.
     pub fn overlaps(self, first: (usize, Pitches), second: (usize, Pitches)) -> bool {
         let rows = |(start, pitches)| {
             self.rows(pitches)

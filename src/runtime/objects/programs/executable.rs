@@ -14,7 +14,7 @@ use crate::compiler::{self, Product};
 use crate::lock::Mutex;
 use crate::ze::{self, sys::*};
 
-/// Unless told otherwise, the compiler addresses a buffer with 32 bits, and at most this much of it.
+/// By default the compiler addresses a buffer with 32 bits, and at most this much of it.
 pub const LARGEST_SMALL_BUFFER: u64 = (4 << 30) - (8 << 10);
 const LARGE_BUFFERS_FLAG: &str = "-ze-opt-greater-than-4GB-buffer-required";
 

@@ -62,7 +62,7 @@ impl From<compiler::Failure> for Failure {
     }
 }
 
-/// The program as an object for its device at `index`. One that was given as a binary stays as it is.
+/// The program as an object for its device at `index`. One given as a binary stays as it is.
 pub fn compile(
     program: &Program,
     index: usize,

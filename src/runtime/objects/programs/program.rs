@@ -138,7 +138,7 @@ impl Program {
         il::specialise(code, &constants).map(Arc::from)
     }
 
-    /// Runs `make` for the devices at `indices`, with no lock held, and keeps each outcome. The outer
+    /// Runs `make` for the devices at `indices`, with no lock held, keeping each outcome. The outer
     /// error says that nothing could begin; the inner one is the first failure.
     pub fn make(
         &self,
