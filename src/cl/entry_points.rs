@@ -37,7 +37,8 @@ macro_rules! entry_points {
                 device_type: cl_device_type, notify: ContextNotify, user_data: *mut c_void);
             runtime status clRetainContext retain_context(context: cl_context);
             hooked status clReleaseContext release_context(context: cl_context);
-            hooked info clGetContextInfo get_context_info(context: cl_context, name: cl_context_info);
+            hooked info clGetContextInfo get_context_info(context: cl_context,
+                name: cl_context_info);
             runtime handle clCreateCommandQueue create_command_queue(context: cl_context,
                 device: cl_device_id, properties: cl_command_queue_properties);
             runtime status clRetainCommandQueue retain_command_queue(queue: cl_command_queue);
@@ -108,9 +109,11 @@ macro_rules! entry_points {
             runtime status clFlush flush(queue: cl_command_queue);
             hooked status clFinish finish(queue: cl_command_queue);
             runtime enqueue clEnqueueReadBuffer enqueue_read_buffer(queue: cl_command_queue,
-                buffer: cl_mem, blocking_read: cl_bool, offset: usize, size: usize, ptr: *mut c_void);
+                buffer: cl_mem, blocking_read: cl_bool, offset: usize, size: usize,
+                ptr: *mut c_void);
             runtime enqueue clEnqueueWriteBuffer enqueue_write_buffer(queue: cl_command_queue,
-                buffer: cl_mem, blocking_write: cl_bool, offset: usize, size: usize, ptr: *const c_void);
+                buffer: cl_mem, blocking_write: cl_bool, offset: usize, size: usize,
+                ptr: *const c_void);
             runtime enqueue clEnqueueCopyBuffer enqueue_copy_buffer(queue: cl_command_queue,
                 src_buffer: cl_mem, dst_buffer: cl_mem, src_offset: usize, dst_offset: usize,
                 size: usize);
@@ -125,24 +128,28 @@ macro_rules! entry_points {
                 dst_origin: *const usize, region: *const usize);
             hooked enqueue clEnqueueCopyImageToBuffer
                 enqueue_copy_image_to_buffer(queue: cl_command_queue, src_image: cl_mem,
-                dst_buffer: cl_mem, src_origin: *const usize, region: *const usize, dst_offset: usize);
+                dst_buffer: cl_mem, src_origin: *const usize, region: *const usize,
+                dst_offset: usize);
             hooked enqueue clEnqueueCopyBufferToImage
                 enqueue_copy_buffer_to_image(queue: cl_command_queue, src_buffer: cl_mem,
-                dst_image: cl_mem, src_offset: usize, dst_origin: *const usize, region: *const usize);
-            runtime map clEnqueueMapBuffer enqueue_map_buffer(queue: cl_command_queue, buffer: cl_mem,
-                blocking_map: cl_bool, map_flags: cl_map_flags, offset: usize, size: usize);
+                dst_image: cl_mem, src_offset: usize, dst_origin: *const usize,
+                region: *const usize);
+            runtime map clEnqueueMapBuffer enqueue_map_buffer(queue: cl_command_queue,
+                buffer: cl_mem, blocking_map: cl_bool, map_flags: cl_map_flags, offset: usize,
+                size: usize);
             hooked map clEnqueueMapImage enqueue_map_image(queue: cl_command_queue, image: cl_mem,
                 blocking_map: cl_bool, map_flags: cl_map_flags, origin: *const usize,
                 region: *const usize, image_row_pitch: *mut usize, image_slice_pitch: *mut usize);
-            runtime enqueue clEnqueueUnmapMemObject enqueue_unmap_mem_object(queue: cl_command_queue,
-                mem: cl_mem, mapped_ptr: *mut c_void);
+            runtime enqueue clEnqueueUnmapMemObject enqueue_unmap_mem_object(
+                queue: cl_command_queue, mem: cl_mem, mapped_ptr: *mut c_void);
             runtime enqueue clEnqueueNDRangeKernel enqueue_nd_range_kernel(queue: cl_command_queue,
                 kernel: cl_kernel, work_dim: cl_uint, global_work_offset: *const usize,
                 global_work_size: *const usize, local_work_size: *const usize);
             runtime enqueue clEnqueueTask enqueue_task(queue: cl_command_queue, kernel: cl_kernel);
             runtime enqueue clEnqueueNativeKernel enqueue_native_kernel(queue: cl_command_queue,
-                user_func: NativeKernel, args: *mut c_void, cb_args: usize, num_mem_objects: cl_uint,
-                mem_list: *const cl_mem, args_mem_loc: *mut *const c_void);
+                user_func: NativeKernel, args: *mut c_void, cb_args: usize,
+                num_mem_objects: cl_uint, mem_list: *const cl_mem,
+                args_mem_loc: *mut *const c_void);
             hooked status clEnqueueMarker enqueue_marker(queue: cl_command_queue,
                 event: *mut cl_event);
             hooked status clEnqueueWaitForEvents enqueue_wait_for_events(queue: cl_command_queue,
@@ -201,20 +208,21 @@ macro_rules! entry_points {
             hooked handle clCreateUserEvent create_user_event(context: cl_context);
             hooked status clSetUserEventStatus set_user_event_status(event: cl_event,
                 execution_status: cl_int);
-            runtime enqueue clEnqueueReadBufferRect enqueue_read_buffer_rect(queue: cl_command_queue,
-                buffer: cl_mem, blocking_read: cl_bool, buffer_origin: *const usize,
-                host_origin: *const usize, region: *const usize, buffer_row_pitch: usize,
-                buffer_slice_pitch: usize, host_row_pitch: usize, host_slice_pitch: usize,
-                ptr: *mut c_void);
+            runtime enqueue clEnqueueReadBufferRect enqueue_read_buffer_rect(
+                queue: cl_command_queue, buffer: cl_mem, blocking_read: cl_bool,
+                buffer_origin: *const usize, host_origin: *const usize, region: *const usize,
+                buffer_row_pitch: usize, buffer_slice_pitch: usize, host_row_pitch: usize,
+                host_slice_pitch: usize, ptr: *mut c_void);
             runtime enqueue clEnqueueWriteBufferRect
                 enqueue_write_buffer_rect(queue: cl_command_queue, buffer: cl_mem,
                 blocking_write: cl_bool, buffer_origin: *const usize, host_origin: *const usize,
                 region: *const usize, buffer_row_pitch: usize, buffer_slice_pitch: usize,
                 host_row_pitch: usize, host_slice_pitch: usize, ptr: *const c_void);
-            runtime enqueue clEnqueueCopyBufferRect enqueue_copy_buffer_rect(queue: cl_command_queue,
-                src_buffer: cl_mem, dst_buffer: cl_mem, src_origin: *const usize,
-                dst_origin: *const usize, region: *const usize, src_row_pitch: usize,
-                src_slice_pitch: usize, dst_row_pitch: usize, dst_slice_pitch: usize);
+            runtime enqueue clEnqueueCopyBufferRect enqueue_copy_buffer_rect(
+                queue: cl_command_queue, src_buffer: cl_mem, dst_buffer: cl_mem,
+                src_origin: *const usize, dst_origin: *const usize, region: *const usize,
+                src_row_pitch: usize, src_slice_pitch: usize, dst_row_pitch: usize,
+                dst_slice_pitch: usize);
             absent status clCreateSubDevicesEXT create_sub_devices_ext(in_device: cl_device_id,
                 properties: *const cl_device_partition_property_ext, num_entries: cl_uint,
                 out_devices: *mut cl_device_id, num_devices: *mut cl_uint);
@@ -233,22 +241,25 @@ macro_rules! entry_points {
             runtime handle clCreateProgramWithBuiltInKernels
                 create_program_with_built_in_kernels(context: cl_context, num_devices: cl_uint,
                 device_list: *const cl_device_id, kernel_names: *const c_char);
-            runtime status clCompileProgram compile_program(program: cl_program, num_devices: cl_uint,
-                device_list: *const cl_device_id, options: *const c_char, num_input_headers: cl_uint,
-                input_headers: *const cl_program, header_include_names: *mut *const c_char,
-                notify: ObjectCallback, user_data: *mut c_void);
+            runtime status clCompileProgram compile_program(program: cl_program,
+                num_devices: cl_uint, device_list: *const cl_device_id, options: *const c_char,
+                num_input_headers: cl_uint, input_headers: *const cl_program,
+                header_include_names: *mut *const c_char, notify: ObjectCallback,
+                user_data: *mut c_void);
             runtime pointer clLinkProgram link_program(context: cl_context, num_devices: cl_uint,
-                device_list: *const cl_device_id, options: *const c_char, num_input_programs: cl_uint,
-                input_programs: *const cl_program, notify: ObjectCallback, user_data: *mut c_void,
-                code: *mut cl_int);
+                device_list: *const cl_device_id, options: *const c_char,
+                num_input_programs: cl_uint, input_programs: *const cl_program,
+                notify: ObjectCallback, user_data: *mut c_void, code: *mut cl_int);
             runtime status clUnloadPlatformCompiler
                 unload_platform_compiler(platform: cl_platform_id);
-            runtime info clGetKernelArgInfo get_kernel_arg_info(kernel: cl_kernel, arg_index: cl_uint,
-                name: cl_kernel_arg_info);
+            runtime info clGetKernelArgInfo get_kernel_arg_info(kernel: cl_kernel,
+                arg_index: cl_uint, name: cl_kernel_arg_info);
             runtime enqueue clEnqueueFillBuffer enqueue_fill_buffer(queue: cl_command_queue,
-                buffer: cl_mem, pattern: *const c_void, pattern_size: usize, offset: usize, size: usize);
+                buffer: cl_mem, pattern: *const c_void, pattern_size: usize, offset: usize,
+                size: usize);
             hooked enqueue clEnqueueFillImage enqueue_fill_image(queue: cl_command_queue,
-                image: cl_mem, fill_color: *const c_void, origin: *const usize, region: *const usize);
+                image: cl_mem, fill_color: *const c_void, origin: *const usize,
+                region: *const usize);
             runtime enqueue clEnqueueMigrateMemObjects
                 enqueue_migrate_mem_objects(queue: cl_command_queue, num_mem_objects: cl_uint,
                 mem_objects: *const cl_mem, flags: cl_mem_migration_flags);
@@ -289,11 +300,11 @@ macro_rules! entry_points {
                 media_adapters: *mut c_void, media_adapter_set: cl_uint, num_entries: cl_uint,
                 devices: *mut cl_device_id, num_devices: *mut cl_uint);
             absent enqueue clEnqueueAcquireDX9MediaSurfacesKHR
-                enqueue_acquire_dx9_media_surfaces_khr(queue: cl_command_queue, num_objects: cl_uint,
-                mem_objects: *const cl_mem);
+                enqueue_acquire_dx9_media_surfaces_khr(queue: cl_command_queue,
+                num_objects: cl_uint, mem_objects: *const cl_mem);
             absent enqueue clEnqueueReleaseDX9MediaSurfacesKHR
-                enqueue_release_dx9_media_surfaces_khr(queue: cl_command_queue, num_objects: cl_uint,
-                mem_objects: *const cl_mem);
+                enqueue_release_dx9_media_surfaces_khr(queue: cl_command_queue,
+                num_objects: cl_uint, mem_objects: *const cl_mem);
             sharing handle clCreateFromEGLImageKHR create_from_egl_image_khr(context: cl_context,
                 egldisplay: CLeglDisplayKHR, eglimage: CLeglImageKHR, flags: cl_mem_flags,
                 properties: *const cl_egl_image_properties_khr);
@@ -336,7 +347,8 @@ macro_rules! entry_points {
                 name: cl_kernel_exec_info, param_value_size: usize, param_value: *const c_void);
             runtime info clGetKernelSubGroupInfoKHR
                 get_kernel_sub_group_info_khr(in_kernel: cl_kernel, in_device: cl_device_id,
-                name: cl_kernel_sub_group_info, input_value_size: usize, input_value: *const c_void);
+                name: cl_kernel_sub_group_info, input_value_size: usize,
+                input_value: *const c_void);
             runtime handle clCloneKernel clone_kernel(source_kernel: cl_kernel);
             runtime handle clCreateProgramWithIL create_program_with_il(context: cl_context,
                 il: *const c_void, length: usize);
