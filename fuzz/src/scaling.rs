@@ -106,7 +106,8 @@ fn report(
         (fastest, (PEAK.load(Relaxed) - before) as f64 / 1e6)
     });
     println!(
-        "{name:9} {size:8} bytes: {small_time:8.3} ms {small_peak:7.3} MB; ten times that: {time:8.3} ms {peak:7.3} MB"
+        "{name:9} {size:8} bytes: {small_time:8.3} ms {small_peak:7.3} MB; ten times that: \
+         {time:8.3} ms {peak:7.3} MB"
     );
 }
 

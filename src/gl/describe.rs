@@ -93,7 +93,8 @@ impl Hidden<'_> {
         Ok(now)
     }
 
-    /// Whether the driver would rather hand a colour image's texels over as BGRA, as it stores them.
+    /// Whether the driver would rather hand a colour image's texels over as BGRA, as it stores
+    /// them.
     pub fn reads_blue_first(&self, object: Object) -> bool {
         let _framebuffer = self.framebuffer(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, object, 0);
         let format = self.gl.integer(GL_IMPLEMENTATION_COLOR_READ_FORMAT) as GLenum;
@@ -288,7 +289,8 @@ impl Hidden<'_> {
     }
 
     /// The level must lie in the range that GL's completeness rules give, and the texture must be
-    /// complete. Filters that do not suit the format are left out: a sampler object may replace them.
+    /// complete. Filters that do not suit the format are left out: a sampler object may replace
+    /// them.
     fn check_texture(&self, object: Object) -> Result<()> {
         let _bound = self.bind(object)?;
         let (target, whole) = (object.target, Object::new(object.target, object.name));
@@ -334,7 +336,8 @@ impl Hidden<'_> {
             require!(
                 immutable.is_some() || self.level_shape(face, level) == (expected, internal),
                 Object,
-                "{whole} is incomplete at level {level}: define every face and level, or set GL_TEXTURE_MIN_FILTER to GL_NEAREST or GL_LINEAR"
+                "{whole} is incomplete at level {level}: define every face and level, or set \
+                 GL_TEXTURE_MIN_FILTER to GL_NEAREST or GL_LINEAR"
             );
         }
         Ok(())

@@ -234,7 +234,8 @@ impl Group {
         result
     }
 
-    /// A display that has gone has taken its objects along, and the specification has a code for that.
+    /// A display that has gone has taken its objects along, and the specification has a code for
+    /// that.
     fn enter(&self) -> Result<()> {
         require!(
             !self.closed.load(SeqCst),

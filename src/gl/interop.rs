@@ -165,7 +165,8 @@ impl Current<'_> {
                 require!(
                     is_safe,
                     Operation,
-                    "GL keeps so small an object among others, and moving it out would break its bindings"
+                    "GL keeps so small an object among others, and moving it out would break its \
+                     bindings"
                 );
                 true
             }

@@ -1,4 +1,5 @@
-//! What GLX needs of the application's Xlib: a checked display, trapped errors, and word of its end.
+//! What GLX needs of the application's Xlib: a checked display, trapped errors, and word of its
+//! end.
 
 use std::ffi::{c_int, c_void};
 use std::os::fd::{AsRawFd, BorrowedFd};

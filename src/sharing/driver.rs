@@ -21,7 +21,9 @@ fn checked<T>(name: &'static str, code: cl_int, value: T) -> Result<T> {
 }
 
 macro_rules! method {
-    (status $($row:tt)*) => { method!(@ () [] |name, call| checked(name, call(), ()), [] $($row)*); };
+    (status $($row:tt)*) => {
+        method!(@ () [] |name, call| checked(name, call(), ()), [] $($row)*);
+    };
     (void $($row:tt)*) => {};
     (pointer $($row:tt)*) => { method!(@ *mut c_void [] |_name, call| Ok(call()), [] $($row)*); };
     (info $($row:tt)*) => {
@@ -50,8 +52,8 @@ macro_rules! method {
             checked(name, code, pointer)
         }, [count waits event code] $($row)*);
     };
-    (@ $Return:ty [$($bundle:ident: $Bundle:ty)?] |$label:ident, $call:ident| $body:expr, [$($more:ident)*]
-        $name:ident $function:ident($($arg:ident: $Arg:ty),*)) => {
+    (@ $Return:ty [$($bundle:ident: $Bundle:ty)?] |$label:ident, $call:ident| $body:expr,
+        [$($more:ident)*] $name:ident $function:ident($($arg:ident: $Arg:ty),*)) => {
         #[inline]
         pub unsafe fn $function(self, $($arg: $Arg,)* $($bundle: $Bundle)?) -> Result<$Return> {
             let $label = stringify!($name);

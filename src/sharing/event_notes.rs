@@ -10,7 +10,8 @@ struct Note {
     references: usize,
 }
 
-/// The command type that an event is to report, where the driver knows it as a marker or user event.
+/// The command type that an event is to report, where the driver knows it as a marker or user
+/// event.
 pub struct EventNotes(HandleMap<Note>);
 
 impl EventNotes {

@@ -174,7 +174,8 @@ fn moved_storage(
 ) -> Result<Vec<(usize, gl::Result<Export>)>> {
     for source in aliased.iter().map(|(shared, _)| &shared.source) {
         // New storage would be moved by its export, from under the mapping.
-        let at_risk = matches!(source.description, Description::Bytes(range, None) if !range.immutable && gl.is_mapped(range.buffer));
+        let at_risk = matches!(source.description, Description::Bytes(range, None)
+            if !range.immutable && gl.is_mapped(range.buffer));
         ensure!(
             !at_risk,
             CL_INVALID_GL_OBJECT,

@@ -47,7 +47,8 @@ pub fn of(
         || (offset != 0 && modifier != Modifier::LINEAR)
     {
         return Err(format!(
-            "a {modifier} image with rows of {row_pitch} bytes does not fit the exported {memory_size} bytes"
+            "a {modifier} image with rows of {row_pitch} bytes does not fit the exported \
+             {memory_size} bytes"
         ));
     }
     Ok(Layout {

@@ -98,7 +98,8 @@ impl Properties<'_> {
         ensure!(
             display.is_some() == context.is_some(),
             CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
-            "CL_GL_CONTEXT_KHR and its display (CL_EGL_DISPLAY_KHR or CL_GLX_DISPLAY_KHR) must both be given and not null"
+            "CL_GL_CONTEXT_KHR and its display (CL_EGL_DISPLAY_KHR or CL_GLX_DISPLAY_KHR) must \
+             both be given and not null"
         );
         Ok(display.zip(context).map(|((api, display), context)| Named {
             api,

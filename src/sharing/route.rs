@@ -103,7 +103,8 @@ fn against_zero_copy(facts: &Facts) -> Option<&'static str> {
             && !facts.named_is_current
             && facts.forced.is_none() =>
         {
-            "an export would move the storage from under the bindings of a context that is not current on this thread"
+            "an export would move the storage from under the bindings of a context that is not \
+             current on this thread"
         }
         Description::Image(_)
             if facts.quirks.others_go_on_compressing()

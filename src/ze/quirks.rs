@@ -17,7 +17,8 @@ const XE2: u32 = 20 << 22;
 #[derive(Clone, Copy, Debug)]
 pub struct Quirks {
     /// On Gen9 and Tiger Lake, runtime 22.43 waits for the device in every append to an immediate
-    /// list; 26.27 does not. Regular lists are right everywhere, so all builds before 2024 get them.
+    /// list; 26.27 does not. Regular lists are right everywhere, so all builds before 2024 get
+    /// them.
     pub immediate_lists_block: bool,
     /// Before Xe2 the kernel driver is i915, where each append to an immediate list is a submission
     /// of its own through the kernel. Regular lists send a whole frame, or many launches, in one.

@@ -76,8 +76,9 @@ impl Stream {
         self.needs_barrier = true;
     }
 
-    /// Comes before a command that may read an image. On Intel GPUs no barrier empties the sampler's
-    /// cache, only the start of a submission, so each submission has one such command at most.
+    /// Comes before a command that may read an image. On Intel GPUs no barrier empties the
+    /// sampler's cache, only the start of a submission, so each submission has one such command at
+    /// most.
     pub fn prepare_sampling(&mut self) -> Result<()> {
         if self.has_sampled || self.unsent >= BATCH_LENGTH {
             self.flush()?;
@@ -302,7 +303,8 @@ impl Stream {
         Ok(())
     }
 
-    /// Waits for everything that was sent, which is when the driver writes out what kernels printed.
+    /// Waits for everything that was sent, which is when the driver writes out what kernels
+    /// printed.
     pub fn synchronize(&mut self) -> Result<()> {
         match &mut self.lists {
             Lists::Regular(batches) => batches.synchronize(),

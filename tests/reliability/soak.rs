@@ -34,7 +34,8 @@ fn soak(what: &str, count: usize, step: impl Fn(), settle: impl Fn()) {
     );
     let heap = (heap_after - heap_before) >> 10;
     println!(
-        "{} {}: {count} {what}: descriptors {descriptors:+}, threads {threads:+}, mappings {mappings:+}, heap {heap:+} KiB, resident {resident:+} KiB",
+        "{} {}: {count} {what}: descriptors {descriptors:+}, threads {threads:+}, mappings \
+         {mappings:+}, heap {heap:+} KiB, resident {resident:+} KiB",
         support::rig(),
         log().routes()[0].route
     );

@@ -97,7 +97,8 @@ functions! {
     fn glBindBufferRange(target: GLenum, index: u32, name: u32, offset: isize, size: isize);
     fn glGetBufferParameteri64v(target: GLenum, name: GLenum, value: &mut i64);
     fn glGetNamedBufferParameteriv(buffer: u32, name: GLenum, value: &mut i32);
-    fn glCopyBufferSubData(from: GLenum, to: GLenum, from_offset: isize, to_offset: isize, size: isize);
+    fn glCopyBufferSubData(from: GLenum, to: GLenum, from_offset: isize, to_offset: isize,
+        size: isize);
     fn glMapBufferRange(target: GLenum, offset: isize, size: isize, access: u32) -> *mut c_void;
     fn glUnmapBuffer(target: GLenum) -> u8;
     #[unsafe] fn glBufferData(target: GLenum, size: isize, data: *const c_void, usage: GLenum);
@@ -117,7 +118,8 @@ functions! {
     fn glGetTexLevelParameteriv(target: GLenum, level: i32, name: GLenum, value: &mut i32);
     fn glTexStorage1D(target: GLenum, levels: i32, format: GLenum, width: i32);
     fn glTexStorage2D(target: GLenum, levels: i32, format: GLenum, width: i32, height: i32);
-    fn glTexStorage3D(target: GLenum, levels: i32, format: GLenum, width: i32, height: i32, depth: i32);
+    fn glTexStorage3D(target: GLenum, levels: i32, format: GLenum, width: i32, height: i32,
+        depth: i32);
     fn glCopyImageSubData(from: u32, from_target: GLenum, from_level: i32, from_x: i32, from_y: i32,
         from_z: i32, to: u32, to_target: GLenum, to_level: i32, to_x: i32, to_y: i32, to_z: i32,
         width: i32, height: i32, depth: i32);
@@ -145,8 +147,10 @@ functions! {
     fn glBindFramebuffer(target: GLenum, name: u32);
     fn glCheckFramebufferStatus(target: GLenum) -> GLenum;
     fn glFramebufferRenderbuffer(target: GLenum, attachment: GLenum, kind: GLenum, name: u32);
-    fn glFramebufferTexture2D(target: GLenum, attachment: GLenum, face: GLenum, name: u32, level: i32);
-    fn glFramebufferTextureLayer(target: GLenum, attachment: GLenum, name: u32, level: i32, layer: i32);
+    fn glFramebufferTexture2D(target: GLenum, attachment: GLenum, face: GLenum, name: u32,
+        level: i32);
+    fn glFramebufferTextureLayer(target: GLenum, attachment: GLenum, name: u32, level: i32,
+        layer: i32);
     fn glGetFramebufferAttachmentParameteriv(target: GLenum, attachment: GLenum, name: GLenum,
         value: &mut i32);
     fn glReadBuffer(attachment: GLenum);

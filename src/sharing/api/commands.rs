@@ -27,8 +27,19 @@ struct Command {
 
 macro_rules! commands {
     ($($function:ident: $origin:ident, $direction:ident, $reported_as:ident;)*) => {$(
-        pub unsafe fn $function(door: &'static Door, queue: cl_command_queue, count: cl_uint, mems: *const cl_mem, events: Events) -> Result<()> {
-            let command = Command { origin: Origin::$origin, direction: Direction::$direction, reported_as: $reported_as, native: Driver::$function };
+        pub unsafe fn $function(
+            door: &'static Door,
+            queue: cl_command_queue,
+            count: cl_uint,
+            mems: *const cl_mem,
+            events: Events,
+        ) -> Result<()> {
+            let command = Command {
+                origin: Origin::$origin,
+                direction: Direction::$direction,
+                reported_as: $reported_as,
+                native: Driver::$function,
+            };
             // SAFETY: the same contract.
             unsafe { command.enqueue(door, queue, count, mems, events) }
         }
@@ -117,7 +128,8 @@ impl Command {
         };
         if is_awaited && is_held {
             log::warn!(
-                "the release depends on a user event that is still unset, so it cannot wait: wait for its event before GL uses the objects"
+                "the release depends on a user event that is still unset, so it cannot wait: \
+                 wait for its event before GL uses the objects"
             );
         } else if is_awaited {
             // SAFETY: one event is named.

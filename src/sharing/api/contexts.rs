@@ -120,7 +120,8 @@ fn may_ask_driver(driver: Driver, devices: &[cl_device_id]) -> bool {
             let vendor = driver.platform_of(*device).and_then(|platform| {
                 driver.text(Driver::get_platform_info, platform, CL_PLATFORM_VENDOR)
             });
-            // Intel's runtime 26 crashes, where others refuse, if it cannot reach a current context.
+            // Intel's runtime 26 crashes, where others refuse, if it cannot reach a current
+            // context.
             !vendor.is_ok_and(|vendor| vendor.starts_with("Intel"))
                 || gl::is_current_in_global_scope()
         })

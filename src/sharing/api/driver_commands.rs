@@ -154,7 +154,8 @@ pub unsafe fn enqueue_wait_for_events(
     }
 }
 
-// These two are hooked for the barrier alone, which keeps the child of a fork from waiting for ever.
+// These two are hooked for the barrier alone, which keeps the child of a fork from waiting for
+// ever.
 
 pub unsafe fn finish(door: &Door, queue: cl_command_queue) -> Result<()> {
     // SAFETY: the same contract.
@@ -193,11 +194,19 @@ fn no_map(access: cl_map_flags) -> cl_mem_flags {
 
 /// Each row ends with its images, and the flags that forbid the command on each.
 macro_rules! image_commands {
-    ($($function:ident($($arg:ident: $Arg:ty),*) -> $Return:ty: $($image:ident $forbidden:expr),*;)*) => {$(
-        pub unsafe fn $function(door: &Door, queue: cl_command_queue, $($arg: $Arg,)* events: Events) -> Result<$Return> {
+    ($($function:ident($($arg:ident: $Arg:ty),*) -> $Return:ty:
+        $($image:ident $forbidden:expr),*;)*) => {$(
+        pub unsafe fn $function(
+            door: &Door,
+            queue: cl_command_queue,
+            $($arg: $Arg,)*
+            events: Events,
+        ) -> Result<$Return> {
             $(check_image(door, $image, $forbidden)?;)*
             // SAFETY: the same contract.
-            command(door, queue, events, || unsafe { door.driver.$function(queue, $($arg,)* events) })
+            command(door, queue, events, || unsafe {
+                door.driver.$function(queue, $($arg,)* events)
+            })
         }
     )*};
 }

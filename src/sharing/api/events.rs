@@ -144,7 +144,8 @@ pub unsafe fn set_event_callback(
         .events
         .command(event)
         .is_some_and(|command| command != CL_COMMAND_USER);
-    // SAFETY: the same contract. The box and the reference are the callback's once it is registered.
+    // SAFETY: the same contract. The box and the reference are the callback's once it is
+    // registered.
     unsafe {
         let Some(notify) = notify.filter(|_| is_relabelled) else {
             return door.driver.set_event_callback(event, status, notify, data);

@@ -1,7 +1,8 @@
 //! Checks the type of the handles that the extensions are given.
 //!
-//! A driver may answer a query about a handle of another type from whatever lies at the same offset.
-//! So no pointer from such an answer is followed until a second answer has confirmed the type.
+//! A driver may answer a query about a handle of another type from whatever lies at the same
+//! offset. So no pointer from such an answer is followed until a second answer has confirmed the
+//! type.
 
 use std::sync::Arc;
 

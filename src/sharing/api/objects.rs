@@ -54,7 +54,14 @@ pub unsafe fn create_from_gl_renderbuffer(
 /// Declares a call for the textures of one kind, or of any.
 macro_rules! from_texture {
     ($($function:ident: $only:expr;)*) => {$(
-        pub unsafe fn $function(door: &Door, context: cl_context, flags: cl_mem_flags, target: cl_GLenum, level: cl_GLint, name: cl_GLuint) -> Result<cl_mem> {
+        pub unsafe fn $function(
+            door: &Door,
+            context: cl_context,
+            flags: cl_mem_flags,
+            target: cl_GLenum,
+            level: cl_GLint,
+            name: cl_GLuint,
+        ) -> Result<cl_mem> {
             // SAFETY: the same contract.
             let native = || unsafe { door.driver.$function(context, flags, target, level, name) };
             from_gl(door, context, flags, || texture(target, level, name, $only), native)
@@ -196,7 +203,8 @@ pub unsafe fn create_from_egl_image_khr(
             ensure!(
                 !shape.is_later_layer || flags & CL_MEM_READ_ONLY != 0,
                 CL_INVALID_OPERATION,
-                "GL cannot write to an EGL image of a later face or slice: share it CL_MEM_READ_ONLY"
+                "GL cannot write to an EGL image of a later face or slice: share it \
+                 CL_MEM_READ_ONLY"
             );
         }
         create::share(

@@ -68,9 +68,10 @@ pub fn follow(shared: &SharedObject, export: gl::Result<Export>) -> Result<Link>
         .call(|hidden| hidden.describe_again(source.object, &source.description))?;
     let rebind = |export: Export| {
         let importer = source.context.importer()?;
+        let is_known = matches!(shared.state.lock().link, Link::ZeroCopy(old)
+            if old == Alias::of(&export));
         match now {
-            _ if matches!(shared.state.lock().link, Link::ZeroCopy(old) if old == Alias::of(&export)) =>
-                {}
+            _ if is_known => {}
             Description::Bytes(range, _) => {
                 importer.rebind_buffer(
                     shared.store(),
@@ -80,7 +81,7 @@ pub fn follow(shared: &SharedObject, export: gl::Result<Export>) -> Result<Link>
             }
             Description::Image(image) => {
                 let (image, layout) = verified(source, image, &export)?;
-                let same_order = matches!(source.description, Description::Image(old) if old.format == image.format);
+                let same_order = source.format_for(&image) == image.format;
                 ensure!(
                     same_order,
                     CL_INVALID_OPERATION,

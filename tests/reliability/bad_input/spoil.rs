@@ -84,7 +84,8 @@ const VALUE: Codes = &[CL_INVALID_VALUE];
 const HUGE: usize = usize::MAX;
 const UNKNOWN: usize = 0x7777;
 
-/// Null pointers, sizes that are zero or overflow, and names, flags and properties that do not exist.
+/// Null pointers, sizes that are zero or overflow, and names, flags and properties that do not
+/// exist.
 fn values(entry: &Entry, (name, c_type): Parameter) -> Vec<(&'static str, usize, Codes)> {
     let null = |codes: Codes| ("null", 0, codes);
     let zero = |codes: Codes| ("zero", 0, codes);

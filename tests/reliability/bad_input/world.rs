@@ -125,8 +125,8 @@ impl World {
             .map(|(_, handle, _)| handle)
     }
 
-    /// The driver's own slot, since the loader would answer for a bad first argument. For the layer,
-    /// the loader's function, or null if it has none.
+    /// The driver's own slot, since the loader would answer for a bad first argument. For the
+    /// layer, the loader's function, or null if it has none.
     pub fn function(&self, entry: &Entry) -> usize {
         let (name, platform) = (
             CString::new(entry.name).unwrap(),

@@ -186,7 +186,8 @@ impl Lane {
         }
         self.printing += usize::from(flight.work.prints());
         if let Some(event) = &flight.event {
-            // Another queue may wait for the signal on the device only if that is all there is to wait for.
+            // Another queue may wait for the signal on the device only if that is all there is to
+            // wait for.
             let signal = flight
                 .signal
                 .clone()
@@ -259,7 +260,8 @@ impl Lane {
         let last = *through.as_ref().unwrap_or(&self.last);
         let count = (last + 1).saturating_sub(self.first()) as usize;
         if through.is_err() && count > 0 {
-            // A device that was only given up on still runs what it has. A lost one answers at once.
+            // A device that was only given up on still runs what it has. A lost one answers at
+            // once.
             let _ = self.stream.synchronize();
         }
         if self.is_printing() {

@@ -220,7 +220,8 @@ impl Transfer {
 
     pub(super) fn encode(&mut self, encoder: &mut Encoder) -> Result<()> {
         let extent = self.extent;
-        // SAFETY: the command keeps its places until it is complete, and the application its memory.
+        // SAFETY: the command keeps its places until it is complete, and the application its
+        // memory.
         unsafe {
             match &self.operation {
                 _ if extent.volume() == 0 => {}

@@ -10,8 +10,8 @@ use crate::ze;
 
 /// A kernel with the arguments and sizes that it had when it was enqueued.
 pub trait Launch: Send + Sync {
-    /// Appends the launch, which signals `signal` when it ends. This may run long after the enqueue,
-    /// on any thread, and runs under the queue's lock.
+    /// Appends the launch, which signals `signal` when it ends. This may run long after the
+    /// enqueue, on any thread, and runs under the queue's lock.
     ///
     /// # Safety
     /// `self` and `signal` are kept until the launch has run.
