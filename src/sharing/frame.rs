@@ -40,6 +40,13 @@ impl Frame<'_> {
         meet_group(self.objects, current)
     }
 
+    /// Whether GL has to copy any of the objects.
+    pub fn copies(&self) -> bool {
+        self.objects
+            .iter()
+            .any(|shared| !matches!(shared.state.lock().link, Link::ZeroCopy(_)))
+    }
+
     /// Enqueues the command. Its event is made only if `wants_event`.
     ///
     /// An object that is already on the far side is left alone: a copy would overwrite newer

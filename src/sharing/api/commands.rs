@@ -105,17 +105,19 @@ impl Command {
             .gl
             .as_ref()
             .filter(|_| self.origin == Origin::Gl && !frame.objects.is_empty());
-        let (order, is_awaited) = match self.direction {
-            Direction::ToOpenCl => {
-                frame.meet_gl(group.and_then(|group| group.current()).as_ref())?;
-                (Order::Barrier, false)
-            }
-            // Later GL commands of this thread must see the result.
-            Direction::ToGl => (
-                Order::Marker,
-                settings::get().implicit_sync
-                    && group.is_some_and(|group| group.current().is_some()),
-            ),
+        let current = group.and_then(|group| group.current());
+        let is_release = self.direction == Direction::ToGl;
+        if !is_release {
+            frame.meet_gl(current.as_ref())?;
+        }
+        // Later GL commands of this thread must see a release's result, and must not pull an
+        // object from under an acquire's copy.
+        let is_awaited =
+            current.is_some() && settings::get().implicit_sync && (is_release || frame.copies());
+        let order = if is_release {
+            Order::Marker
+        } else {
+            Order::Barrier
         };
         let event = frame.enqueue(self.direction, waits, is_awaited || events.wants_event())?;
         let handed_out = event
@@ -126,7 +128,12 @@ impl Command {
         let Some(event) = event else {
             return Ok(());
         };
-        if is_awaited && is_held {
+        if !is_release {
+            if is_awaited && !is_held {
+                // SAFETY: one event is named. A failure is that event's to report.
+                let _ = unsafe { door.driver.wait_for_events(1, &event.raw()) };
+            }
+        } else if is_awaited && is_held {
             log::warn!(
                 "the release depends on a user event that is still unset, so it cannot wait: \
                  wait for its event before GL uses the objects"
