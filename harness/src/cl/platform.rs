@@ -66,6 +66,9 @@ impl Platform {
     }
 
     pub fn devices_of_type(&self, kind: cl_device_type) -> Result<Vec<Device>> {
+        // PoCL 3.1 finds no device for one thread while another is asking for the first time.
+        static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock();
         let none = sys::CL_DEVICE_NOT_FOUND;
         // SAFETY: `enumerate` passes room for as many handles as it asks for.
         let handles = enumerate("clGetDeviceIDs", none, |count, out, count_ret| unsafe {
