@@ -158,6 +158,10 @@ static ze_result_t find_memory(ze_image_handle_t image, const struct extensions 
         return OK;
     }
     size_t size = image->surface.slice_pitch * image->extent[2];
+    // A GPU drops a write outside an image and the CPU runtime does not. Rows to the end of a tile
+    // catch those of kernels that round their range up to whole work-groups.
+    if (image->type == ZE_IMAGE_TYPE_2D)
+        size = image->surface.row_pitch * roundup(image->extent[1], 32);
     if (size <= switches.memory)
         image->allocation = new_allocation(ZE_MEMORY_TYPE_HOST, size, 0);
     return image->allocation ? OK : FAILURE(OUT_OF_DEVICE_MEMORY);

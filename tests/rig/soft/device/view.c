@@ -1,10 +1,16 @@
 // Images and samplers as the CPU runtime's kernels take them.
 #include "memory.h"
 
+// The runtime works in the texels where they are, at any alignment. It cannot write sRGB.
+static cl_mem_flags flags_of(ze_image_handle_t image) {
+    cl_channel_order order = image->format.image_channel_order;
+    bool srgb = order == CL_sRGBA || order == CL_sBGRA;
+    return CL_MEM_USE_HOST_PTR | (srgb ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE);
+}
+
 static cl_mem buffer_view(ze_image_handle_t image) {
-    cl_mem buffer =
-        cpu.api->clCreateBuffer(cpu.context, CL_MEM_USE_HOST_PTR,
-                                image->extent[0] * image->texel_size, image->texels, NULL);
+    cl_mem buffer = cpu.api->clCreateBuffer(
+        cpu.context, flags_of(image), image->extent[0] * image->texel_size, image->texels, NULL);
     cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, image->extent[0], .buffer = buffer};
     cl_mem view = cpu.api->clCreateImage(cpu.context, 0, &image->format, &shape, NULL, NULL);
     cpu.api->clReleaseMemObject(buffer);
@@ -29,7 +35,6 @@ static cl_image_desc shape_of(ze_image_handle_t image) {
     }
 }
 
-// The runtime works in the texels where they are, at any alignment. It cannot write sRGB.
 static cl_mem new_view(ze_image_handle_t image, enum view view) {
     if (view == BUFFER_VIEW)
         return buffer_view(image);
@@ -37,9 +42,8 @@ static cl_mem new_view(ze_image_handle_t image, enum view view) {
     cl_image_desc shape = shape_of(image);
     if (view == DEPTH_VIEW && format.image_channel_order == CL_R)
         format.image_channel_order = CL_DEPTH;
-    bool srgb = format.image_channel_order == CL_sRGBA || format.image_channel_order == CL_sBGRA;
-    cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (srgb ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE);
-    return cpu.api->clCreateImage(cpu.context, flags, &format, &shape, image->texels, NULL);
+    return cpu.api->clCreateImage(cpu.context, flags_of(image), &format, &shape, image->texels,
+                                  NULL);
 }
 
 cl_mem image_view(ze_image_handle_t image, enum view view) {
