@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use super::Product;
+use crate::lock::Mutex;
 use crate::settings;
 
 pub type Key = [u8; blake3::OUT_LEN];
@@ -40,9 +41,15 @@ const UNFINISHED: &str = ".zeglass-unfinished-";
 /// An unfinished file of this age was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(3600);
 
+/// Reading a full directory takes longer than many a build, so a process makes room for this share
+/// of the limit at a time.
+const SHARES: u64 = 32;
+
 pub struct Cache {
     directory: PathBuf,
     limit: u64,
+    /// The bytes that this process may still write before it looks at the directory again.
+    allowance: Mutex<u64>,
 }
 
 /// The user's cache, unless it is switched off or cannot be used.
@@ -70,7 +77,11 @@ fn default_directory() -> Option<PathBuf> {
 impl Cache {
     fn open(directory: &Path, limit: u64) -> io::Result<Self> {
         let directory = std::path::absolute(directory)?;
-        let cache = Self { directory, limit };
+        let cache = Self {
+            directory,
+            limit,
+            allowance: Mutex::new(0),
+        };
         cache.prepare_directory()?;
         Ok(cache)
     }
@@ -120,14 +131,26 @@ impl Cache {
     }
 
     fn write(&self, key: &Key, entry: &[u8]) -> io::Result<()> {
-        let room = self.limit.checked_sub(entry.len() as u64);
-        let room = room.ok_or_else(|| io::Error::other("it is larger than ZEGLASS_CACHE_SIZE"))?;
         self.prepare_directory()?;
-        self.shrink_to(room)?;
+        self.make_room(entry.len() as u64)?;
         // Readers see the whole entry or none. After a power cut, the checksum tells.
         let mut file = tempfile::NamedTempFile::with_prefix_in(UNFINISHED, &self.directory)?;
         file.write_all(entry)?;
         file.persist(self.path(key))?;
+        Ok(())
+    }
+
+    fn make_room(&self, size: u64) -> io::Result<()> {
+        let mut allowance = self.allowance.lock();
+        if size > *allowance {
+            let wanted = size.max(self.limit / SHARES);
+            let room = self.limit.checked_sub(wanted);
+            self.shrink_to(
+                room.ok_or_else(|| io::Error::other("it is larger than ZEGLASS_CACHE_SIZE"))?,
+            )?;
+            *allowance = wanted;
+        }
+        *allowance -= size;
         Ok(())
     }
 
@@ -217,6 +240,39 @@ mod tests {
         let kept = [1, 2, 3].map(|byte| cache.load(&[byte; 32]).is_some());
         assert_eq!(kept, [true, false, true]);
         assert!(foreign.exists());
+    }
+
+    #[test]
+    fn many_small_entries_fill_the_cache_and_never_exceed_it() {
+        const LIMIT: u64 = 100_000;
+        let (_directory, cache) = cache(LIMIT);
+        let size = || -> u64 {
+            let files = fs::read_dir(&cache.directory).unwrap().flatten();
+            files.map(|file| file.metadata().unwrap().len()).sum()
+        };
+        for byte in 0..200 {
+            cache.store(&[byte; 32], &product(byte));
+            assert!(size() <= LIMIT);
+        }
+        assert!(size() > LIMIT * 9 / 10);
+    }
+
+    #[test]
+    fn a_reader_never_sees_part_of_an_entry() {
+        let (_directory, cache) = cache(1 << 30);
+        let large = |byte| Product {
+            code: vec![byte; 1 << 20],
+            log: String::new(),
+        };
+        cache.store(&[1; 32], &large(0));
+        std::thread::scope(|scope| {
+            let writer = scope.spawn(|| (1..30).for_each(|n| cache.store(&[1; 32], &large(n))));
+            while !writer.is_finished() {
+                let found = cache.load(&[1; 32]).unwrap();
+                assert!(found == large(found.code[0]));
+            }
+        });
+        assert_eq!(fs::read_dir(&cache.directory).unwrap().count(), 1);
     }
 
     #[test]

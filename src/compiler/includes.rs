@@ -27,6 +27,9 @@ const UNFORESEEABLE: [&str; 7] = [
     "??/",
 ];
 
+/// The compiler looks here after the directories that it was given.
+const SYSTEM: [&str; 2] = ["/usr/local/include", "/usr/include"];
+
 const DIRECTIVES: [&[u8]; 4] = [b"include", b"include_next", b"import", b"embed"];
 
 /// Gives `found` each file that `texts` may include, directly or not, with its contents. `None` if
@@ -40,6 +43,7 @@ pub fn visit<'a>(
     for text in texts {
         pending.push((PathBuf::new(), names(text)?));
     }
+    let directories = &[directories, &SYSTEM.map(PathBuf::from)].concat();
     let mut seen = HashSet::new();
     let (mut look_ups, mut room) = (0..MAX_LOOK_UPS, MAX_BYTES);
     while let Some((beside, wanted)) = pending.pop() {
@@ -174,6 +178,14 @@ mod tests {
         })
         .unwrap();
         assert_eq!(read, b"#include \"b.h\"#include \"../sub/a.h\"");
+    }
+
+    #[test]
+    fn a_header_of_the_system_is_found() {
+        let mut found = Vec::new();
+        let texts = [&b"#include <sysexits.h>"[..]];
+        visit(texts, &[], |path, _| found.push(path.to_owned())).unwrap();
+        assert_eq!(found, [Path::new("/usr/include/sysexits.h")]);
     }
 
     proptest! {

@@ -12,6 +12,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
+use memchr::memmem;
+
 use super::{Failure, Header, Product, Unit, source};
 use crate::settings;
 
@@ -34,16 +36,17 @@ const CHATTER: [&str; 3] = [
 pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Product, Failure> {
     // Private, and removed on every way out.
     let directory = tempfile::Builder::new()
-        .prefix("zeglass-")
+        .prefix("zeglass-build.")
         .permissions(Permissions::from_mode(0o700))
         .tempdir()
         .map_err(no_scratch_space)?;
     let scratch = directory.path();
     let headers = write_headers(scratch, unit.headers)?;
     let mut command = command(program, scratch, text).map_err(no_scratch_space)?;
+    let search = search_path(unit, scratch, headers.as_deref()).map_err(no_scratch_space)?;
     command
         .arg("-options")
-        .arg(options(unit, scratch, headers.as_deref()).map_err(no_scratch_space)?)
+        .arg(options(unit, &search))
         .arg("-internal_options")
         .arg(language(unit));
 
@@ -59,7 +62,7 @@ pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Product, Failure>
     let status = child.wait().ok();
 
     let output = fs::read(scratch.join("log")).map_err(no_scratch_space)?;
-    let log = tidy(&String::from_utf8_lossy(&output), headers.as_deref());
+    let log = tidy(&String::from_utf8_lossy(&output), &search);
     match fs::read(scratch.join("program.spv")) {
         Ok(code) if status.is_none_or(|status| status.success()) => Ok(Product { code, log }),
         _ => Err(rejection(program, status, log)),
@@ -122,30 +125,45 @@ fn write_headers(scratch: &Path, headers: &[Header]) -> Result<Option<PathBuf>, 
     Ok(Some(root))
 }
 
-fn options(unit: &Unit, scratch: &Path, headers: Option<&Path>) -> io::Result<OsString> {
+/// A directory to include from.
+struct Directory {
+    given_as: PathBuf,
+    /// What the log calls it.
+    shown_as: PathBuf,
+}
+
+fn search_path(unit: &Unit, scratch: &Path, headers: Option<&Path>) -> io::Result<Vec<Directory>> {
+    let named = unit.options.include_directories.iter();
+    let all = (headers.map(|root| (root, Path::new(""))).into_iter())
+        .chain(named.map(|path| (path.as_path(), path.as_path())));
+    let directory = |(index, (path, shown_as)): (usize, (&Path, &Path))| {
+        let mut given_as = path.to_owned();
+        if confuses_ocloc(path) {
+            given_as = scratch.join(format!("include-{index}"));
+            symlink(std::path::absolute(path)?, &given_as)?;
+        }
+        let shown_as = shown_as.into();
+        Ok(Directory { given_as, shown_as })
+    };
+    all.enumerate().map(directory).collect()
+}
+
+/// Its parser cannot escape quotes, and it looks for some of its flags anywhere in the line.
+fn confuses_ocloc(path: &Path) -> bool {
+    let path = path.as_os_str().as_bytes();
+    ["\"", "'", "\\", " -", "-cmc"]
+        .iter()
+        .any(|part| memmem::find(path, part.as_bytes()).is_some())
+}
+
+fn options(unit: &Unit, search: &[Directory]) -> OsString {
     // Type names are always asked for: they make the messages about a wrong argument readable.
     let flags = [&["-cl-kernel-arg-info"], &unit.options.front_end[..]].concat();
     let mut line = OsString::from(flags.join(" "));
-    let named = unit
-        .options
-        .include_directories
-        .iter()
-        .map(PathBuf::as_path);
-    for (index, mut directory) in headers.into_iter().chain(named).enumerate() {
-        // The compiler's own parser cannot escape these, so such a directory gets another name.
-        let alias = scratch.join(format!("include-{index}"));
-        if directory
-            .as_os_str()
-            .as_bytes()
-            .iter()
-            .any(|byte| b"\"'\\".contains(byte))
-        {
-            symlink(std::path::absolute(directory)?, &alias)?;
-            directory = &alias;
-        }
-        line.extend([" -I \"".as_ref(), directory.as_os_str(), "\"".as_ref()]);
+    for Directory { given_as, .. } in search {
+        line.extend([" -I \"".as_ref(), given_as.as_os_str(), "\"".as_ref()]);
     }
-    Ok(line)
+    line
 }
 
 fn language(unit: &Unit) -> String {
@@ -155,11 +173,12 @@ fn language(unit: &Unit) -> String {
 }
 
 /// The compiler's messages, without what only concerns how we ran it.
-fn tidy(output: &str, headers: Option<&Path>) -> String {
+fn tidy(output: &str, search: &[Directory]) -> String {
     let is_message = |line: &&str| !CHATTER.iter().any(|start| line.starts_with(start));
     let mut log: String = output.split_inclusive('\n').filter(is_message).collect();
-    if let Some(headers) = headers {
-        log = log.replace(&format!("{}/", headers.display()), "");
+    for Directory { given_as, shown_as } in search {
+        let prefix = |path: &Path| path.join("").display().to_string();
+        log = log.replace(&prefix(given_as), &prefix(shown_as));
     }
     log.truncate(log.trim_end().len());
     if !log.is_empty() {

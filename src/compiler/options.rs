@@ -8,6 +8,8 @@ use std::path::PathBuf;
 /// The longest option string, in bytes.
 pub const MAX_SIZE: usize = 1 << 20;
 
+pub const ROUNDED_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+
 /// The call that the options were given to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -56,7 +58,7 @@ const FLAGS: &[(&str, Audience)] = &[
     ("-cl-single-precision-constant", Audience::Front),
     ("-cl-uniform-work-group-size", Audience::Front),
     ("-cl-denorms-are-zero", Audience::Relaxing),
-    ("-cl-fp32-correctly-rounded-divide-sqrt", Audience::Both),
+    (ROUNDED_DIVISION, Audience::Both),
     ("-cl-mad-enable", Audience::Relaxing),
     ("-cl-no-signed-zeros", Audience::Relaxing),
     ("-cl-unsafe-math-optimizations", Audience::Relaxing),

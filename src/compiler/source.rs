@@ -106,7 +106,9 @@ fn language_prelude(options: &Options, macros: &[&str]) -> String {
         .contains(&"__opencl_c_images")
         .then_some("__IMAGE_SUPPORT__");
     let mut prelude = String::new();
-    for name in PRESUMED.split(' ').filter(applies) {
+    // OpenCL C 2.0 defines its own features, also those that the device lacks.
+    let is_unwanted = |name: &&str| applies(name) || !macros.contains(name);
+    for name in PRESUMED.split(' ').filter(is_unwanted) {
         prelude += &format!("#undef {name}\n");
     }
     for name in macros.iter().copied().chain(images).filter(applies) {

@@ -33,6 +33,8 @@ pub struct Properties {
     pub max_allocation: u64,
     pub max_fill_pattern: usize,
     pub imports_dma_buf: bool,
+    /// Kernels may use atomic operations on host memory, which some discrete GPUs cannot.
+    pub has_host_atomics: bool,
     pub nanoseconds_per_tick: f64,
     pub(super) compute_ordinal: u32,
 }
@@ -88,6 +90,10 @@ impl Device {
         Ok(device)
     }
 
+    pub fn newest_spirv_minor(&self) -> u32 {
+        self.properties.module.spirvVersionSupported & 0xffff
+    }
+
     pub fn has_images(&self) -> bool {
         self.properties.image.maxImageDims2D > 0
     }
@@ -110,6 +116,7 @@ impl Properties {
             let memory_size = memories.iter().map(|memory| memory.totalSize).sum();
             let caches = optional(query_all!(zeDeviceGetCacheProperties(raw)))?.unwrap_or_default();
             let external = optional(query!(zeDeviceGetExternalMemoryProperties(raw)))?;
+            let access = query!(zeDeviceGetMemoryAccessProperties(raw))?;
             let pci = optional(query!(zeDevicePciGetPropertiesExt(raw)))?;
             let ip_version = ip_version(driver, raw)?;
             let quirks = Quirks::of(driver, core.vendorId, ip_version);
@@ -147,6 +154,8 @@ impl Properties {
                 imports_dma_buf: external.is_some_and(|external| {
                     external.memoryAllocationImportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF != 0
                 }),
+                has_host_atomics: access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC
+                    != 0,
                 nanoseconds_per_tick: tick_length(raw, core.timerResolution)?,
                 compute_ordinal: ordinal as u32,
             }))

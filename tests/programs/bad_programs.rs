@@ -165,3 +165,55 @@ fn what_is_not_a_whole_spirv_module_is_refused() {
         }
     });
 }
+
+#[test]
+fn spirv_that_is_too_new_fails_the_build_with_both_versions() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let mut il = spirv_of(&gpu.compile(ANSWER, "-DANSWER=1", &[]).unwrap());
+        il[5] = 6;
+        assert_fails(
+            gpu.context.program_from_il(&il).unwrap().build(""),
+            CL_BUILD_PROGRAM_FAILURE,
+            &["is SPIR-V 1.6", "takes up to 1."],
+        );
+        il[6] = 2;
+        assert_code(gpu.context.program_from_il(&il), CL_INVALID_VALUE);
+    });
+}
+
+#[test]
+fn a_function_that_two_objects_define_is_named() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let twin = "int twin(void) { return 1; }";
+        let [first, second] = [&format!("{twin}{ANSWER}"), twin]
+            .map(|source| gpu.compile(source, "-DANSWER=twin()", &[]).unwrap());
+        assert_fails(
+            gpu.link(&[&first, &second], ""),
+            CL_LINK_PROGRAM_FAILURE,
+            &["twin"],
+        );
+    });
+}
+
+#[test]
+fn too_much_local_memory_is_refused_with_both_sizes() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let limit = gpu.device.info::<u64>(CL_DEVICE_LOCAL_MEM_SIZE).unwrap();
+        let source = "kernel void answer(global int *out) {
+            local int all[1 << 18];
+            all[get_local_id(0)] = *out;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            *out = all[*out];
+        }";
+        // Some drivers object to the build, and others leave it to the launch.
+        let outcome = gpu.context.build(source, "").and_then(|program| {
+            gpu.queue
+                .run(&program.kernel("answer")?, &[&gpu.zeros::<i32>(1)], &[1])
+        });
+        assert!(outcome.is_err());
+        log().assert_has(&["1048576 bytes of local memory", &limit.to_string()]);
+    });
+}

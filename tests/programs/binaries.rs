@@ -37,3 +37,26 @@ fn a_version_1_binary_opens_and_runs_without_a_compiler() {
         );
     });
 }
+
+#[test]
+fn threads_may_race_to_make_kernels_of_a_binary_that_was_never_built() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let binary = binary_of(&gpu.build(ANSWER, "-DANSWER=42"));
+        for _ in 0..10 {
+            let program = gpu
+                .context
+                .program_from_binary(gpu.device, &binary)
+                .unwrap();
+            let start = std::sync::Barrier::new(4);
+            std::thread::scope(|scope| {
+                for _ in 0..4 {
+                    scope.spawn(|| {
+                        start.wait();
+                        assert_eq!(gpu.answer(&program), 42);
+                    });
+                }
+            });
+        }
+    });
+}

@@ -217,25 +217,6 @@ fn shared_virtual_memory_is_reached_directly_and_through_pointers() {
 }
 
 #[test]
-fn printf_has_printed_when_its_launch_is_complete() {
-    let child = Process::new().output(|| {
-        let gpu = Gpu::new();
-        let source =
-            r#"kernel void say(int n) { printf("%d %s %v2d\n", n, "apples", (int2)(1, 2)); }"#;
-        let kernel = gpu.build(source, "").kernel("say").unwrap();
-        gpu.queue.run(&kernel, &[&3], &[1]).unwrap().wait().unwrap();
-        // SAFETY: null stands for every stream.
-        unsafe { libc::fflush(ptr::null_mut()) };
-        println!("complete");
-    });
-    assert_eq!(
-        child.stdout, "3 apples 1,2\ncomplete\n",
-        "{}",
-        child.stderr.text
-    );
-}
-
-#[test]
 fn a_kernel_runs_on_each_device_that_its_program_is_built_for() {
     Process::new().env("SOFTZE_DEVICES", "2").run(|| {
         let devices = Platform::first().unwrap().devices().unwrap();

@@ -4,6 +4,7 @@
 //! also run on Intel's real driver. `runs` says which modules run where.
 
 mod applications;
+mod atomics;
 mod bad_arguments;
 mod bad_programs;
 mod binaries;
@@ -13,6 +14,7 @@ mod host_process;
 mod large;
 mod launches;
 mod linking;
+mod printing;
 mod queries;
 mod ranges;
 mod real_driver;

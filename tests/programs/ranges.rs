@@ -102,3 +102,32 @@ fn program_scope_variables_are_never_split_by_a_rebuild() {
         log().assert_has(&["program-scope variables"]);
     });
 }
+
+#[test]
+fn neither_a_constant_table_nor_another_kernel_prevents_a_launch() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let dimensions =
+            "kernel void dimensions(global int *out) { *out = table[get_work_dim()]; }";
+        for (source, name, expected) in [
+            (
+                format!("const global int table[] = {{0, 10, 20}}; {dimensions}"),
+                "dimensions",
+                20,
+            ),
+            (
+                format!(
+                    "global int table[] = {{7}}; {dimensions}
+                    kernel void first(global int *out) {{ *out = ++table[0]; }}"
+                ),
+                "first",
+                8,
+            ),
+        ] {
+            let kernel = gpu.build(&source, "-cl-std=CL3.0").kernel(name).unwrap();
+            let out = gpu.zeros::<i32>(1);
+            gpu.queue.run(&kernel, &[&out], &[1, 1]).unwrap();
+            assert_eq!(gpu.read::<i32>(&out), [expected]);
+        }
+    });
+}

@@ -49,6 +49,41 @@ fn native_code_comes_back_from_a_binary_and_from_the_cache() {
 }
 
 #[test]
+fn another_gpu_rebuilds_a_binary_and_passes_over_the_cache() {
+    let scratch = Scratch::new();
+    scratch.process().run(|| {
+        scratch.write(
+            "binary",
+            binary_of(&Gpu::new().build(ANSWER, "-DANSWER=42")),
+        );
+    });
+    let tiger_lake = scratch
+        .process()
+        .env("SIM_DEVICE", "tgl")
+        .env("SIM_PCI_ID", "0x9a49");
+    tiger_lake.env("SIM_REVISION", "0x01").run(|| {
+        let gpu = Gpu::new();
+        gpu.answer(&gpu.load(&scratch.read("binary")));
+        let log = log();
+        log.assert_has(&["native code is for another driver, device"]);
+        log.assert_has(&["the driver compiles"]);
+    });
+}
+
+/// One SPIR-V instruction cannot hold it, so the front end splits it in a way of Intel's own.
+#[test]
+fn a_table_of_65536_elements_compiles() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let table = String::from_iter((0..65_536).map(|n| format!("{},", n % 251)));
+        let source = format!("constant int table[] = {{{table}}};\n{ANSWER}");
+        let program = gpu.build(&source, "-DANSWER=table[*out]");
+        assert!(binary_of(&program).len() > 2 * 4 * 65_536);
+        gpu.answer(&program);
+    });
+}
+
+#[test]
 fn objects_link_with_every_standard_option() {
     const OPTIONS: &str = "-g -cl-opt-disable -cl-denorms-are-zero \
         -cl-fp32-correctly-rounded-divide-sqrt \

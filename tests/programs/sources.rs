@@ -56,6 +56,47 @@ fn include_paths_may_be_relative_and_hold_spaces_and_quotes() {
 }
 
 #[test]
+fn an_include_path_may_look_like_the_compilers_flags() {
+    let scratch = Scratch::new();
+    scratch.process().run(|| {
+        let gpu = Gpu::new();
+        for name in ["lib-cmc", "a -g b"] {
+            let header = scratch.write(&format!("{name}/a.h"), "#warning mind\n#define ANSWER 4");
+            let options = format!("-I \"{}\"", scratch.join(name).display());
+            let program = gpu.build(&format!("#include <a.h>\n{ANSWER}"), &options);
+            assert_eq!(gpu.answer(&program), 4);
+            let log = program.log().unwrap();
+            assert!(log.contains(&format!("{}:1:2", header.display())), "{log}");
+        }
+    });
+}
+
+#[test]
+fn no_language_version_claims_a_feature_that_the_device_lacks() {
+    const SOURCE: &str = "
+        #if defined __opencl_c_pipes || defined __opencl_c_device_enqueue \\
+            || defined __opencl_c_atomic_scope_all_devices || !defined __opencl_c_images
+        #error claimed
+        #endif
+        kernel void answer(global int *out) { *out = 1; }";
+    isolated(|| {
+        let gpu = Gpu::new();
+        for option in ["-cl-std=CL2.0", "-cl-std=CL3.0"] {
+            assert_eq!(gpu.answer(&gpu.build(SOURCE, option)), 1);
+        }
+    });
+}
+
+#[test]
+fn rounding_that_the_device_does_not_promise_earns_a_warning() {
+    isolated(|| {
+        let options = "-DANSWER=1 -cl-fp32-correctly-rounded-divide-sqrt";
+        let log = Gpu::new().build(ANSWER, options).log().unwrap();
+        assert!(log.contains("the device does not promise it"), "{log}");
+    });
+}
+
+#[test]
 fn each_language_version_can_be_chosen() {
     isolated(|| {
         let gpu = Gpu::new();

@@ -232,3 +232,28 @@ fn the_contexts_callback_hears_the_cause() {
         Ok(())
     });
 }
+
+#[test]
+fn an_image_without_slices_takes_no_slice_pitch() {
+    test(|on| {
+        let (kind, size) = (CL_MEM_OBJECT_IMAGE2D, [1usize; 3]);
+        let image = on.context.image(0, kind, Format::RGBA8, size)?;
+        let (image, mut texel) = (image.raw(), 0u32);
+        let (corner, texel) = ([0usize; 3], (&raw mut texel).cast());
+        let (origin, size) = (corner.as_ptr(), size.as_ptr());
+        let read = enqueue!(
+            on.queue,
+            &[],
+            clEnqueueReadImage(image, CL_TRUE, origin, size, 4, 4, texel)
+        );
+        let write = enqueue!(
+            on.queue,
+            &[],
+            clEnqueueWriteImage(image, CL_TRUE, origin, size, 4, 4, texel)
+        );
+        assert_code(read, CL_INVALID_VALUE);
+        assert_code(write, CL_INVALID_VALUE);
+        log().assert_has(&["its slice pitch is 0 and not 4"]);
+        Ok(())
+    });
+}

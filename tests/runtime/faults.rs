@@ -121,3 +121,21 @@ fn a_lost_device_fails_the_events_and_wakes_every_waiter() {
         Ok(())
     });
 }
+
+#[test]
+fn a_lost_device_fails_the_commands_that_wait_for_a_user_event() {
+    test(|on| {
+        let (never, buffer) = (on.context.user_event()?, on.context.buffer(0, 4)?);
+        let other = on.queue_with(0)?;
+        let held = [other.barrier(&[&never])?, other.fill(&buffer, 1u32, 0, 4)?];
+        std::thread::scope(|scope| {
+            scope.spawn(|| assert!(other.finish().is_err()));
+            scope.spawn(|| assert!(held[1].wait().is_err()));
+            device_switch("LOSE", 1);
+            assert_code(on.queue.read::<u8>(&buffer), CL_OUT_OF_RESOURCES);
+        });
+        assert_eq!(held.map(|e| e.status().unwrap()), [CL_OUT_OF_RESOURCES; 2]);
+        assert_code(other.marker(&[&never]), CL_OUT_OF_RESOURCES);
+        Ok(())
+    });
+}

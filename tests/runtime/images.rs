@@ -289,3 +289,56 @@ fn every_listed_format_can_be_made_and_filled() {
         Ok(())
     });
 }
+
+#[test]
+fn a_kernel_reads_every_listed_format_of_every_type() {
+    const READERS: &str = "
+        #define READ(n, type, at) kernel void read##n(read_only type from, int sort, global float *out) \
+            { *out = sort == 0 ? read_imagef(from, at).x \
+                   : sort == 1 ? (float)read_imagei(from, at).x : read_imageui(from, at).x; }
+        READ(0, image1d_t, 1) READ(1, image1d_buffer_t, 1) READ(2, image1d_array_t, (int2)1)
+        READ(3, image2d_t, (int2)1) READ(4, image2d_array_t, (int4)1) READ(5, image3d_t, (int4)1)
+        kernel void depth3(read_only image2d_depth_t from, int sort, global float *out)
+            { *out = read_imagef(from, (int2)1); }
+        kernel void depth4(read_only image2d_array_depth_t from, int sort, global float *out)
+            { *out = read_imagef(from, (int4)1); }";
+    test(|on| {
+        let (context, flags) = (&on.context, CL_MEM_READ_ONLY);
+        let (program, out) = (
+            context.build(READERS, "-cl-std=CL3.0")?,
+            context.buffer(0, 4)?,
+        );
+        for (index, (kind, size)) in SHAPES.into_iter().enumerate() {
+            let formats = context.image_formats(flags, kind)?;
+            assert!(formats.len() >= 37);
+            for format in formats {
+                let image = match kind {
+                    CL_MEM_OBJECT_IMAGE1D_BUFFER => {
+                        let buffer = context.buffer(flags, 16 * size[0])?;
+                        context.buffer_image(&buffer, format, size[0])?
+                    }
+                    _ => context.image(flags, kind, format, size)?,
+                };
+                let (sort, red, expected) = match format.channel_type {
+                    CL_SIGNED_INT8..=CL_SIGNED_INT32 => (1, -7i32 as u32, -7.0),
+                    CL_UNSIGNED_INT8..=CL_UNSIGNED_INT32 => (2, 7, 7.0),
+                    _ => (0, 0.25f32.to_bits(), 0.25),
+                };
+                on.queue.fill_image(&image, [red, 0, 0, 0], [0; 3], size)?;
+                let name = if format.order == CL_DEPTH {
+                    "depth"
+                } else {
+                    "read"
+                };
+                let kernel = program.kernel(&format!("{name}{index}"))?;
+                on.queue.run(&kernel, &[&image, &sort, &out], &[1])?;
+                let found = on.queue.read::<f32>(&out)?[0];
+                assert!(
+                    (found - expected).abs() < 0.005,
+                    "{kind:#x} {format:?}: {found}"
+                );
+            }
+        }
+        Ok(())
+    });
+}

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use harness::cl::sys::*;
 use harness::cl::{Format, Result};
-use support::{Process, Usage, device_count, isolated};
+use support::{Process, Usage, assert_same, device_count, device_switch, isolated};
 
-use crate::fixture::{Fixture, eventually, test_in};
+use crate::fixture::{Fixture, eventually, pattern, start_write, test, test_in};
 
 static DESTROYED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
@@ -49,6 +49,38 @@ fn a_callback_may_release_everything() {
         eventually("the context's destructor", || {
             *DESTROYED.lock().unwrap() == [9]
         });
+    });
+}
+
+#[test]
+fn a_queue_that_nobody_waits_for_lets_go_of_released_buffers() {
+    test(|on| {
+        let (other, before) = (on.queue_with(0)?, device_count("allocation"));
+        for _ in 0..40 {
+            let buffer = on.context.buffer(0, 16 << 20)?;
+            let filled = on.queue.fill(&buffer, 1u8, 0, 1)?;
+            // The device has run the command, but its own queue has not been asked.
+            other.marker(&[&filled])?.wait()?;
+            assert!(device_count("allocation") - before <= 2);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn writes_behind_a_slow_command_pin_a_bounded_amount() {
+    const SIZE: usize = 4 << 20;
+    test(|on| {
+        let (buffer, source) = (on.context.buffer(0, SIZE)?, pattern(SIZE, 0));
+        let before = device_count("allocation");
+        device_switch("DELAY_MS", 300);
+        for _ in 0..200 {
+            start_write(&on.queue, &buffer, &raw const source[..], &[])?;
+            assert!((device_count("allocation") - before) as usize * SIZE < 300 << 20);
+        }
+        device_switch("DELAY_MS", 0);
+        assert_same(&on.queue.read::<u8>(&buffer)?, &source);
+        Ok(())
     });
 }
 

@@ -12,4 +12,5 @@ mod large;
 mod lifetimes;
 mod ordering;
 mod platform;
+mod skipped;
 mod svm;

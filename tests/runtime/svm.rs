@@ -1,8 +1,11 @@
 //! Coarse-grained shared virtual memory.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
 use harness::cl::sys::*;
 use harness::cl::{Info, Mem};
-use support::{assert_same, device_count};
+use support::{assert_code, assert_same, device_count};
 
 use crate::fixture::{create, enqueue, eventually, pattern, test};
 
@@ -53,6 +56,48 @@ fn svm_is_filled_copied_mapped_wrapped_in_a_buffer_and_freed() {
         eventually("the allocation freed", || {
             device_count("zeMemFree") == before + 1
         });
+        Ok(())
+    });
+}
+
+static FREED: AtomicUsize = AtomicUsize::new(0);
+
+/// Takes as many milliseconds as its last argument says.
+extern "C" fn free(_: cl_command_queue, _: cl_uint, _: *const *const c_void, pause: *mut c_void) {
+    std::thread::sleep(Duration::from_millis(pause as u64));
+    FREED.fetch_add(1, Ordering::Relaxed);
+}
+
+#[test]
+fn a_free_is_complete_only_when_its_function_has_returned() {
+    test(|on| {
+        let mut list = [std::ptr::null_mut::<c_void>()];
+        let list = list.as_mut_ptr();
+        let start = |after: &[&_], pause: usize| {
+            enqueue!(
+                on.queue,
+                after,
+                clEnqueueSVMFree(1, list as _, Some(free), pause as _)
+            )
+        };
+        let gate = on.context.user_event()?;
+        let freed = start(&[&gate], 100)?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| gate.set_status(CL_COMPLETE).unwrap());
+            freed.wait().unwrap();
+            assert_eq!(FREED.load(Ordering::Relaxed), 1);
+        });
+        assert_eq!(freed.command_type()?, CL_COMMAND_SVM_FREE);
+
+        let (failing, gate) = (on.context.user_event()?, on.context.user_event()?);
+        let skipped = start(&[&failing], 0)?;
+        on.queue.barrier(&[&gate])?;
+        (0..20_000).try_for_each(|_| start(&[], 0).map(drop))?;
+        failing.set_status(-5)?;
+        gate.set_status(CL_COMPLETE)?;
+        on.queue.finish()?;
+        assert_code(skipped.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        assert_eq!(FREED.load(Ordering::Relaxed), 20_001);
         Ok(())
     });
 }

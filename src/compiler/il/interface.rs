@@ -5,14 +5,30 @@ use std::sync::Arc;
 
 #[derive(Debug, Default)]
 pub struct Interface {
+    /// Of SPIR-V 1.x.
+    pub minor_version: u32,
     pub kernels: Vec<Arc<Signature>>,
     /// The size in bytes of each specialisation constant, by its id.
     pub constants: BTreeMap<u32, usize>,
     /// The bytes of program-scope variables in global memory, if there are any.
     pub global_variables: Option<u64>,
+    /// Whether a kernel may write any of them.
+    pub has_state: bool,
+    /// Of all functions together.
+    pub effects: Effects,
+}
+
+/// What code may do that a launch must allow for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
     pub reads_work_dim: bool,
     pub reads_depth_format: bool,
     pub prints: bool,
+    pub has_atomics: bool,
+    /// Through a pointer that was loaded or computed, and so may lead anywhere.
+    pub has_stray_atomics: bool,
+    /// It calls a function that is not in its module.
+    pub calls_elsewhere: bool,
 }
 
 #[derive(Debug)]
@@ -23,6 +39,8 @@ pub struct Signature {
     pub required_sub_groups: Option<u32>,
     /// As `CL_KERNEL_ATTRIBUTES` gives them.
     pub attributes: Arc<str>,
+    /// As far as its own module shows. See [`Interface::effects_of`].
+    pub effects: Effects,
 }
 
 #[derive(Debug)]
@@ -33,6 +51,8 @@ pub struct Argument {
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,
+    /// An atomic operation may go through a pointer that is made from it.
+    pub is_atomic: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +90,31 @@ pub enum Access {
     Read,
     Write,
     ReadWrite,
+}
+
+impl Interface {
+    pub fn effects_of(&self, kernel: &Signature) -> Effects {
+        if !kernel.effects.calls_elsewhere {
+            return kernel.effects;
+        }
+        Effects {
+            has_stray_atomics: self.effects.has_atomics,
+            ..self.effects
+        }
+    }
+}
+
+impl Effects {
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            reads_work_dim: self.reads_work_dim || other.reads_work_dim,
+            reads_depth_format: self.reads_depth_format || other.reads_depth_format,
+            prints: self.prints || other.prints,
+            has_atomics: self.has_atomics || other.has_atomics,
+            has_stray_atomics: self.has_stray_atomics || other.has_stray_atomics,
+            calls_elsewhere: self.calls_elsewhere || other.calls_elsewhere,
+        }
+    }
 }
 
 impl Signature {

@@ -4,6 +4,8 @@
 //! it reads, and leaves the rest to the driver.
 
 mod depth;
+mod diagnosis;
+mod effects;
 mod geometry;
 mod interface;
 mod scanner;
@@ -15,8 +17,9 @@ mod words;
 mod tests;
 
 pub use depth::{DepthFormat, with_depth_format};
+pub use diagnosis::diagnose;
 pub use geometry::{Geometry, with_geometry};
-pub use interface::{Access, Argument, ArgumentKind, ImageType, Interface, Signature};
+pub use interface::{Access, Argument, ArgumentKind, Effects, ImageType, Interface, Signature};
 pub use scanner::scan;
 pub use specialise::specialise;
 pub use words::MAX_SIZE;

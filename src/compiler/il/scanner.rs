@@ -3,18 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use spirv::{
-    AddressingModel, BuiltIn, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op,
-    StorageClass,
-};
+use spirv::{AddressingModel, ExecutionMode, ExecutionModel, MemoryModel, Op, StorageClass};
 
-use super::depth::DepthImages;
-use super::interface::{Argument, ArgumentKind, Interface, Signature};
+use super::effects::{Trace, Tracer};
+use super::interface::{Argument, ArgumentKind, Effects, Interface, Signature};
 use super::types::Types;
 use super::words::{Id, Instruction, Words, string};
-
-/// The number of `printf` in the instruction set `OpenCL.std`.
-const PRINTF: u32 = 184;
 
 /// The compiler gives a kernel's type names and qualifiers as `PREFIXkernel.first,second,`.
 const TYPE_NAMES: &str = "kernel_arg_type.";
@@ -22,13 +16,16 @@ const QUALIFIERS: &str = "kernel_arg_type_qual.";
 
 pub fn scan(bytes: &[u8]) -> Result<Interface, String> {
     let words = Words::read(bytes)?;
-    let (mut scanner, mut depth_images) = (Scanner::default(), DepthImages::default());
+    let (mut scanner, mut tracer) = (Scanner::default(), Tracer::default());
+    scanner.interface.minor_version = words
+        .minor_version()
+        .ok_or("the module is not of any version 1.x of SPIR-V")?;
     for instruction in words.instructions() {
         scanner.types.note(instruction);
-        scanner.interface.reads_depth_format |= depth_images.note(instruction);
+        tracer.note(instruction, &scanner.types);
         scanner.note(instruction);
     }
-    scanner.finish()
+    scanner.finish(&tracer.finish())
 }
 
 struct Parameter<'a> {
@@ -57,7 +54,6 @@ struct Scanner<'a> {
     names: HashMap<Id, &'a [u32]>,
     /// The lists that `TYPE_NAMES` and `QUALIFIERS` introduce, by prefix and kernel.
     lists: HashMap<String, String>,
-    opencl_instructions: Option<Id>,
 }
 
 impl<'a> Scanner<'a> {
@@ -108,18 +104,10 @@ impl<'a> Scanner<'a> {
     fn note_module_fact(&mut self, op: Op, operands: &[u32]) {
         let interface = &mut self.interface;
         match (op, operands) {
-            (Op::ExtInstImport, &[id, ref name @ ..]) if string(name) == "OpenCL.std" => {
-                self.opencl_instructions = Some(id);
-            }
-            (Op::ExtInst, &[_, _, set, PRINTF, ..]) => {
-                interface.prints |= Some(set) == self.opencl_instructions;
-            }
-            (Op::Decorate, &[_, decoration, value]) if decoration == Decoration::BuiltIn as u32 => {
-                interface.reads_work_dim |= value == BuiltIn::WorkDim as u32;
-            }
-            (Op::Variable, &[pointer, _, class, ..])
+            (Op::Variable, &[pointer, id, class, ..])
                 if class == StorageClass::CrossWorkgroup as u32 =>
             {
+                interface.has_state |= !self.types.decorations(id).constant;
                 let total = interface.global_variables.get_or_insert(0);
                 *total = total.saturating_add(self.types.pointee_size(pointer).unwrap_or(0));
             }
@@ -140,7 +128,7 @@ impl<'a> Scanner<'a> {
         self.functions.get_mut(&self.current_function?)
     }
 
-    fn finish(mut self) -> Result<Interface, String> {
+    fn finish(mut self, trace: &Trace) -> Result<Interface, String> {
         if self.model
             != Some([
                 AddressingModel::Physical64 as u32,
@@ -166,16 +154,19 @@ impl<'a> Scanner<'a> {
                     attributes: twin.attributes.clone(),
                     ..**twin
                 },
-                None => self.signature(name, &self.functions[id])?,
+                None => self.signature(name, *id, trace)?,
             };
             let signature = Arc::new(signature);
             by_function.insert(*id, signature.clone());
             self.interface.kernels.push(signature);
         }
+        let all = trace.effects.values().copied();
+        self.interface.effects = all.fold(Effects::default(), Effects::with);
         Ok(self.interface)
     }
 
-    fn signature(&self, name: &str, function: &Function) -> Result<Signature, String> {
+    fn signature(&self, name: &str, id: Id, trace: &Trace) -> Result<Signature, String> {
+        let function = &self.functions[&id];
         if !function.is_complete {
             return Err(format!(
                 "the SPIR-V names a kernel {name} but does not define it"
@@ -183,10 +174,11 @@ impl<'a> Scanner<'a> {
         }
         let mut signature = Signature {
             name: name.into(),
-            arguments: self.arguments(name, function)?,
+            arguments: self.arguments(name, function, trace)?,
             required_size: None,
             required_sub_groups: None,
             attributes: "".into(),
+            effects: trace.effects.get(&id).copied().unwrap_or_default(),
         };
         let mut attributes = Vec::new();
         for (mode, operands) in &function.modes {
@@ -222,7 +214,12 @@ impl<'a> Scanner<'a> {
         Ok(signature)
     }
 
-    fn arguments(&self, kernel: &str, function: &Function) -> Result<Arc<[Argument]>, String> {
+    fn arguments(
+        &self,
+        kernel: &str,
+        function: &Function,
+        trace: &Trace,
+    ) -> Result<Arc<[Argument]>, String> {
         let list = |prefix| {
             let list = self.lists.get(&format!("{prefix}{kernel}"));
             list.into_iter().flat_map(|list| list.split_terminator(','))
@@ -248,6 +245,7 @@ impl<'a> Scanner<'a> {
                 is_const: has("const", decorations.no_write) || kind == ArgumentKind::Constant,
                 is_restrict: has("restrict", decorations.no_alias),
                 is_volatile: has("volatile", decorations.volatile),
+                is_atomic: trace.atomic.contains(&id),
             })
         };
         function

@@ -58,7 +58,15 @@ fn names_qualifiers_and_attributes_are_those_of_the_source() {
     assert!(first.is_const && first.is_restrict && first.is_volatile);
     assert_eq!(kernel.arguments[3].type_name.as_deref(), Some("padded"));
     assert_eq!(interface.global_variables, Some(4));
-    assert!(interface.prints && interface.reads_work_dim);
+}
+
+#[test]
+fn each_kernel_has_only_its_own_effects() {
+    let interface = scan(FIXTURE).unwrap();
+    let found = |effects: Effects| [effects.prints, effects.reads_work_dim];
+    assert_eq!(found(interface.kernels[0].effects), [true, false]);
+    assert_eq!(found(interface.kernels[1].effects), [false, true]);
+    assert_eq!(found(interface.effects), [true, true]);
 }
 
 #[test]
@@ -120,7 +128,8 @@ fn a_geometry_leaves_the_kernels_as_they_were() {
     let rewritten = with_geometry(FIXTURE, WIDE).unwrap();
     assert_ne!(rewritten, FIXTURE);
     let describe = |bytes| format!("{:?}", scan(bytes).unwrap());
-    assert_eq!(describe(&rewritten), describe(FIXTURE));
+    let answered = describe(FIXTURE).replace("reads_work_dim: true", "reads_work_dim: false");
+    assert_eq!(describe(&rewritten), answered);
 }
 
 proptest! {

@@ -13,6 +13,7 @@ pub struct Decorations {
     pub no_write: bool,
     pub no_alias: bool,
     pub volatile: bool,
+    pub constant: bool,
     pub constant_id: Option<u32>,
 }
 
@@ -115,6 +116,7 @@ impl Types {
         match (Decoration::from_u32(decoration), operands) {
             (Some(Decoration::CPacked), _) => new.packed = true,
             (Some(Decoration::Volatile), _) => new.volatile = true,
+            (Some(Decoration::Constant), _) => new.constant = true,
             (Some(Decoration::SpecId), &[number]) => new.constant_id = Some(number),
             (Some(Decoration::FuncParamAttr), &[attribute]) => {
                 new.no_write = attribute == FunctionParameterAttribute::NoWrite as u32;
@@ -128,6 +130,7 @@ impl Types {
     fn inherit(&mut self, id: Id, from: Decorations) {
         let to = self.decorations.entry(id).or_default();
         to.packed |= from.packed;
+        to.constant |= from.constant;
         to.no_write |= from.no_write;
         to.no_alias |= from.no_alias;
         to.volatile |= from.volatile;

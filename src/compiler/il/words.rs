@@ -8,6 +8,7 @@ pub const MAX_SIZE: usize = 1 << 30;
 pub type Id = u32;
 
 const HEADER_WORDS: usize = 5;
+const VERSION_WORD: usize = 1;
 const BOUND_WORD: usize = 3;
 
 /// A module whose header and instruction lengths have been checked.
@@ -48,6 +49,14 @@ impl Words {
             );
         }
         Ok(Self(words))
+    }
+
+    /// `None` unless the major version is 1.
+    pub fn minor_version(&self) -> Option<u32> {
+        let [0, minor, 1, 0] = self.0[VERSION_WORD].to_le_bytes() else {
+            return None;
+        };
+        Some(minor.into())
     }
 
     /// Greater than every id in the module.

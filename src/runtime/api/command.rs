@@ -70,25 +70,44 @@ impl Call {
         work: impl Into<Work>,
         blocks: bool,
     ) -> Result<()> {
-        let event = (blocks || self.events.wants_event())
-            .then(|| Event::of_command(&self.queue, command_type));
-        self.run_as(event, work.into(), blocks)
+        let work = work.into();
+        self.enqueue(command_type, work, blocks, Object::<Queue>::enqueue)
+    }
+
+    /// The command is `task`, which runs on the host.
+    pub fn submit_task(
+        self,
+        command_type: cl_command_type,
+        task: impl FnOnce() + Send + 'static,
+    ) -> Result<()> {
+        self.enqueue(command_type, Work::Nothing, false, |queue, command| {
+            queue.enqueue_task(command, task)
+        })
     }
 
     #[inline]
-    pub fn run_as(self, event: Option<Ref<Event>>, work: Work, blocks: bool) -> Result<()> {
+    fn enqueue(
+        self,
+        command_type: cl_command_type,
+        work: Work,
+        blocks: bool,
+        enqueue: impl FnOnce(&Object<Queue>, Command) -> Result<()>,
+    ) -> Result<()> {
         let Self {
             queue,
             waits,
             events,
             order,
         } = self;
-        queue.enqueue(Command {
+        let event =
+            (blocks || events.wants_event()).then(|| Event::of_command(&queue, command_type));
+        let command = Command {
             work,
             event: event.clone(),
             waits,
             order,
-        })?;
+        };
+        enqueue(&queue, command)?;
         if let Some(event) = event {
             if blocks {
                 event.wait()?;

@@ -72,7 +72,7 @@ pub unsafe fn set_event_callback(
     let user_data = user_data as usize;
     event.on(
         trigger,
-        Box::new(move |event, status| callback(event, status, user_data as _)),
+        Box::new(move |event, status, _| callback(event, status, user_data as _)),
     );
     Ok(())
 }

@@ -69,6 +69,11 @@ fn host_rows(
     slice_pitch: usize,
 ) -> Result<HostRows> {
     let kind = region.mem.kind();
+    ensure!(
+        slice_pitch == 0 || has_slices(kind),
+        CL_INVALID_VALUE,
+        "the image has no slices, so its slice pitch is 0 and not {slice_pitch}"
+    );
     let layout = linear_layout(
         kind,
         region.extent,

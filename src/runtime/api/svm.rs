@@ -10,7 +10,7 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Events, Result, bail, ensure, list};
 use crate::runtime::objects::memory::{Extent, HostRows, Pitches, Place};
 use crate::runtime::objects::queue::Transfer;
-use crate::runtime::objects::{Context, Event, Object, Work};
+use crate::runtime::objects::{Context, Object, Work};
 
 pub unsafe fn svm_alloc(
     context: cl_context,
@@ -65,13 +65,8 @@ pub unsafe fn enqueue_svm_free(
         );
     };
     let (mut addresses, user_data) = (pointers.to_vec(), user_data as usize);
-    let (queue, event) = (
-        call.queue.clone(),
-        Event::of_command(&call.queue, CL_COMMAND_SVM_FREE),
-    );
-    call.run_as(Some(event.clone()), Work::Nothing, false)?;
-    let release = move |_, status| match free {
-        _ if status != CL_COMPLETE => {}
+    let queue = call.queue.clone();
+    call.submit_task(CL_COMMAND_SVM_FREE, move || match free {
         Some(free) => free(
             queue.handle(),
             count,
@@ -81,9 +76,7 @@ pub unsafe fn enqueue_svm_free(
         None => addresses
             .iter()
             .for_each(|address| _ = queue.context.svm.free(*address)),
-    };
-    event.on(CL_COMPLETE, Box::new(release));
-    Ok(())
+    })
 }
 
 /// `None` for memory that is not from `clSVMAlloc`.

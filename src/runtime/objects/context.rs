@@ -1,11 +1,11 @@
 //! Contexts.
 
 use std::ffi::{CString, c_void};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::memory::{StagingPool, SvmAllocations};
-use super::queue::{Lane, Work};
+use super::queue::{Aftermath, Lane, Work};
 use super::{Destructors, Device, Kind, Object, Queue, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
@@ -24,7 +24,11 @@ pub struct Context {
     queues: Mutex<Vec<Weak<Object<Queue>>>>,
     /// For the first contents of memory objects, which belong to no queue.
     uploads: Mutex<Option<Lane>>,
+    /// In bytes, whether or not they have been freed since.
+    allocated: AtomicUsize,
     is_lost: AtomicBool,
+    /// The queues have not been told yet.
+    is_newly_lost: AtomicBool,
     pub destructors: Destructors,
 }
 
@@ -52,7 +56,9 @@ impl Context {
             svm: SvmAllocations::default(),
             queues: Mutex::default(),
             uploads: Mutex::default(),
+            allocated: AtomicUsize::new(0),
             is_lost: AtomicBool::new(false),
+            is_newly_lost: AtomicBool::new(false),
             destructors: Destructors::default(),
         })
     }
@@ -85,7 +91,12 @@ impl Context {
     }
 
     /// Runs `allocate`, and again after finished commands and pools have let go of their memory.
-    pub(super) fn allocate<T>(&self, allocate: impl Fn() -> ze::Result<T>) -> Result<T> {
+    pub(super) fn allocate<T>(
+        &self,
+        size: usize,
+        allocate: impl Fn() -> ze::Result<T>,
+    ) -> Result<T> {
+        self.allocated.fetch_add(size, Ordering::Relaxed);
         let again = |error: ze::Error| {
             if error.is_refusal() {
                 return Err(error);
@@ -99,14 +110,22 @@ impl Context {
             .map_err(|error| Error::from(error).with_code(CL_MEM_OBJECT_ALLOCATION_FAILURE))
     }
 
+    /// Wraps round.
+    pub(super) fn allocated(&self) -> usize {
+        self.allocated.load(Ordering::Relaxed)
+    }
+
     /// Does `work` now, outside any queue.
     pub(super) fn upload(&self, work: Work) -> Result<()> {
-        let mut lane = self.uploads.lock();
-        let lane = match &mut *lane {
-            Some(lane) => lane,
-            none => none.insert(Lane::new(self.devices[0].ze)?),
+        let mut after = Aftermath::default();
+        let outcome = match &mut *self.uploads.lock() {
+            Some(lane) => lane.run(self, work, &mut after),
+            none => none
+                .insert(Lane::new(self.devices[0].ze)?)
+                .run(self, work, &mut after),
         };
-        lane.run(self, work)
+        after.run(self);
+        outcome
     }
 
     pub(super) fn add_queue(&self, queue: &Ref<Queue>) {
@@ -124,7 +143,16 @@ impl Context {
     }
 
     pub(super) fn mark_lost(&self) {
-        self.is_lost.store(true, Ordering::Relaxed);
+        if !self.is_lost.swap(true, Ordering::Relaxed) {
+            self.is_newly_lost.store(true, Ordering::Release);
+        }
+    }
+
+    /// True for one caller after the loss, who has to tell the queues.
+    #[inline]
+    pub(super) fn take_news_of_loss(&self) -> bool {
+        self.is_newly_lost.load(Ordering::Relaxed)
+            && self.is_newly_lost.swap(false, Ordering::Acquire)
     }
 
     pub(super) fn check_not_lost(&self) -> Result<()> {

@@ -95,8 +95,7 @@ impl Device {
 
     /// The versions of SPIR-V that the driver takes, oldest first.
     pub fn il_versions(&self) -> Vec<cl_version> {
-        let newest_minor = self.ze.properties.module.spirvVersionSupported & 0xffff;
-        (0..=newest_minor)
+        (0..=self.ze.newest_spirv_minor())
             .map(|minor| make_version(1, minor, 0))
             .collect()
     }
@@ -115,6 +114,11 @@ impl Device {
 
     pub fn has_fp64(&self) -> bool {
         self.has_module_flag(ZE_DEVICE_MODULE_FLAG_FP64)
+    }
+
+    /// Whether it can round a `float`'s division and square root correctly.
+    pub fn rounds_division(&self) -> bool {
+        self.ze.properties.module.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT != 0
     }
 
     pub fn has_int64_atomics(&self) -> bool {

@@ -9,7 +9,8 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::lock::{Condvar, Mutex};
 
-pub type Callback = Box<dyn FnOnce(cl_event, cl_int) + Send>;
+/// Runs with no lock held. What it leaves in the aftermath is done next.
+pub type Callback = Box<dyn FnOnce(cl_event, cl_int, &mut Aftermath) + Send>;
 
 pub struct Event {
     /// Changes only under the lock of `state`, and only downwards.
@@ -133,6 +134,16 @@ impl Event {
         if let Some((queue, ticket)) = self.queue.as_ref().zip(state.ticket) {
             drop(state);
             queue.watch_until(ticket);
+        }
+    }
+
+    /// Keeps `value` at least until the event has ended.
+    pub(super) fn keep(&self, value: &Arc<impl Send + Sync + 'static>) {
+        let mut state = self.state.lock();
+        if !self.has_ended() {
+            let value = value.clone();
+            let release = Box::new(move |_, _, _: &mut _| drop(value));
+            state.callbacks.push((CL_COMPLETE, release));
         }
     }
 

@@ -35,6 +35,7 @@ functions! {
     zeDeviceGetCommandQueueGroupProperties(Handle, *mut u32,
         *mut ze_command_queue_group_properties_t);
     zeDeviceGetMemoryProperties(Handle, *mut u32, *mut ze_device_memory_properties_t);
+    zeDeviceGetMemoryAccessProperties(Handle, *mut ze_device_memory_access_properties_t);
     zeDeviceGetCacheProperties(Handle, *mut u32, *mut ze_device_cache_properties_t);
     zeDeviceGetImageProperties(Handle, *mut ze_device_image_properties_t);
     zeDeviceGetExternalMemoryProperties(Handle, *mut ze_device_external_memory_properties_t);

@@ -102,6 +102,18 @@ pub struct ze_device_memory_properties_t {
 
 #[repr(C)]
 #[derive(Clone, Copy)]
+pub struct ze_device_memory_access_properties_t {
+    pub stype: u32,
+    pub pNext: *mut c_void,
+    pub hostAllocCapabilities: u32,
+    pub deviceAllocCapabilities: u32,
+    pub sharedSingleDeviceAllocCapabilities: u32,
+    pub sharedCrossDeviceAllocCapabilities: u32,
+    pub sharedSystemAllocCapabilities: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
 pub struct ze_device_cache_properties_t {
     pub stype: u32,
     pub pNext: *mut c_void,
@@ -417,6 +429,7 @@ tagged! {
     ze_device_module_properties_t = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES;
     ze_command_queue_group_properties_t = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
     ze_device_memory_properties_t = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES;
+    ze_device_memory_access_properties_t = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES;
     ze_device_cache_properties_t = ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES;
     ze_device_image_properties_t = ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES;
     ze_device_external_memory_properties_t = ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES;

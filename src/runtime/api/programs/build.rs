@@ -126,6 +126,7 @@ pub(super) unsafe fn build_if_only_loaded(program: &Object<Program>) -> Result<(
         let kind = build.binary.as_ref().map(|binary| binary.kind);
         build.status == CL_BUILD_NONE && kind == Some(Kind::Executable)
     };
+    let _one_at_a_time = program.implied_build.lock();
     if !program.builds().iter().all(is_only_loaded) {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::super::queue::Transfer;
-use super::super::{Context, Destructors, Object, Ref};
+use super::super::{Context, Destructors, Device, Object, Ref};
 use super::{
     Extent, HostRows, ImageInfo, Mem, Pitches, Place, Rows, Storage, derive, extent_of, formats,
     import, linear_layout,
@@ -148,15 +148,21 @@ impl Request<'_> {
             (Some(device), Some(image)) => {
                 let desc = formats::describe(&image.shape)?;
                 return context
-                    .allocate(|| ze::Image::new(device.ze, &desc))
+                    .allocate(size, || ze::Image::new(device.ze, &desc))
                     .map(Storage::of_image);
             }
-            (Some(device), None) if self.flags & CL_MEM_ALLOC_HOST_PTR == 0 => {
-                context.allocate(|| ze::Memory::on_device(device.ze, size))?
+            (Some(device), None) if !self.belongs_on_host(device) => {
+                context.allocate(size, || ze::Memory::on_device(device.ze, size))?
             }
-            _ => context.allocate(|| ze::Memory::on_host(context.devices[0].ze, size, 0))?,
+            _ => context.allocate(size, || ze::Memory::on_host(context.devices[0].ze, size, 0))?,
         };
         Ok(self.over(Rows::new(Arc::new(memory), Pitches::default())))
+    }
+
+    /// The flag only asks for memory that maps quickly, and every kernel must still work on it.
+    fn belongs_on_host(&self, device: &Device) -> bool {
+        self.flags & CL_MEM_ALLOC_HOST_PTR != 0
+            && (device.ze.properties.has_host_atomics || self.flags & CL_MEM_READ_ONLY != 0)
     }
 
     fn over(&self, rows: Rows) -> Storage {

@@ -1,10 +1,10 @@
 //! Regions of memory objects that the host has mapped.
 
 use super::super::Object;
-use super::super::queue::Transfer;
+use super::super::queue::{Latch, Transfer};
 use super::{Extent, HostRows, ImageInfo, Mem, Place, Rows};
+use crate::cl::Result;
 use crate::cl::sys::*;
-use crate::cl::{Error, Result};
 
 #[derive(Clone)]
 pub struct Mapping {
@@ -14,6 +14,8 @@ pub struct Mapping {
     origin: [usize; 3],
     extent: Extent,
     flags: cl_map_flags,
+    /// A map that was skipped has left the window without the contents.
+    filled: Latch,
 }
 
 #[derive(Clone)]
@@ -50,9 +52,10 @@ impl Object<Mem> {
                 (HostRows { address, pitches }, Window::Application)
             }
             _ => {
-                let staging = self.context.staging.take(extent);
-                let staging =
-                    staging.map_err(|error| Error::from(error).with_code(CL_MAP_FAILURE))?;
+                let context = &self.context;
+                let staging = context
+                    .allocate(extent.volume(), || context.staging.take(extent))
+                    .map_err(|error| error.with_code(CL_MAP_FAILURE))?;
                 (staging.on_host(), Window::Staging(staging))
             }
         };
@@ -66,14 +69,16 @@ impl Object<Mem> {
             }
             _ => Transfer::nothing(extent).writing_host(host),
         };
+        let filled = Latch::default();
         self.mappings.lock().push(Mapping {
             host,
             window,
             origin,
             extent,
             flags,
+            filled: filled.clone(),
         });
-        Ok((host, transfer.using(self)))
+        Ok((host, transfer.opening(filled).using(self)))
     }
 
     /// Takes the latest mapping at `address` off the record.
@@ -107,7 +112,7 @@ impl Object<Mem> {
             Window::Staging(staging) => Transfer::nothing(extent).keeping(staging),
             _ => Transfer::nothing(extent).reading_host(host),
         };
-        transfer.using(self)
+        transfer.only_after(mapping.filled.clone()).using(self)
     }
 
     pub fn map_count(&self) -> usize {

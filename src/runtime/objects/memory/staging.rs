@@ -42,7 +42,11 @@ impl StagingPool {
         if !has_room(&blocks) {
             blocks.retain_mut(|block| !is_free(block));
         }
-        let block = Arc::new(ze::Memory::on_host(self.device, size, PAGE)?);
+        let allocate = || ze::Memory::on_host(self.device, size, PAGE);
+        let block = Arc::new(allocate().or_else(|_| {
+            blocks.retain_mut(|block| !is_free(block));
+            allocate()
+        })?);
         if has_room(&blocks) {
             blocks.push(block.clone());
         }

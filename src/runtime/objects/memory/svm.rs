@@ -18,7 +18,9 @@ pub struct SvmAllocations(RwLock<BTreeMap<usize, Arc<ze::Memory>>>);
 
 impl Context {
     pub fn allocate_svm(&self, size: usize, alignment: usize) -> Result<usize> {
-        let memory = self.allocate(|| ze::Memory::on_host(self.devices[0].ze, size, alignment))?;
+        let memory = self.allocate(size, || {
+            ze::Memory::on_host(self.devices[0].ze, size, alignment)
+        })?;
         let address = memory.address();
         self.svm.0.write().insert(address, Arc::new(memory));
         Ok(address)

@@ -42,10 +42,11 @@ impl Executable {
         log: &mut String,
     ) -> Result<Self, Failure> {
         let interface = interface(&binary).map_err(Failure::rejected)?;
+        check_version(&interface, device).map_err(Failure::rejected)?;
         check_parameters(&interface, device).map_err(Failure::rejected)?;
         // A second module would have its own copy of the variables, so the first must do for all.
         let base = Variant {
-            large_buffers: interface.global_variables.is_some()
+            large_buffers: interface.has_state
                 && device.properties.max_allocation > LARGEST_SMALL_BUFFER,
             ..Variant::default()
         };
@@ -66,7 +67,7 @@ impl Executable {
             return Ok(module.clone());
         }
         ensure!(
-            self.interface.global_variables.is_none(),
+            !self.interface.has_state,
             CL_OUT_OF_RESOURCES,
             "this launch needs the program rebuilt (for global ids above 2^31, get_work_dim with a \
              last dimension of size 1, or the format of a depth image), which would split its \
@@ -100,11 +101,25 @@ pub fn interface(binary: &Binary) -> Result<Interface, String> {
         all.kernels.extend(one.kernels);
         let sizes = all.global_variables.into_iter().chain(one.global_variables);
         all.global_variables = sizes.reduce(u64::saturating_add);
-        all.reads_work_dim |= one.reads_work_dim;
-        all.reads_depth_format |= one.reads_depth_format;
-        all.prints |= one.prints;
+        all.has_state |= one.has_state;
+        all.effects = all.effects.with(one.effects);
+        all.minor_version = all.minor_version.max(one.minor_version);
     }
     Ok(all)
+}
+
+/// Intel's driver ends the process over a version that it cannot read. Runtime 22.43 reports 1.2,
+/// but reads the 1.4 that its own front end writes.
+fn check_version(interface: &Interface, device: &ze::Device) -> Result<(), String> {
+    const ALWAYS_READ: u32 = 4;
+    let (minor, newest) = (interface.minor_version, device.newest_spirv_minor());
+    if minor > newest.max(ALWAYS_READ) {
+        return Err(format!(
+            "the program is SPIR-V 1.{minor}, and the device takes up to 1.{newest} \
+             (CL_DEVICE_IL_VERSION)"
+        ));
+    }
+    Ok(())
 }
 
 /// The compiler's own check can be switched off, but the hardware's limit cannot.
@@ -242,7 +257,10 @@ impl<'a> Job<'a> {
                 ZE_RESULT_ERROR_MODULE_BUILD_FAILURE
                 | ZE_RESULT_ERROR_MODULE_LINK_FAILURE
                 | ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED => {
-                    Failure::Rejected(format!("{log}error: {error}\n"))
+                    let local_memory = self.device.properties.compute.maxSharedLocalMemory;
+                    let faults = il::diagnose(&inputs, local_memory.into());
+                    let faults = String::from_iter(faults.iter().map(|f| format!("error: {f}\n")));
+                    Failure::Rejected(format!("{faults}{log}error: {error}\n"))
                 }
                 _ => {
                     let sentence = format!("{error} {log}");

@@ -7,13 +7,16 @@ use super::executable::{Executable, Variant};
 use super::range::Limits;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
-use crate::compiler::il::Signature;
+use crate::compiler::il::{Effects, Signature};
 use crate::lock::Mutex;
 use crate::ze;
 
 pub struct Instance {
     pub(super) executable: Arc<Executable>,
     pub(super) variant: Variant,
+    /// As this device's build has it.
+    pub(super) signature: Arc<Signature>,
+    pub(super) effects: Effects,
     pub limits: Limits,
     pub preferred_multiple: usize,
     pub sub_group_size: usize,
@@ -38,7 +41,7 @@ impl Instance {
     pub(super) fn new(
         executable: &Arc<Executable>,
         variant: Variant,
-        signature: &Signature,
+        signature: &Arc<Signature>,
     ) -> Result<Arc<Self>> {
         let name = CString::new(&*signature.name)
             .map_err(|why| Error::new(CL_INVALID_KERNEL_NAME, why.to_string()))?;
@@ -62,6 +65,8 @@ impl Instance {
         Ok(Arc::new(Self {
             executable: executable.clone(),
             variant,
+            signature: signature.clone(),
+            effects: executable.interface.effects_of(signature),
             limits: Limits {
                 group: own_limit.min(device.maxTotalGroupSize as usize),
                 group_sizes: widen([

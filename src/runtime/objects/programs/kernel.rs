@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::argument::{Setting, Value};
-use super::depth;
 use super::executable::{Executable, LARGEST_SMALL_BUFFER, Variant};
 use super::instance::Instance;
 use super::launch::{KernelLaunch, Memories};
 use super::program::{Attachment, Program};
 use super::range::Range;
+use super::{atomics, depth};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::compiler::il::{Argument, ArgumentKind, DepthFormat, Signature};
@@ -43,9 +43,9 @@ impl Kernel {
         let (program, executables) = Attachment::new(program)?;
         let signature = common_signature(&executables, name)?;
         let instance = |executable: &Option<Arc<Executable>>| {
-            let built = executable.as_ref();
-            built
-                .map(|built| Instance::new(built, built.base, &signature))
+            executable
+                .as_ref()
+                .and_then(|built| Some(Instance::new(built, built.base, find(built, name)?)))
                 .transpose()
         };
         Ok(Object::new(Self {
@@ -175,10 +175,13 @@ impl Kernel {
         }
         // Before any rebuild, so that a mistake is refused at once.
         let mut grid = range.grid(&base.limits)?;
+        if base.effects.has_atomics && !device.ze.properties.has_host_atomics {
+            atomics::check(self, base, &settings, reaches_svm)?;
+        }
         let variant = Variant {
             large_buffers: base.variant.large_buffers || memories.largest() > LARGEST_SMALL_BUFFER,
-            geometry: range.geometry(base.executable.interface.reads_work_dim),
-            depth_format: if base.executable.interface.reads_depth_format {
+            geometry: range.geometry(base.effects.reads_work_dim),
+            depth_format: if base.effects.reads_depth_format {
                 depth::format_of(&settings)?
             } else {
                 DepthFormat::default()
@@ -186,7 +189,7 @@ impl Kernel {
         };
         let mut instance = base.clone();
         if variant != base.variant {
-            instance = self.variant(&base.executable, variant)?;
+            instance = self.variant(base, variant)?;
             grid = range.grid(&instance.limits)?;
         }
         let needed = self.local_memory_with(&instance, &settings);
@@ -209,7 +212,8 @@ impl Kernel {
         Ok(Work::Launch(Arc::new(launch)))
     }
 
-    fn variant(&self, executable: &Arc<Executable>, variant: Variant) -> Result<Arc<Instance>> {
+    fn variant(&self, base: &Instance, variant: Variant) -> Result<Arc<Instance>> {
+        let executable = &base.executable;
         let mut state = self.state.lock();
         let suits = |instance: &&Arc<Instance>| {
             instance.variant == variant && Arc::ptr_eq(&instance.executable, executable)
@@ -217,22 +221,21 @@ impl Kernel {
         if let Some(instance) = state.variants.iter().find(suits) {
             return Ok(instance.clone());
         }
-        let instance = Instance::new(executable, variant, &self.signature)?;
+        let instance = Instance::new(executable, variant, &base.signature)?;
         state.variants.push(instance.clone());
         Ok(instance)
     }
 }
 
+fn find<'a>(executable: &'a Executable, name: &str) -> Option<&'a Arc<Signature>> {
+    let kernels = &executable.interface.kernels;
+    kernels.iter().find(|kernel| kernel.name == name)
+}
+
 /// Macros can make a kernel differ between devices, and then one set of arguments cannot serve.
 fn common_signature(executables: &[Option<Arc<Executable>>], name: &str) -> Result<Arc<Signature>> {
     let found: Vec<_> = (executables.iter().flatten())
-        .map(|built| {
-            built
-                .interface
-                .kernels
-                .iter()
-                .find(|kernel| kernel.name == name)
-        })
+        .map(|built| find(built, name))
         .collect();
     let Some(&first) = found.iter().flatten().next() else {
         bail!(

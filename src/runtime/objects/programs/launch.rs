@@ -183,6 +183,6 @@ impl Launch for KernelLaunch {
     }
 
     fn prints(&self) -> bool {
-        self.instance.executable.interface.prints
+        self.instance.effects.prints
     }
 }

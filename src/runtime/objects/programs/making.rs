@@ -7,7 +7,7 @@ use super::program::{Origin, Program};
 use crate::cl::sys::*;
 use crate::cl::{self, Error};
 use crate::compiler::binary::{Binary, Kind};
-use crate::compiler::options::Options;
+use crate::compiler::options::{Options, ROUNDED_DIVISION};
 use crate::compiler::{self, Header, Unit};
 use crate::runtime::objects::Device;
 
@@ -77,6 +77,12 @@ pub fn compile(
         Origin::Link => 0,
     };
     super::check_room(size).map_err(Failure::Other)?;
+    if options.back_end.contains(ROUNDED_DIVISION) && !program.devices[index].rounds_division() {
+        *log += &format!(
+            "warning: {ROUNDED_DIVISION} goes to the driver, but the device does not promise it \
+             (CL_DEVICE_SINGLE_FP_CONFIG)\n"
+        );
+    }
     let module = match &program.origin {
         Origin::Source(source) => {
             let macros = &macros(&program.devices[index]);

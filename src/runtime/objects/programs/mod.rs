@@ -1,6 +1,7 @@
 //! Programs, kernels and launches.
 
 mod argument;
+mod atomics;
 mod depth;
 mod executable;
 mod instance;

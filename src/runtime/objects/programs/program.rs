@@ -37,6 +37,8 @@ pub struct Build {
 
 pub struct Program {
     state: Mutex<State>,
+    /// Held during the build that making a kernel of a loaded binary implies.
+    pub implied_build: Mutex<()>,
     pub origin: Origin,
     pub devices: Vec<Ref<Device>>,
     pub context: Ref<Context>,
@@ -83,6 +85,7 @@ impl Program {
         };
         Object::new(Self {
             state: Mutex::new(state),
+            implied_build: Mutex::default(),
             origin,
             devices,
             context: context.share(),

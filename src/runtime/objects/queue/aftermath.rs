@@ -1,11 +1,13 @@
 //! What has to wait until no lock is held: whatever runs the application's code, or locks another
 //! queue.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::super::event::Callback;
 use super::super::{Context, Event, Ref};
-use super::{Queue, Work};
+use super::{Queue, Transfer, Work};
 use crate::cl::Error;
 use crate::cl::sys::cl_int;
 
@@ -14,6 +16,7 @@ use crate::cl::sys::cl_int;
 pub struct Aftermath {
     /// Dropping these may call destructor callbacks.
     pub(super) finished: SmallVec<[Work; 4]>,
+    pub(super) skipped: Vec<Arc<Transfer>>,
     pub callbacks: Vec<(Ref<Event>, Callback, cl_int)>,
     /// Queues with held commands that may be able to go now.
     pub unblocked: Vec<Ref<Queue>>,
@@ -28,8 +31,11 @@ pub struct Aftermath {
 impl Aftermath {
     #[inline]
     pub fn run(&mut self, context: &Context) {
+        if context.take_news_of_loss() {
+            self.unblocked.extend(context.queues());
+        }
         // Most commands leave nothing to do.
-        if !(self.callbacks.is_empty()
+        while !(self.callbacks.is_empty()
             && self.unblocked.is_empty()
             && self.awaited.is_empty()
             && self.watched.is_empty()
@@ -38,6 +44,7 @@ impl Aftermath {
             self.follow_up(context);
         }
         self.finished.clear();
+        self.skipped.clear();
     }
 
     /// A list of work, and not recursion, because a chain of events can be of any length.
@@ -54,8 +61,11 @@ impl Aftermath {
             log::error!("{sentence}");
             context.notify(&sentence);
         }
-        for (event, callback, status) in self.callbacks.drain(..) {
-            callback(event.handle(), status);
+        for (event, callback, status) in std::mem::take(&mut self.callbacks) {
+            callback(event.handle(), status, self);
+        }
+        if context.take_news_of_loss() {
+            self.unblocked.extend(context.queues());
         }
     }
 }

@@ -9,13 +9,16 @@ use super::super::{Context, Event, Ref};
 use super::clock::{Clock, Stamps};
 use super::encoder::Encoder;
 use super::signal::{Signal, Signals, insist};
-use super::transfer::Touch;
+use super::transfer::{Touch, Transfer};
 use super::{Aftermath, Work};
 use crate::cl::Result;
 use crate::ze;
 
 /// A command's number in its lane, from 1.
 pub type Ticket = u64;
+
+/// Transfers are held on the host while the flights have more pinned memory than this.
+const MAX_PINNED: usize = 256 << 20;
 
 pub struct Lane {
     /// Declared first: dropping it waits for the device to leave its lists.
@@ -28,7 +31,9 @@ pub struct Lane {
     last: Ticket,
     /// Of the flights that write to memory that the application can address.
     host_writes: VecDeque<(Ticket, Touch)>,
-    printing: usize,
+    /// The bytes of scratch memory that the flights have, and that all flights ever had.
+    pinned: usize,
+    ever_pinned: usize,
 }
 
 /// A command on the device, with everything that must live until it has run.
@@ -40,6 +45,8 @@ pub(super) struct Flight {
     waits: Vec<Arc<Signal>>,
     scratch: Vec<Place>,
     stamps: Option<Stamps>,
+    /// Transfers that were skipped while this was the last flight.
+    skipped: Vec<Arc<Transfer>>,
     /// Part of it may have reached the device, but it is not to be completed.
     has_failed: bool,
 }
@@ -54,8 +61,17 @@ impl Flight {
             waits,
             scratch: Vec::new(),
             stamps: None,
+            skipped: Vec::new(),
             has_failed: false,
         }
+    }
+
+    fn pinned(&self) -> usize {
+        let size = |place: &Place| match place {
+            Place::Memory(rows) => rows.memory.size(),
+            Place::Image(..) => 0,
+        };
+        self.scratch.iter().map(size).sum()
     }
 }
 
@@ -69,7 +85,8 @@ impl Lane {
             flights: VecDeque::new(),
             last: 0,
             host_writes: VecDeque::new(),
-            printing: 0,
+            pinned: 0,
+            ever_pinned: 0,
         })
     }
 
@@ -82,19 +99,39 @@ impl Lane {
         self.last + 1 - self.flights.len() as Ticket
     }
 
-    pub(super) fn is_printing(&self) -> bool {
-        self.printing > 0
+    /// Wraps round.
+    pub(super) fn ever_pinned(&self) -> usize {
+        self.ever_pinned
+    }
+
+    /// The driver reads what a kernel printed only once the whole lane is idle, and all launches of
+    /// a kernel print into one buffer. So nothing follows a flight that prints.
+    fn is_printing(&self) -> bool {
+        self.flights.back().is_some_and(|last| last.work.prints())
     }
 
     /// Runs `work` to its end, in a lane that belongs to no queue.
-    pub fn run(&mut self, context: &Context, work: Work) -> Result<()> {
-        let mut after = Aftermath::default();
-        self.submit(context, Flight::new(work, None, Vec::new()), &mut after)?;
-        self.settle(context, &mut after)
+    pub fn run(&mut self, context: &Context, work: Work, after: &mut Aftermath) -> Result<()> {
+        self.submit(context, Flight::new(work, None, Vec::new()), after)?;
+        self.settle(context, after)
     }
 
-    /// The latest flight that has to complete before `work` may be submitted.
+    /// Keeps a transfer that will not run until the flights so far have.
+    pub(super) fn keep(&mut self, skipped: &Arc<Transfer>) {
+        if let Some(last) = self.flights.back_mut() {
+            last.skipped.push(skipped.clone());
+        }
+    }
+
+    /// A flight that has to complete before `work` may be submitted.
+    #[inline]
     pub(super) fn obstacle(&self, work: &Work) -> Option<Ticket> {
+        if self.is_printing() {
+            return Some(self.last);
+        }
+        if self.pinned > MAX_PINNED && matches!(work, Work::Transfer(_)) {
+            return Some(self.first());
+        }
         let touch = work.touch()?;
         let mut writes = self.host_writes.iter().rev();
         writes
@@ -184,14 +221,15 @@ impl Lane {
         if let Some(touch) = flight.work.touch().filter(|touch| touch.is_write()) {
             self.host_writes.push_back((self.last, touch.clone()));
         }
-        self.printing += usize::from(flight.work.prints());
+        self.pinned += flight.pinned();
+        self.ever_pinned = self.ever_pinned.wrapping_add(flight.pinned());
         if let Some(event) = &flight.event {
             // Another queue may wait for the signal on the device only if that is all there is to
             // wait for.
             let signal = flight
                 .signal
                 .clone()
-                .filter(|_| self.host_writes.is_empty());
+                .filter(|_| self.host_writes.is_empty() && !flight.work.prints());
             event.submitted(self.last, signal, after);
         }
         self.flights.push_back(flight);
@@ -264,19 +302,12 @@ impl Lane {
             // once.
             let _ = self.stream.synchronize();
         }
-        if self.is_printing() {
-            let printed = self
-                .flights
-                .range(..count)
-                .filter(|flight| flight.work.prints())
-                .count();
-            self.printing -= printed;
-            if printed > 0
-                && through.is_ok()
-                && let Err(error) = self.stream.synchronize()
-            {
-                log::warn!("what a kernel printed may be late: {error}");
-            }
+        if self.is_printing()
+            && last >= self.last
+            && through.is_ok()
+            && let Err(error) = self.stream.synchronize()
+        {
+            log::warn!("what a kernel printed may be late: {error}");
         }
         while self
             .host_writes
@@ -301,6 +332,8 @@ impl Lane {
                     after,
                 );
             }
+            self.pinned -= flight.pinned();
+            after.skipped.extend(flight.skipped);
             after.finished.push(flight.work);
         }
         if count > 0 {

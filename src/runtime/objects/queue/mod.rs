@@ -22,13 +22,13 @@ pub use lane::{Lane, Ticket};
 use schedule::Schedule;
 pub use schedule::{Command, Order};
 pub use signal::Signal;
-pub use transfer::Transfer;
+pub use transfer::{Latch, Transfer};
 use watcher::Watcher;
 pub use work::{Launch, Work};
 
 use super::{Context, Device, Event, Kind, Object, Ref};
-use crate::cl::Result;
 use crate::cl::sys::*;
+use crate::cl::{Error, Result};
 use crate::lock::Mutex;
 
 pub struct Queue {
@@ -88,6 +88,35 @@ impl Object<Queue> {
         self.scheduling(|schedule, after| schedule.admit(self, command, after))
     }
 
+    /// Has `task` run on the host as the start of `command`, so that what waits for the one waits
+    /// for the other.
+    pub fn enqueue_task(
+        &self,
+        mut command: Command,
+        task: impl FnOnce() + Send + 'static,
+    ) -> Result<()> {
+        let due = Event::of_command(self, CL_COMMAND_MARKER);
+        let done = Event::of_user(&self.context);
+        self.enqueue(Command {
+            work: Work::Nothing,
+            event: Some(due.clone()),
+            waits: std::mem::replace(&mut command.waits, [done.clone()].into_iter().collect()),
+            order: command.order,
+        })?;
+        self.enqueue(command)?;
+        let run = move |_, status, after: &mut _| {
+            let outcome = if status == CL_COMPLETE {
+                task();
+                Ok(None)
+            } else {
+                Err(Error::new(status, "what the command waited for has failed"))
+            };
+            done.finish(outcome, after);
+        };
+        due.on(CL_COMPLETE, Box::new(run));
+        Ok(())
+    }
+
     pub fn flush(&self) -> Result<()> {
         self.scheduling(|schedule, after| {
             schedule
@@ -131,7 +160,13 @@ impl Object<Queue> {
     /// The application has let go. Waiting here means that a program which releases everything and
     /// exits leaves no thread of ours inside the driver.
     pub fn abandon(&self) {
-        drop(self.drain());
+        // A command that was held only for one on the device goes when that has run.
+        let last = || self.schedule.lock().lane.last();
+        let mut drained = 0;
+        while drained < last() {
+            drained = last();
+            drop(self.wait_until(drained));
+        }
         self.watch_all();
     }
 

@@ -13,8 +13,10 @@ use super::{Aftermath, Queue, Signal, Work};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result};
 
-/// Finished commands are retired this often when nobody waits, which bounds what they keep alive.
+/// When nobody waits, finished commands are retired after this many more commands or newly taken
+/// bytes, which bounds what they keep alive.
 const RETIRE_INTERVAL: Ticket = 256;
+const RETIRE_BYTES: usize = 16 << 20;
 
 pub struct Command {
     pub work: Work,
@@ -43,6 +45,8 @@ pub(super) struct Schedule {
     /// The driver has refused a held command, and no call has said so yet. Until one has, nothing
     /// more is submitted: it would work on what the refused command has left undone.
     pub refusal: Option<Error>,
+    /// The bytes that had been taken at the last [`Self::tidy`].
+    tidied_at: usize,
 }
 
 enum Verdict {
@@ -61,6 +65,7 @@ impl Schedule {
             wanted: 0,
             watches_held: false,
             refusal: None,
+            tidied_at: 0,
         }
     }
 
@@ -68,7 +73,8 @@ impl Schedule {
         !self.held.is_empty()
     }
 
-    /// Fails only if the command could go to the device at once, and it or a held one was refused.
+    /// Fails only if the device is lost, or if the command could go to the device at once and it or
+    /// a held one was refused.
     #[inline]
     pub fn admit(
         &mut self,
@@ -93,49 +99,46 @@ impl Schedule {
                 self.tidy(queue, after);
             }
             Verdict::Hold => {
+                if let Err(lost) = queue.context.check_not_lost() {
+                    after.finished.push(command.work);
+                    return Err(lost);
+                }
                 self.barriers += usize::from(command.order.precedes_all);
                 self.held.push_back(command);
             }
-            Verdict::Fail => fail(command, after),
+            Verdict::Fail => self.skip(command, failed_wait(), after),
         }
         Ok(())
     }
 
-    /// Lets go of every held command that can go.
+    /// Lets go of every held command that can go. On a lost device none ever can, so all fail.
     pub fn pump(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
         let (mut index, before) = (0, self.lane.last());
-        while let Some(command) = self.held.remove(index) {
-            let order = command.order;
-            let verdict = if index > 0 && order.follows_all {
-                Verdict::Hold
-            } else {
-                self.judge(queue, &command, after)
+        let mut held = std::mem::take(&mut self.held);
+        while let Some(command) = held.get(index) {
+            let (order, lost) = (command.order, queue.context.check_not_lost().err());
+            let verdict = match lost {
+                Some(_) => Verdict::Fail,
+                None if index > 0 && order.follows_all => Verdict::Hold,
+                None => self.judge(queue, command, after),
             };
-            match verdict {
-                Verdict::Hold => {
-                    self.held.insert(index, command);
-                    if order.precedes_all || queue.is_in_order() {
-                        break;
-                    }
-                    index += 1;
-                    continue;
+            if matches!(verdict, Verdict::Hold) {
+                if order.precedes_all || queue.is_in_order() {
+                    break;
                 }
-                Verdict::Go(_) if self.refusal.is_some() => fail(command, after),
-                Verdict::Go(waits) => {
-                    let event = command.event.clone();
-                    if let Err(error) = self.submit(queue, command, waits, after) {
-                        event
-                            .iter()
-                            .for_each(|event| event.finish(Err(error.clone()), after));
-                        let earlier = format!("an earlier command of the queue failed: {error}");
-                        self.refusal = Some(Error::new(error.code(), earlier));
-                        after.failures.push(error);
-                    }
-                }
-                Verdict::Fail => fail(command, after),
+                index += 1;
+                continue;
             }
+            let command = held.remove(index).expect("it has just been judged");
             self.barriers -= usize::from(order.precedes_all);
+            match verdict {
+                Verdict::Go(waits) if self.refusal.is_none() => {
+                    self.submit_held(queue, command, waits, after);
+                }
+                _ => self.skip(command, lost.unwrap_or_else(failed_wait), after),
+            }
         }
+        self.held = held;
         if self.lane.last() > before {
             // The application's flush came while these were held.
             if let Err(error) = self.lane.flush(&queue.context) {
@@ -215,10 +218,49 @@ impl Schedule {
         )
     }
 
-    /// Never waits for the device, as collecting what a kernel printed would.
+    fn submit_held(
+        &mut self,
+        queue: &Object<Queue>,
+        command: Command,
+        waits: Vec<Arc<Signal>>,
+        after: &mut Aftermath,
+    ) {
+        let event = command.event.clone();
+        if let Err(error) = self.submit(queue, command, waits, after) {
+            if let Some(event) = event {
+                event.finish(Err(error.clone()), after);
+            }
+            let earlier = format!("an earlier command of the queue failed: {error}");
+            self.refusal = Some(Error::new(error.code(), earlier));
+            after.failures.push(error);
+        }
+    }
+
+    fn skip(&mut self, command: Command, error: Error, after: &mut Aftermath) {
+        if let Some(event) = &command.event {
+            event.finish(Err(error), after);
+        }
+        let Work::Transfer(transfer) = command.work else {
+            return after.finished.push(command.work);
+        };
+        // The commands that an unmap was to follow may still name its memory by address.
+        let transfer = Arc::from(transfer);
+        self.lane.keep(&transfer);
+        command.waits.iter().for_each(|event| event.keep(&transfer));
+        after.skipped.push(transfer);
+    }
+
+    /// Never waits for the device.
     fn tidy(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
         let last = self.lane.last();
-        if last.is_multiple_of(RETIRE_INTERVAL) && !self.lane.is_printing() {
+        let taken = queue
+            .context
+            .allocated()
+            .wrapping_add(self.lane.ever_pinned());
+        if last.is_multiple_of(RETIRE_INTERVAL)
+            || taken.wrapping_sub(self.tidied_at) >= RETIRE_BYTES
+        {
+            self.tidied_at = taken;
             let signalled = self.lane.signal_after(&queue.context, last);
             let progress = signalled.and_then(|_| self.lane.progress(&queue.context));
             drop(self.retire(queue, progress, after));
@@ -226,14 +268,9 @@ impl Schedule {
     }
 }
 
-fn fail(command: Command, after: &mut Aftermath) {
-    let error = Error::new(
+fn failed_wait() -> Error {
+    Error::new(
         CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
         "an event in the wait list failed",
-    );
-    command
-        .event
-        .iter()
-        .for_each(|event| event.finish(Err(error.clone()), after));
-    after.finished.push(command.work);
+    )
 }

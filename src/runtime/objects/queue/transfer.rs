@@ -1,6 +1,8 @@
 //! Copies and fills as commands.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
 
@@ -21,7 +23,13 @@ pub struct Transfer {
     /// The pinned memory that a staged download lands in, or that a mapping was in.
     staging: Option<Rows>,
     objects: SmallVec<[Ref<Mem>; 2]>,
+    opens: Option<Latch>,
+    needs: Option<Latch>,
 }
+
+/// Tells one transfer whether another has reached the device.
+#[derive(Clone, Default)]
+pub struct Latch(Arc<AtomicBool>);
 
 enum Operation {
     Nothing,
@@ -93,6 +101,8 @@ impl Transfer {
             touch: None,
             staging: None,
             objects: SmallVec::new(),
+            opens: None,
+            needs: None,
         }
     }
 
@@ -197,6 +207,21 @@ impl Transfer {
         }
     }
 
+    pub fn opening(self, latch: Latch) -> Self {
+        Self {
+            opens: Some(latch),
+            ..self
+        }
+    }
+
+    /// The transfer moves nothing unless `latch` has been opened when its turn comes.
+    pub fn only_after(self, latch: Latch) -> Self {
+        Self {
+            needs: Some(latch),
+            ..self
+        }
+    }
+
     /// One range cannot name two places, so it names every address.
     fn touching_all(self) -> Self {
         Self {
@@ -220,11 +245,12 @@ impl Transfer {
 
     pub(super) fn encode(&mut self, encoder: &mut Encoder) -> Result<()> {
         let extent = self.extent;
+        let is_closed = |latch: &Latch| !latch.0.load(Ordering::Acquire);
         // SAFETY: the command keeps its places until it is complete, and the application its
         // memory.
         unsafe {
             match &self.operation {
-                _ if extent.volume() == 0 => {}
+                _ if extent.volume() == 0 || self.needs.as_ref().is_some_and(is_closed) => {}
                 Operation::Nothing | Operation::WithinHost { .. } => {}
                 Operation::Copy { from, to } => encoder.copy(from, to, extent)?,
                 Operation::Fill { to, pattern } => encoder.fill(to, pattern, extent)?,
@@ -257,6 +283,9 @@ impl Transfer {
                     self.staging = Some(staging);
                 }
             }
+        }
+        if let Some(latch) = &self.opens {
+            latch.0.store(true, Ordering::Release);
         }
         Ok(())
     }

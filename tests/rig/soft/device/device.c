@@ -104,7 +104,8 @@ static ze_result_t memory_access(ze_device_handle_t device,
     ENTER(zeDeviceGetMemoryAccessProperties, FALLIBLE);
     ze_memory_access_cap_flags_t can =
         ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
-    DESCRIBE(out, .hostAllocCapabilities = can, .deviceAllocCapabilities = can,
+    DESCRIBE(out, .deviceAllocCapabilities = can,
+             .hostAllocCapabilities = switches.lacks_host_atomics ? ZE_MEMORY_ACCESS_CAP_FLAG_RW : can,
              .sharedSingleDeviceAllocCapabilities = can);
     return OK;
 }

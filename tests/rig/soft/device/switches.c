@@ -76,6 +76,8 @@ static bool set_number(const char *name, const char *value) {
         switches.lenient = number;
     else if (strcmp(name, "REORDER") == 0)
         switches.reorders = number;
+    else if (strcmp(name, "NO_HOST_ATOMICS") == 0)
+        switches.lacks_host_atomics = number;
     else if (strcmp(name, "CACHE") == 0)
         switches.write_back_cache = number;
     else

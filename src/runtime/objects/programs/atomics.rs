@@ -1,0 +1,46 @@
+//! Keeps atomic operations out of host memory, on a device that cannot do them there.
+
+use super::argument::{Setting, Value};
+use super::instance::Instance;
+use super::kernel::Kernel;
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, ensure};
+use crate::compiler::il::ArgumentKind;
+use crate::runtime::objects::memory::Place;
+
+const REASON: &str = "the device has no atomic operations on host memory";
+
+pub(super) fn check(
+    kernel: &Kernel,
+    instance: &Instance,
+    settings: &[Option<Setting>],
+    reaches_svm: bool,
+) -> Result<()> {
+    let is_stray = instance.effects.has_stray_atomics;
+    let arguments = instance.signature.arguments.iter();
+    for (index, (argument, setting)) in arguments.zip(settings.iter().flatten()).enumerate() {
+        let is_writable = argument.kind == ArgumentKind::Global && !argument.is_const;
+        let what = match &setting.value {
+            Value::Svm(_) if argument.is_atomic || is_stray => "SVM",
+            Value::Memory(mem) if argument.is_atomic || is_stray && is_writable => {
+                match mem.upgrade().map(|mem| mem.place()) {
+                    Some(Place::Memory(rows)) if rows.memory.is_on_host() => {
+                        "a buffer over SVM, or of a context with several devices,"
+                    }
+                    _ => continue,
+                }
+            }
+            _ => continue,
+        };
+        let sentence =
+            format!("{REASON}, where {what} lies: use a plain buffer of a context with one device");
+        return Err(kernel.blame(index, &Error::new(CL_INVALID_OPERATION, sentence)));
+    }
+    ensure!(
+        !(is_stray && reaches_svm),
+        CL_INVALID_OPERATION,
+        "{REASON}, where SVM lies, and the kernel {} may reach it with one",
+        kernel.signature.name
+    );
+    Ok(())
+}
