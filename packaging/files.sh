@@ -22,8 +22,24 @@ lay_out() {
     fi
 
     install -Dm644 "$ROOT/LICENSE" "$share/doc/zeglass/copyright"
+    crate_licences | gzip -9n | install -Dm644 /dev/stdin "$share/doc/zeglass/crate-licences.gz"
     install -Dm644 -t "$share/doc/zeglass" "$ROOT"/docs/{command,troubleshooting}.md
     install -Dm644 -t "$share/doc/zeglass/examples" "$ROOT"/examples/*/share.*
+}
+
+# Prints the licences of the crates that are linked in, as their sources have them.
+crate_licences() {
+    local name version licence sources file workspace=(--quiet --locked --manifest-path "$ROOT/Cargo.toml")
+    sources=$(cargo metadata "${workspace[@]}" --format-version 1 --filter-platform x86_64-unknown-linux-gnu |
+        grep -o '"manifest_path":"[^"]*' | sed 's/^"manifest_path":"//; s|/Cargo.toml$||')
+    cargo tree "${workspace[@]}" --package zeglass --package zeglass-cli --edges normal,no-proc-macro \
+        --prefix none --no-dedupe --format '{p} {l}' | grep -v '^zeglass\|^$' | LC_ALL=C sort -u |
+        while read -r name version licence; do
+            printf '==== %s %s: %s\n\n' "$name" "$version" "$licence"
+            for file in "$(grep -m1 -F "/$name-${version#v}" <<<"$sources")"/{LICEN[CS]E,COPYING,NOTICE}*; do
+                if [[ -f $file ]]; then cat "$file" && echo; fi
+            done
+        done
 }
 
 completion() {

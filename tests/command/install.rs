@@ -46,6 +46,13 @@ mod stock {
         script("install", &arguments).exits(0);
         let entry = fs::read_to_string(stage.vendors().join("zeglass.icd")).unwrap();
         assert_eq!(entry, "/usr/lib/zeglass/libzeglass.so\n");
+        let licences = stage.join("usr/share/doc/zeglass/crate-licences.gz");
+        let licences = command("zcat", &[]).arg(licences).exits(0).out;
+        assert_has(&licences, "==== libloading v");
+        assert_has(
+            &licences,
+            "Permission to use, copy, modify, and/or distribute",
+        );
         script("install", &arguments).arg("--uninstall").exits(0);
         assert_eq!(stage.snapshot().keys().next(), None);
     }
