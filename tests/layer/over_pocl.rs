@@ -149,6 +149,21 @@ fn over_old_driver(body: impl FnOnce()) {
 }
 
 #[test]
+fn a_property_of_the_drivers_own_reaches_it_beside_a_gl_context() {
+    const VA_API_DISPLAY: isize = 0x4097;
+    const INVALID_VA_API_ADAPTER: cl_int = -1098;
+    over_old_driver(|| {
+        let gl = gl_context();
+        let with = |display| {
+            let properties = [&gl.properties()[..], &[VA_API_DISPLAY, display]].concat();
+            cl::Context::with_properties(&[cl::Device::first().unwrap()], &properties)
+        };
+        support::assert_code(with(78), INVALID_VA_API_ADAPTER);
+        assert_eq!(small_round_trips(&with(77).unwrap()), ["zero-copy"; 2]);
+    });
+}
+
+#[test]
 fn an_opencl_1_2_driver_shares_too() {
     over_old_driver(|| {
         let gl = gl_context();
