@@ -10,13 +10,9 @@ const SOURCE: &str = "kernel void scale(global float *values, local float *share
     values[get_global_id(0)] = by * shared[get_local_size(0) - 1 - get_local_id(0)];
 }";
 
-fn uncached() -> support::Process {
-    support::Process::new().env("ZEGLASS_CACHE", "off")
-}
-
 #[test]
 fn source_and_its_binary_both_launch_the_groups_asked_for() {
-    uncached().run(|| {
+    support::Process::new().uncached().run(|| {
         let device = cl::Device::first().unwrap();
         let context = cl::Context::new(device).unwrap();
         let (queue, values) = (context.queue().unwrap(), context.buffer(0, 4096).unwrap());
@@ -46,7 +42,7 @@ fn source_and_its_binary_both_launch_the_groups_asked_for() {
 
 #[test]
 fn an_error_of_the_back_end_reaches_the_build_log() {
-    uncached().run(|| {
+    support::Process::new().uncached().run(|| {
         let context = cl::Context::new(cl::Device::first().unwrap()).unwrap();
         let source = "int elsewhere(int); kernel void call(global int *x) { *x = elsewhere(*x); }";
         let error = context.build(source, "").err().unwrap();

@@ -5,7 +5,7 @@ use crate::common::*;
 #[test]
 fn native_code_is_reused_by_its_own_driver_and_rebuilt_by_another() {
     let scratch = Scratch::new();
-    let process = scratch.process().env("ZEGLASS_CACHE", "off");
+    let process = scratch.process().uncached();
     process.run(|| {
         scratch.write(
             "binary",

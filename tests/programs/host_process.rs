@@ -5,10 +5,6 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::common::*;
 
-fn uncached() -> Process {
-    Process::new().env("ZEGLASS_CACHE", "off")
-}
-
 fn builds_and_rejects(gpu: &Gpu) {
     assert_eq!(gpu.answer(&gpu.build(ANSWER, "-DANSWER=5")), 5);
     assert_fails(
@@ -20,7 +16,7 @@ fn builds_and_rejects(gpu: &Gpu) {
 
 #[test]
 fn the_host_may_ignore_sigchld() {
-    uncached().run(|| {
+    Process::new().uncached().run(|| {
         // SAFETY: ignoring a signal installs no code.
         unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
         builds_and_rejects(&Gpu::new());
@@ -29,7 +25,7 @@ fn the_host_may_ignore_sigchld() {
 
 #[test]
 fn the_host_may_close_its_standard_streams() {
-    uncached().env("ZEGLASS_LOG", "off").run(|| {
+    Process::new().uncached().env("ZEGLASS_LOG", "off").run(|| {
         let gpu = Gpu::new();
         for stream in 0..3 {
             // SAFETY: nothing owns these descriptors.
@@ -97,11 +93,14 @@ fn a_compiler_that_crashes_fails_only_the_build() {
 
 #[test]
 fn a_missing_temporary_directory_is_named() {
-    uncached().env("TMPDIR", "/no/such/tmp").run(|| {
-        assert_fails(
-            Gpu::new().context.build(ANSWER, ""),
-            CL_OUT_OF_HOST_MEMORY,
-            &["/no/such/tmp"],
-        );
-    });
+    Process::new()
+        .uncached()
+        .env("TMPDIR", "/no/such/tmp")
+        .run(|| {
+            assert_fails(
+                Gpu::new().context.build(ANSWER, ""),
+                CL_OUT_OF_HOST_MEMORY,
+                &["/no/such/tmp"],
+            );
+        });
 }

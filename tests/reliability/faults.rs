@@ -102,7 +102,7 @@ mod icd {
     }
 
     fn assert_live(objects: i64) {
-        eventually(|| match device_count("live") {
+        support::settles(|| match device_count("live") {
             now if now == objects => Ok(()),
             now => Err(format!("Level Zero has {now} objects, and had {objects}")),
         });

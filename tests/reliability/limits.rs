@@ -81,7 +81,7 @@ mod icd {
 
     #[test]
     fn a_build_near_the_descriptor_limit_is_refused_and_the_next_works() {
-        Process::new().env("ZEGLASS_CACHE", "off").run(|| {
+        Process::new().uncached().run(|| {
             let context = context();
             assert_builds(&context).unwrap();
             for free in 0..3 {

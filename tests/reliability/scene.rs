@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
 
 pub use harness::cl::sys::*;
 pub use harness::cl::{self, Result};
@@ -64,15 +63,6 @@ pub fn egl() -> gl::Context {
 
 pub fn sharing(gl: &gl::Context) -> Result<cl::Context> {
     cl::Context::sharing(cl::Device::first()?, gl)
-}
-
-#[track_caller]
-pub fn eventually(mut check: impl FnMut() -> std::result::Result<(), String>) {
-    let start = Instant::now();
-    while let Err(complaint) = check() {
-        assert!(start.elapsed() < Duration::from_secs(30), "{complaint}");
-        std::thread::sleep(Duration::from_millis(1));
-    }
 }
 
 /// A GL buffer and a GL texture of the same size.
@@ -195,7 +185,7 @@ pub fn cycle(gl: &gl::Context) -> Result<()> {
 
 /// Waits until no thread of the library is left, and gives the files that are then open.
 pub fn at_rest() -> Vec<PathBuf> {
-    eventually(|| {
+    support::settles(|| {
         let mut names =
             entries("/proc/self/task").flat_map(|task| fs::read_to_string(task.join("comm")));
         names
@@ -246,7 +236,7 @@ fn entries(folder: &str) -> impl Iterator<Item = PathBuf> {
 /// Fails unless the process comes back to no more files than [`at_rest`] gave.
 #[track_caller]
 pub fn assert_returns_to(before: &[PathBuf]) {
-    eventually(|| match at_rest() {
+    support::settles(|| match at_rest() {
         now if now.len() <= before.len() => Ok(()),
         now => Err(format!("the open files went from {before:?} to {now:?}")),
     });

@@ -3,9 +3,9 @@
 use std::sync::mpsc::channel;
 
 use harness::cl::sys::*;
-use support::{Process, assert_code, device_count};
+use support::{PATIENCE, Process, assert_code, device_count};
 
-use crate::fixture::{PATIENCE, test, test_in};
+use crate::fixture::{test, test_in};
 
 #[test]
 fn callbacks_come_with_nobody_waiting() {

@@ -4,9 +4,11 @@ use std::sync::mpsc::channel;
 
 use harness::cl::sys::*;
 use harness::cl::{Format, Result};
-use support::{assert_code, assert_same, device_count, device_switch, isolated, log};
+use support::{
+    PATIENCE, assert_code, assert_same, device_count, device_switch, eventually, isolated, log,
+};
 
-use crate::fixture::{Fixture, PATIENCE, eventually, pattern, test};
+use crate::fixture::{Fixture, pattern, test};
 
 fn cycle() -> Result<()> {
     let on = Fixture::new()?;

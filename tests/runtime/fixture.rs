@@ -1,7 +1,5 @@
 //! What the tests share: a context, and raw commands that the harness has no wrapper for.
 
-use std::time::{Duration, Instant};
-
 use harness::cl::sys::*;
 use harness::cl::{Context, Event, Mem, Platform, Queue, Result};
 use support::Process;
@@ -94,14 +92,4 @@ pub fn offsets(
     along(2).flat_map(move |z| {
         along(1).flat_map(move |y| along(0).map(move |x| x + y * row + z * slice))
     })
-}
-
-pub const PATIENCE: Duration = Duration::from_secs(60);
-
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "never saw {what}");
-        std::thread::sleep(Duration::from_millis(2));
-    }
 }

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use harness::cl::sys::*;
 use harness::cl::{Format, Result};
-use support::{Process, Usage, assert_same, device_count, device_switch, isolated};
+use support::{Process, Usage, assert_same, device_count, device_switch, eventually, isolated};
 
-use crate::fixture::{Fixture, eventually, pattern, start_write, test, test_in};
+use crate::fixture::{Fixture, pattern, start_write, test, test_in};
 
 static DESTROYED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 

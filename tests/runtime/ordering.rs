@@ -1,9 +1,9 @@
 //! Which commands wait for which.
 
 use harness::cl::sys::*;
-use support::{Process, Usage, assert_code, assert_same, device_count, device_switch};
+use support::{Process, Usage, assert_code, assert_same, device_count, device_switch, eventually};
 
-use crate::fixture::{enqueue, eventually, pattern, start_read, start_write, test, test_in};
+use crate::fixture::{enqueue, pattern, start_read, start_write, test, test_in};
 
 #[test]
 fn a_user_event_holds_an_in_order_queue_on_the_host() {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use harness::cl::sys::*;
 use harness::cl::{Info, Mem};
-use support::{assert_code, assert_same, device_count};
+use support::{assert_code, assert_same, device_count, eventually};
 
-use crate::fixture::{create, enqueue, eventually, pattern, test};
+use crate::fixture::{create, enqueue, pattern, test};
 
 #[test]
 fn svm_is_filled_copied_mapped_wrapped_in_a_buffer_and_freed() {

@@ -84,6 +84,10 @@ impl Process {
         self
     }
 
+    pub fn uncached(self) -> Self {
+        self.env("ZEGLASS_CACHE", "off")
+    }
+
     pub fn seconds(self, limit: u64) -> Self {
         Self {
             limit: Duration::from_secs(limit),

@@ -4,11 +4,13 @@ mod device;
 mod isolation;
 mod log;
 mod usage;
+mod waiting;
 
 pub use device::{device_count, device_switch};
 pub use isolation::{Finished, Process, isolated};
 pub use log::{Log, Routed, log};
 pub use usage::Usage;
+pub use waiting::{PATIENCE, eventually, settles};
 
 use std::path::PathBuf;
 
