@@ -34,7 +34,7 @@ fn set_svm(kernel: &Kernel, index: cl_uint, svm: *mut c_void) {
 }
 
 #[test]
-fn a_writable_buffer_stays_on_the_device_though_host_memory_is_asked_for() {
+fn a_buffer_stays_on_the_device_though_host_memory_is_asked_for() {
     for (process, on_device) in [(Process::new(), 0), (discrete(), 1)] {
         process.run(|| {
             let gpu = Gpu::new();

@@ -192,7 +192,7 @@ pub fn binary_of(program: &Program) -> Vec<u8> {
     program.binaries().unwrap().swap_remove(0)
 }
 
-/// The first section of a program binary, found as `docs/programs.md` describes it.
+/// The first section of a program binary, found as `docs/runtime.md` describes it.
 pub fn spirv_of(program: &Program) -> Vec<u8> {
     let binary = binary_of(program);
     assert_eq!(binary[16..20], 1u32.to_le_bytes());

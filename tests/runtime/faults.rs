@@ -8,7 +8,7 @@ use support::{
     PATIENCE, assert_code, assert_same, device_count, device_switch, eventually, isolated, log,
 };
 
-use crate::fixture::{Fixture, pattern, test};
+use crate::fixture::{Fixture, pattern, start_write, test};
 
 fn cycle() -> Result<()> {
     let on = Fixture::new()?;
@@ -138,6 +138,26 @@ fn a_lost_device_fails_the_commands_that_wait_for_a_user_event() {
         });
         assert_eq!(held.map(|e| e.status().unwrap()), [CL_OUT_OF_RESOURCES; 2]);
         assert_code(other.marker(&[&never]), CL_OUT_OF_RESOURCES);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_refusal_lets_go_of_the_transfers_that_were_held_for_memory() {
+    test(|on| {
+        let queue = on.queue_with(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)?;
+        let (gate, source) = (on.context.user_event()?, pattern(4 << 20, 0));
+        let buffer = on.context.buffer(0, source.len())?;
+        let kernel = on.context.build("kernel void k() {}", "")?.kernel("k")?;
+        for _ in 0..70 {
+            start_write(&queue, &buffer, &raw const source[..], &[&gate])?;
+        }
+        let refused = queue.launch(&kernel, &[1], None, &[&gate])?;
+        device_switch("FAIL", "zeCommandListAppendLaunchKernel:1");
+        gate.set_status(CL_COMPLETE)?;
+        assert_code(queue.finish(), CL_OUT_OF_HOST_MEMORY);
+        assert_eq!(refused.status()?, CL_OUT_OF_HOST_MEMORY);
+        assert_same(&queue.read::<u8>(&buffer)?, &source);
         Ok(())
     });
 }

@@ -64,8 +64,12 @@ fn a_skipped_unmap_keeps_its_memory_for_the_commands_before_it() {
             device_switch("DELAY_MS", if is_own { 200 } else { 0 });
             let bytes = std::ptr::slice_from_raw_parts(start.cast::<u8>(), SIZE);
             let written = start_write(writer, &to, bytes, &[&gate][..usize::from(!is_own)])?;
-            let waits = [&failed(on)?, &written];
-            enqueue!(on.queue, &waits, clEnqueueUnmapMemObject(from.raw(), start))?;
+            let skipped = on.queue.marker(&[&failed(on)?, &written])?;
+            enqueue!(
+                on.queue,
+                &[&skipped],
+                clEnqueueUnmapMemObject(from.raw(), start)
+            )?;
 
             let (next, _) = start_map(on, &stranger, &[])?;
             assert_ne!(next, start);

@@ -70,8 +70,12 @@ impl Call {
         work: impl Into<Work>,
         blocks: bool,
     ) -> Result<()> {
-        let work = work.into();
-        self.enqueue(command_type, work, blocks, Object::<Queue>::enqueue)
+        let event = self.event(command_type, blocks);
+        self.enqueue(event, work.into(), blocks, Object::<Queue>::enqueue)
+    }
+
+    pub fn submit_as(self, event: Ref<Event>, work: Work) -> Result<()> {
+        self.enqueue(Some(event), work, false, Object::<Queue>::enqueue)
     }
 
     /// The command is `task`, which runs on the host.
@@ -80,15 +84,21 @@ impl Call {
         command_type: cl_command_type,
         task: impl FnOnce() + Send + 'static,
     ) -> Result<()> {
-        self.enqueue(command_type, Work::Nothing, false, |queue, command| {
+        let event = self.event(command_type, false);
+        self.enqueue(event, Work::Nothing, false, |queue, command| {
             queue.enqueue_task(command, task)
         })
     }
 
     #[inline]
+    fn event(&self, command_type: cl_command_type, blocks: bool) -> Option<Ref<Event>> {
+        (blocks || self.events.wants_event()).then(|| Event::of_command(&self.queue, command_type))
+    }
+
+    #[inline]
     fn enqueue(
         self,
-        command_type: cl_command_type,
+        event: Option<Ref<Event>>,
         work: Work,
         blocks: bool,
         enqueue: impl FnOnce(&Object<Queue>, Command) -> Result<()>,
@@ -99,8 +109,6 @@ impl Call {
             events,
             order,
         } = self;
-        let event =
-            (blocks || events.wants_event()).then(|| Event::of_command(&queue, command_type));
         let command = Command {
             work,
             event: event.clone(),

@@ -10,7 +10,7 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Events, Result, bail, ensure, list};
 use crate::runtime::objects::memory::{Extent, HostRows, Pitches, Place};
 use crate::runtime::objects::queue::Transfer;
-use crate::runtime::objects::{Context, Object, Work};
+use crate::runtime::objects::{Context, Event, Object, Work};
 
 pub unsafe fn svm_alloc(
     context: cl_context,
@@ -66,16 +66,27 @@ pub unsafe fn enqueue_svm_free(
     };
     let (mut addresses, user_data) = (pointers.to_vec(), user_data as usize);
     let queue = call.queue.clone();
-    call.submit_task(CL_COMMAND_SVM_FREE, move || match free {
-        Some(free) => free(
+    let Some(free) = free else {
+        // Nobody can see when this happens, so the queue need not wait for it.
+        let freed = Event::of_command(&queue, CL_COMMAND_SVM_FREE);
+        call.submit_as(freed.clone(), Work::Nothing)?;
+        let release = move |_, status, _: &mut _| {
+            if status == CL_COMPLETE {
+                addresses
+                    .iter()
+                    .for_each(|address| _ = queue.context.svm.free(*address));
+            }
+        };
+        freed.on(CL_COMPLETE, Box::new(release));
+        return Ok(());
+    };
+    call.submit_task(CL_COMMAND_SVM_FREE, move || {
+        free(
             queue.handle(),
             count,
             addresses.as_mut_ptr().cast(),
             user_data as _,
-        ),
-        None => addresses
-            .iter()
-            .for_each(|address| _ = queue.context.svm.free(*address)),
+        )
     })
 }
 

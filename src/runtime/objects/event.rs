@@ -94,7 +94,7 @@ impl Event {
         self.status.load(Ordering::Acquire)
     }
 
-    fn has_ended(&self) -> bool {
+    pub(super) fn has_ended(&self) -> bool {
         self.status() <= CL_COMPLETE
     }
 
@@ -114,14 +114,24 @@ impl Event {
     /// Fails as the command did.
     pub fn wait(&self) -> Result<()> {
         let mut state = self.state.lock();
+        // A held command may be waiting only for flights to retire, and the watcher may be busy.
+        let mut may_help = true;
         while !self.has_ended() {
-            state = if let Some((queue, ticket)) = self.queue.as_ref().zip(state.ticket) {
-                drop(state);
-                drop(queue.wait_until(ticket));
-                self.state.lock()
-            } else {
-                state.has_sleepers = true;
-                self.changed.wait(state)
+            state = match (&self.queue, state.ticket) {
+                (Some(queue), Some(ticket)) => {
+                    drop(state);
+                    drop(queue.wait_until(ticket));
+                    self.state.lock()
+                }
+                (Some(queue), None) if may_help => {
+                    drop(state);
+                    may_help = queue.retire_an_obstacle();
+                    self.state.lock()
+                }
+                _ => {
+                    state.has_sleepers = true;
+                    self.changed.wait(state)
+                }
             };
         }
         state.failure.clone().map_or(Ok(()), Err)
@@ -137,14 +147,9 @@ impl Event {
         }
     }
 
-    /// Keeps `value` at least until the event has ended.
-    pub(super) fn keep(&self, value: &Arc<impl Send + Sync + 'static>) {
-        let mut state = self.state.lock();
-        if !self.has_ended() {
-            let value = value.clone();
-            let release = Box::new(move |_, _, _: &mut _| drop(value));
-            state.callbacks.push((CL_COMPLETE, release));
-        }
+    /// Its command's ticket, once that has gone to the device.
+    pub(super) fn ticket(&self) -> Option<Ticket> {
+        self.state.lock().ticket
     }
 
     pub(super) fn readiness(&self, waiter: &Object<Queue>) -> Readiness {

@@ -161,8 +161,7 @@ impl Request<'_> {
 
     /// The flag only asks for memory that maps quickly, and every kernel must still work on it.
     fn belongs_on_host(&self, device: &Device) -> bool {
-        self.flags & CL_MEM_ALLOC_HOST_PTR != 0
-            && (device.ze.properties.has_host_atomics || self.flags & CL_MEM_READ_ONLY != 0)
+        self.flags & CL_MEM_ALLOC_HOST_PTR != 0 && device.ze.properties.has_host_atomics
     }
 
     fn over(&self, rows: Rows) -> Storage {

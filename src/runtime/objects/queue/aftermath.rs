@@ -16,7 +16,9 @@ use crate::cl::sys::cl_int;
 pub struct Aftermath {
     /// Dropping these may call destructor callbacks.
     pub(super) finished: SmallVec<[Work; 4]>,
-    pub(super) skipped: Vec<Arc<Transfer>>,
+    pub(super) unneeded: Vec<Arc<Transfer>>,
+    /// A command of any queue that was to come first may still name their memory by its address.
+    pub(super) skipped_unmaps: Vec<Arc<Transfer>>,
     pub callbacks: Vec<(Ref<Event>, Callback, cl_int)>,
     /// Queues with held commands that may be able to go now.
     pub unblocked: Vec<Ref<Queue>>,
@@ -37,6 +39,7 @@ impl Aftermath {
         // Most commands leave nothing to do.
         while !(self.callbacks.is_empty()
             && self.unblocked.is_empty()
+            && self.skipped_unmaps.is_empty()
             && self.awaited.is_empty()
             && self.watched.is_empty()
             && self.failures.is_empty())
@@ -44,13 +47,19 @@ impl Aftermath {
             self.follow_up(context);
         }
         self.finished.clear();
-        self.skipped.clear();
+        self.unneeded.clear();
     }
 
     /// A list of work, and not recursion, because a chain of events can be of any length.
     fn follow_up(&mut self, context: &Context) {
         while let Some(queue) = self.unblocked.pop() {
             queue.pump(self);
+        }
+        let unmaps = std::mem::take(&mut self.skipped_unmaps);
+        if !unmaps.is_empty() {
+            for queue in context.queues() {
+                queue.schedule.lock().keep(&queue, &unmaps, self);
+            }
         }
         self.awaited.drain(..).for_each(|event| event.watch());
         self.watched

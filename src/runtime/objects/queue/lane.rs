@@ -45,8 +45,8 @@ pub(super) struct Flight {
     waits: Vec<Arc<Signal>>,
     scratch: Vec<Place>,
     stamps: Option<Stamps>,
-    /// Transfers that were skipped while this was the last flight.
-    skipped: Vec<Arc<Transfer>>,
+    /// Skipped unmaps, whose memory this or an earlier flight may name.
+    kept: Vec<Arc<Transfer>>,
     /// Part of it may have reached the device, but it is not to be completed.
     has_failed: bool,
 }
@@ -61,7 +61,7 @@ impl Flight {
             waits,
             scratch: Vec::new(),
             stamps: None,
-            skipped: Vec::new(),
+            kept: Vec::new(),
             has_failed: false,
         }
     }
@@ -106,7 +106,7 @@ impl Lane {
 
     /// The driver reads what a kernel printed only once the whole lane is idle, and all launches of
     /// a kernel print into one buffer. So nothing follows a flight that prints.
-    fn is_printing(&self) -> bool {
+    pub(super) fn is_printing(&self) -> bool {
         self.flights.back().is_some_and(|last| last.work.prints())
     }
 
@@ -116,10 +116,11 @@ impl Lane {
         self.settle(context, after)
     }
 
-    /// Keeps a transfer that will not run until the flights so far have.
-    pub(super) fn keep(&mut self, skipped: &Arc<Transfer>) {
-        if let Some(last) = self.flights.back_mut() {
-            last.skipped.push(skipped.clone());
+    /// Keeps `unmaps` until the flights so far have run.
+    pub(super) fn keep(&mut self, unmaps: &mut Vec<Arc<Transfer>>, after: &mut Aftermath) {
+        match self.flights.back_mut() {
+            Some(last) => last.kept.append(unmaps),
+            None => after.unneeded.append(unmaps),
         }
     }
 
@@ -333,7 +334,7 @@ impl Lane {
                 );
             }
             self.pinned -= flight.pinned();
-            after.skipped.extend(flight.skipped);
+            after.unneeded.extend(flight.kept);
             after.finished.push(flight.work);
         }
         if count > 0 {

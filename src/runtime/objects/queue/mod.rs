@@ -146,27 +146,58 @@ impl Object<Queue> {
             })?;
             return event.wait();
         }
-        self.drain()
+        self.wait_for_flights()
     }
 
-    /// Waits for the commands that are on the device. Since those depend on nothing that the host
-    /// does, this cannot deadlock.
-    pub fn drain(&self) -> Result<()> {
+    /// Waits for the commands that are on the device.
+    fn wait_for_flights(&self) -> Result<()> {
         let last = self.schedule.lock().lane.last();
         self.wait_until(last)?;
         self.context.check_not_lost()
     }
 
+    /// Waits for every command that needs nothing more of the application. Since only devices are
+    /// waited for, this cannot deadlock.
+    pub fn drain(&self) -> Result<()> {
+        while let Some((queue, ticket)) = self.blocker() {
+            queue.wait_until(ticket)?;
+        }
+        self.wait_for_flights()
+    }
+
+    /// A flight that a held command waits for, itself or through those held in other queues. It may
+    /// have been retired by now.
+    fn blocker(&self) -> Option<(Ref<Queue>, Ticket)> {
+        let (mut queues, mut visited, mut events) = (vec![self.share()], 0, Vec::new());
+        while let Some(queue) = queues.get(visited).cloned() {
+            visited += 1;
+            let (awaited, obstacle) = queue.scheduling(|schedule, after| {
+                (schedule.awaited(&queue, after), schedule.obstacle())
+            });
+            if let Some(ticket) = obstacle {
+                return Some((queue, ticket));
+            }
+            for other in awaited.iter().filter_map(|event| event.queue.as_ref()) {
+                if !queues.iter().any(|known| known.is(other)) {
+                    queues.push(other.clone());
+                }
+            }
+            events.extend(awaited);
+        }
+        let mut flights = events.iter();
+        flights.find_map(|event| event.queue.clone().zip(event.ticket()))
+    }
+
+    /// Does one step of the watcher's work for the held commands. False if there is none.
+    pub(super) fn retire_an_obstacle(&self) -> bool {
+        let ticket = self.schedule.lock().obstacle();
+        ticket.is_some_and(|ticket| self.wait_until(ticket).is_ok())
+    }
+
     /// The application has let go. Waiting here means that a program which releases everything and
     /// exits leaves no thread of ours inside the driver.
     pub fn abandon(&self) {
-        // A command that was held only for one on the device goes when that has run.
-        let last = || self.schedule.lock().lane.last();
-        let mut drained = 0;
-        while drained < last() {
-            drained = last();
-            drop(self.wait_until(drained));
-        }
+        drop(self.drain());
         self.watch_all();
     }
 
@@ -207,10 +238,7 @@ impl Object<Queue> {
 
     /// The watcher's work.
     fn attend(&self) {
-        let next = || {
-            let schedule = self.schedule.lock();
-            Some(schedule.lane.first()).filter(|first| *first <= schedule.wanted)
-        };
+        let next = || self.schedule.lock().next_wanted();
         while let Some(ticket) = next() {
             drop(self.wait_until(ticket));
         }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::super::event::Readiness;
 use super::super::{Event, Object, Ref};
 use super::lane::{Flight, Lane, Ticket};
-use super::{Aftermath, Queue, Signal, Work};
+use super::{Aftermath, Queue, Signal, Transfer, Work};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result};
 
@@ -45,6 +45,8 @@ pub(super) struct Schedule {
     /// The driver has refused a held command, and no call has said so yet. Until one has, nothing
     /// more is submitted: it would work on what the refused command has left undone.
     pub refusal: Option<Error>,
+    /// Skipped unmaps, whose memory a held command may name.
+    kept: Vec<Arc<Transfer>>,
     /// The bytes that had been taken at the last [`Self::tidy`].
     tidied_at: usize,
 }
@@ -65,6 +67,7 @@ impl Schedule {
             wanted: 0,
             watches_held: false,
             refusal: None,
+            kept: Vec::new(),
             tidied_at: 0,
         }
     }
@@ -95,7 +98,9 @@ impl Schedule {
                     after.finished.push(command.work);
                     return Err(refusal);
                 }
-                self.submit(queue, command, waits, after)?;
+                // A refusal retires every flight, which held commands may have been waiting for.
+                self.submit(queue, command, waits, after)
+                    .inspect_err(|_| self.pump(queue, after))?;
                 self.tidy(queue, after);
             }
             Verdict::Hold => {
@@ -106,7 +111,7 @@ impl Schedule {
                 self.barriers += usize::from(command.order.precedes_all);
                 self.held.push_back(command);
             }
-            Verdict::Fail => self.skip(command, failed_wait(), after),
+            Verdict::Fail => skip(command, failed_wait(), after),
         }
         Ok(())
     }
@@ -123,6 +128,10 @@ impl Schedule {
                 None => self.judge(queue, command, after),
             };
             if matches!(verdict, Verdict::Hold) {
+                if self.lane.is_printing() {
+                    self.watch(queue, self.lane.last(), after);
+                    break;
+                }
                 if order.precedes_all || queue.is_in_order() {
                     break;
                 }
@@ -134,11 +143,18 @@ impl Schedule {
             match verdict {
                 Verdict::Go(waits) if self.refusal.is_none() => {
                     self.submit_held(queue, command, waits, after);
+                    if self.refusal.is_some() {
+                        // As in `admit`.
+                        index = 0;
+                    }
                 }
-                _ => self.skip(command, lost.unwrap_or_else(failed_wait), after),
+                _ => skip(command, lost.unwrap_or_else(failed_wait), after),
             }
         }
         self.held = held;
+        if !self.has_held() {
+            self.lane.keep(&mut self.kept, after);
+        }
         if self.lane.last() > before {
             // The application's flush came while these were held.
             if let Err(error) = self.lane.flush(&queue.context) {
@@ -175,6 +191,43 @@ impl Schedule {
     pub fn watch_all(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
         self.watches_held = self.has_held();
         self.watch(queue, self.lane.last(), after);
+    }
+
+    /// Keeps `unmaps` until the commands so far have run, and no longer.
+    pub fn keep(&mut self, queue: &Object<Queue>, unmaps: &[Arc<Transfer>], after: &mut Aftermath) {
+        self.kept.extend_from_slice(unmaps);
+        if !self.has_held() {
+            self.lane.keep(&mut self.kept, after);
+        }
+        self.watch_all(queue, after);
+    }
+
+    /// The oldest flight, if the watcher is to retire it.
+    pub fn next_wanted(&self) -> Option<Ticket> {
+        Some(self.lane.first()).filter(|first| *first <= self.wanted)
+    }
+
+    /// The next flight to retire for the sake of the held commands.
+    pub fn obstacle(&self) -> Option<Ticket> {
+        self.next_wanted().filter(|_| self.has_held())
+    }
+
+    /// Lets go of what can go, and gives the events that the rest were then waiting for.
+    pub fn awaited(&mut self, queue: &Object<Queue>, after: &mut Aftermath) -> Vec<Ref<Event>> {
+        let unordered = if queue.is_in_order() { 1 } else { usize::MAX };
+        loop {
+            let waits = self
+                .held
+                .iter()
+                .take(unordered)
+                .flat_map(|held| &held.waits);
+            let awaited = waits.filter(|event| !event.has_ended()).cloned().collect();
+            let count = self.held.len();
+            self.pump(queue, after);
+            if self.held.len() == count {
+                return awaited;
+            }
+        }
     }
 
     fn judge(
@@ -236,20 +289,6 @@ impl Schedule {
         }
     }
 
-    fn skip(&mut self, command: Command, error: Error, after: &mut Aftermath) {
-        if let Some(event) = &command.event {
-            event.finish(Err(error), after);
-        }
-        let Work::Transfer(transfer) = command.work else {
-            return after.finished.push(command.work);
-        };
-        // The commands that an unmap was to follow may still name its memory by address.
-        let transfer = Arc::from(transfer);
-        self.lane.keep(&transfer);
-        command.waits.iter().for_each(|event| event.keep(&transfer));
-        after.skipped.push(transfer);
-    }
-
     /// Never waits for the device.
     fn tidy(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
         let last = self.lane.last();
@@ -265,6 +304,18 @@ impl Schedule {
             let progress = signalled.and_then(|_| self.lane.progress(&queue.context));
             drop(self.retire(queue, progress, after));
         }
+    }
+}
+
+fn skip(command: Command, error: Error, after: &mut Aftermath) {
+    if let Some(event) = &command.event {
+        event.finish(Err(error), after);
+    }
+    match command.work {
+        Work::Transfer(transfer) if transfer.is_unmap() => {
+            after.skipped_unmaps.push(transfer.into())
+        }
+        work => after.finished.push(work),
     }
 }
 

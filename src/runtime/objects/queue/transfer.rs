@@ -31,6 +31,12 @@ pub struct Transfer {
 #[derive(Clone, Default)]
 pub struct Latch(Arc<AtomicBool>);
 
+impl Latch {
+    fn is_open(&self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
+}
+
 enum Operation {
     Nothing,
     Copy {
@@ -222,6 +228,10 @@ impl Transfer {
         }
     }
 
+    pub(super) fn is_unmap(&self) -> bool {
+        self.needs.is_some()
+    }
+
     /// One range cannot name two places, so it names every address.
     fn touching_all(self) -> Self {
         Self {
@@ -245,12 +255,12 @@ impl Transfer {
 
     pub(super) fn encode(&mut self, encoder: &mut Encoder) -> Result<()> {
         let extent = self.extent;
-        let is_closed = |latch: &Latch| !latch.0.load(Ordering::Acquire);
+        let is_void = self.needs.as_ref().is_some_and(|latch| !latch.is_open());
         // SAFETY: the command keeps its places until it is complete, and the application its
         // memory.
         unsafe {
             match &self.operation {
-                _ if extent.volume() == 0 || self.needs.as_ref().is_some_and(is_closed) => {}
+                _ if extent.volume() == 0 || is_void => {}
                 Operation::Nothing | Operation::WithinHost { .. } => {}
                 Operation::Copy { from, to } => encoder.copy(from, to, extent)?,
                 Operation::Fill { to, pattern } => encoder.fill(to, pattern, extent)?,
