@@ -6,6 +6,7 @@ mod contract;
 mod descriptors;
 mod devices;
 mod frames;
+mod hangs;
 mod journal;
 mod layouts;
 mod programs;

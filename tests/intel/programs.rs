@@ -1,6 +1,6 @@
 //! OpenCL C through Intel's real front end and back end.
 
-use harness::cl::{self, sys::*};
+use harness::cl::{self, Info, sys::*};
 
 use crate::journal::{Entry, Journal};
 
@@ -48,5 +48,43 @@ fn an_error_of_the_back_end_reaches_the_build_log() {
         let error = context.build(source, "").err().unwrap();
         assert_eq!(error.code, CL_BUILD_PROGRAM_FAILURE);
         assert!(error.log.contains("elsewhere"), "{}", error.log);
+    });
+}
+
+/// The limit is just under 4 GiB on runtime 22.43, and beyond it on later ones.
+#[test]
+fn four_queues_reach_their_own_slices_of_a_large_buffer() {
+    const SLICE: usize = 8192;
+    support::isolated(|| {
+        let device = cl::Device::first().unwrap();
+        let context = cl::Context::new(device).unwrap();
+        let limit = device.info::<usize>(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap();
+        let size = limit.min(5 << 30);
+        let buffer = context.buffer(0, size).unwrap();
+        let program = context
+            .build("kernel void k(global int *x) { *x = 1; }", "")
+            .unwrap();
+        let starts = [SLICE, 2 << 30, size / 8 * 7 / SLICE * SLICE, size - SLICE];
+        let work = |start| {
+            let (queue, kernel) = (context.queue().unwrap(), program.kernel("k").unwrap());
+            let slice = buffer.sub_buffer(0, start, SLICE).unwrap();
+            queue.run(&kernel, &[&slice], &[1]).unwrap().wait().unwrap();
+        };
+        let journal = Journal::during(|| {
+            std::thread::scope(|scope| {
+                for start in starts {
+                    scope.spawn(move || work(start));
+                }
+            });
+        });
+        let offsets = Vec::from_iter(journal.0.iter().filter_map(|entry| match entry {
+            Entry::Pointer(place) => Some(place.offset as usize),
+            Entry::Buffer(buffer) => Some(buffer.place.offset as usize),
+            _ => None,
+        }));
+        assert!(
+            starts.iter().all(|start| offsets.contains(start)),
+            "{starts:?} in {offsets:?}"
+        );
     });
 }

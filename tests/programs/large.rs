@@ -26,13 +26,15 @@ fn large_source() -> (String, i32) {
     (source, sum)
 }
 
-#[test]
-fn a_20_mb_module_in_static_data_runs_with_spaces_in_every_path() {
-    const SUM: &str = "__attribute__((noinline)) int sum(constant uchar *bytes, int count) {
-        int sum = 0;
-        while (count--) sum += bytes[count];
-        return sum;
-    }";
+const SUM: &str = "__attribute__((noinline)) int sum(constant uchar *bytes, int count) {
+    int sum = 0;
+    while (count--) sum += bytes[count];
+    return sum;
+}";
+
+/// Runs an executable that holds the large module as source and as SPIR-V, with spaces in every
+/// path. `check` gets what it printed for the two, and the sum of the tables.
+pub fn with_embedded_module(check: impl FnOnce(&str, i32)) {
     let scratch = Scratch::new();
     scratch.process().seconds(400).run(|| {
         let (source, sum) = large_source();
@@ -55,11 +57,13 @@ fn a_20_mb_module_in_static_data_runs_with_spaces_in_every_path() {
         output_of(compile.arg("-o").arg(&executable).arg("-lOpenCL"));
         let printed =
             output_of(Command::new(executable).current_dir(scratch.join("working directory")));
-        assert_eq!(
-            String::from_utf8(printed).unwrap(),
-            format!("{sum}\n{sum}\n")
-        );
+        check(&String::from_utf8(printed).unwrap(), sum);
     });
+}
+
+#[test]
+fn a_20_mb_module_in_static_data_runs_with_spaces_in_every_path() {
+    with_embedded_module(|printed, sum| assert_eq!(printed, format!("{sum}\n{sum}\n")));
 }
 
 #[test]

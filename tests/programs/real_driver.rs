@@ -1,7 +1,7 @@
 //! Intel's own driver and compiler accept what zeglass gives them. No kernel runs on this rig.
 
 use crate::common::*;
-use crate::large::MARK;
+use crate::large::{MARK, with_embedded_module};
 
 #[test]
 fn native_code_comes_back_from_a_binary_and_from_the_cache() {
@@ -70,7 +70,8 @@ fn another_gpu_rebuilds_a_binary_and_passes_over_the_cache() {
     });
 }
 
-/// One SPIR-V instruction cannot hold it, so the front end splits it in a way of Intel's own.
+/// One SPIR-V instruction cannot hold it. Runtime 22.43's front end splits it in a way of Intel's
+/// own, and 26.27's refuses it.
 #[test]
 fn a_table_of_65536_elements_compiles() {
     isolated(|| {
@@ -103,6 +104,11 @@ fn objects_link_with_every_standard_option() {
         );
         gpu.answer(&program);
     });
+}
+
+#[test]
+fn a_20_mb_module_in_static_data_builds_and_is_launched() {
+    with_embedded_module(|printed, _| assert_eq!(printed.lines().count(), 2, "{printed}"));
 }
 
 /// Launches `MARK` on a buffer of `size` bytes, and returns the log.

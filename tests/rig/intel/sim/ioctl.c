@@ -14,6 +14,12 @@ static int signalled_fence(void) {
     return eventfd(1, EFD_CLOEXEC);
 }
 
+static _Atomic bool is_hung;
+
+void sim_i915_hang(void) {
+    is_hung = true;
+}
+
 static int bind_objects(ino_t client, const struct drm_i915_gem_exec_object2 *entries, size_t count,
                         struct binding *bindings) {
     for (size_t i = 0; i < count; i++) {
@@ -36,7 +42,7 @@ static int submit(ino_t client, struct drm_i915_gem_execbuffer2 *request) {
     size_t batch = request->flags & I915_EXEC_BATCH_FIRST ? 0 : count - 1;
     uint64_t engine = request->rsvd1 << 8 | (request->flags & I915_EXEC_RING_MASK);
     uint64_t start = entries[batch].offset + request->batch_start_offset;
-    if (!error && !run_batch(engine, start, bindings, count))
+    if (!error && !is_hung && !run_batch(engine, start, bindings, count))
         error = EIO;
     free(bindings);
     if (!error && request->flags & I915_EXEC_FENCE_OUT)
@@ -139,6 +145,9 @@ static int drm_ioctl(ino_t client, unsigned number, void *argument) {
     }
     case NUMBER(I915_GEM_EXECBUFFER2):
         return submit(client, argument);
+    case NUMBER(I915_GET_RESET_STATS):
+        AS(drm_i915_reset_stats)->batch_active = is_hung;
+        return 0;
     case NUMBER(I915_GEM_BUSY):
         AS(drm_i915_gem_busy)->busy = 0;
         return 0;
@@ -158,7 +167,6 @@ static int drm_ioctl(ino_t client, unsigned number, void *argument) {
     case NUMBER(I915_GEM_SET_DOMAIN):
     case NUMBER(I915_GEM_SET_CACHING):
     case NUMBER(I915_GEM_WAIT):
-    case NUMBER(I915_GET_RESET_STATS):
     case NUMBER(SYNCOBJ_FD_TO_HANDLE):
     case NUMBER(SYNCOBJ_DESTROY):
     case NUMBER(SYNCOBJ_WAIT):

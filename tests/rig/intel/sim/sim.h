@@ -27,6 +27,9 @@ void sim_i915_record(void);
 // Hands over the lines since the last call. The caller frees them.
 char *sim_i915_take_journal(void);
 
+// From now on no batch ends, and every context counts as reset.
+void sim_i915_hang(void);
+
 #pragma GCC visibility push(hidden)
 
 // ---- journal.c ----
