@@ -253,21 +253,26 @@ impl<'a> Job<'a> {
         let log: String = log.trim().lines().flat_map(|line| [line, "\n"]).collect();
         match module.map(Arc::new).and_then(|module| self.linked(module)) {
             Ok(module) => Ok((module, log)),
-            Err(error) => Err(match error.code {
-                ZE_RESULT_ERROR_MODULE_BUILD_FAILURE
-                | ZE_RESULT_ERROR_MODULE_LINK_FAILURE
-                | ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED => {
-                    let local_memory = self.device.properties.compute.maxSharedLocalMemory;
-                    let faults = il::diagnose(&inputs, local_memory.into());
-                    let faults = String::from_iter(faults.iter().map(|f| format!("error: {f}\n")));
-                    Failure::Rejected(format!("{faults}{log}error: {error}\n"))
-                }
-                _ => {
-                    let sentence = format!("{error} {log}");
-                    Failure::Other(Error::new(Error::from(error).code(), sentence.trim_end()))
-                }
-            }),
+            Err(error) => Err(self.failure(error, &inputs, &log)),
         }
+    }
+
+    fn failure(&self, error: ze::Error, inputs: &[&[u8]], log: &str) -> Failure {
+        let local_memory = self.device.properties.compute.maxSharedLocalMemory;
+        let faults = il::diagnose(inputs, local_memory.into());
+        let is_rejection = matches!(
+            error.code,
+            ZE_RESULT_ERROR_MODULE_BUILD_FAILURE
+                | ZE_RESULT_ERROR_MODULE_LINK_FAILURE
+                | ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED
+        );
+        // Runtime 26.27 reports too much local memory as a lack of device memory.
+        if is_rejection || !faults.is_empty() {
+            let faults = String::from_iter(faults.iter().map(|fault| format!("error: {fault}\n")));
+            return Failure::Rejected(format!("{faults}{log}error: {error}\n"));
+        }
+        let sentence = format!("{error} {log}");
+        Failure::Other(Error::new(Error::from(error).code(), sentence.trim_end()))
     }
 
     /// Level Zero accepts a module with unresolved symbols, and objects only to its kernels.
