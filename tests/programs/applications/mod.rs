@@ -10,7 +10,7 @@ use crate::common::*;
 
 const PIGLIT: &str = "/usr/lib/x86_64-linux-gnu/piglit/bin";
 
-/// Each of these expects what OpenCL 3.0 does not ask of a driver.
+/// Intel's own OpenCL driver fails these too.
 const PIGLIT_DISAGREES: [&str; 5] = [
     // Asks a host queue for `CL_QUEUE_SIZE`, which only device queues have.
     "cl-api-get-command-queue-info",
@@ -18,7 +18,8 @@ const PIGLIT_DISAGREES: [&str; 5] = [
     "cl-api-get-device-info",
     // Passes a null platform, which the loader replaces with the first.
     "cl-api-get-extension-function-address-for-platform",
-    // Wants argument information withheld without `-cl-kernel-arg-info`.
+    // Wants argument information withheld without `-cl-kernel-arg-info`, as the specification has
+    // it. zeglass always gives it.
     "cl-api-get-kernel-arg-info",
     // Starts a sub-buffer at byte 100, against `CL_DEVICE_MEM_BASE_ADDR_ALIGN`.
     "cl-custom-use-sub-buffer-in-kernel",
@@ -41,36 +42,28 @@ fn piglits_api_tests_pass() {
     assert_eq!(Vec::from_iter(names), PIGLIT_DISAGREES);
 }
 
-/// Its arithmetic measures are left out: they take a CPU many minutes.
 #[test]
-fn clpeak_measures_bandwidth_and_latency() {
+fn clpeak_runs_to_its_end() {
     // clpeak sizes its buffers, and so its running time, by the device's memory.
-    let measures = [
-        "--global-bandwidth",
-        "--transfer-bandwidth",
-        "--kernel-latency",
-    ];
-    let printed = output_of(
-        Command::new("clpeak")
-            .args(measures)
-            .env("SOFTZE_MEMORY_MIB", "16"),
-    );
+    let printed = output_of(Command::new("clpeak").env("SOFTZE_MEMORY_MIB", "1"));
     let printed = String::from_utf8(printed).unwrap();
     assert!(
-        printed.contains("Platform: zeglass") && !printed.contains("skipped"),
+        printed.contains("Platform: zeglass") && !printed.to_lowercase().contains("skipped"),
         "{printed}"
     );
-    for measure in [
-        "float16",
-        "enqueueReadBuffer",
-        "enqueueUnmap",
-        "launch latency",
+    // Of the widest type, which comes last in each table.
+    for (measure, count) in [
+        ("float16", 2),
+        ("half16", 1),
+        ("double16", 1),
+        ("int16", 2),
+        ("enqueueReadBuffer", 2),
+        ("enqueueUnmap", 1),
+        ("launch latency", 1),
     ] {
-        let line = printed.lines().find(|line| line.contains(measure));
-        let figure = line.and_then(|line| line.split_once(':')?.1.split_whitespace().next());
-        assert!(
-            figure.is_some_and(|text| text.parse::<f64>().is_ok()),
-            "{measure} in\n{printed}"
-        );
+        let lines = printed.lines().filter(|line| line.contains(measure));
+        let figures = lines.filter_map(|line| line.split_once(':')?.1.split_whitespace().next());
+        let found = figures.filter(|text| text.parse().is_ok_and(|figure: f64| figure > 0.0));
+        assert_eq!(found.count(), count, "{measure} in\n{printed}");
     }
 }
