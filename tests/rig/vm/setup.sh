@@ -23,13 +23,29 @@ fill_guest() {
     rm -rf "$unpacked" "$initramfs"
 }
 
+# Prints the emulator's path. Debian 12's cannot be installed beside the qemu-utils of its backports,
+# so there it is unpacked. It finds its modules and firmware from its own place.
+emulator() {
+    local root=
+    if [[ -x /usr/bin/qemu-system-x86_64 || $(dpkg-query -W qemu-utils 2>/dev/null) != *~bpo12* ]]; then
+        need_packages qemu-system-x86
+    else
+        need_packages libaio1 libbpf1 libcapstone4 libfdt1 libfuse3-3 libglib2.0-0 libgnutls30 \
+            libjpeg62-turbo libnuma1 libpixman-1-0 libpmem1 libpng16-16 librdmacm1 libsasl2-2 \
+            libseccomp2 libslirp0 liburing2 libvdeplug2
+        root=$(unpacked_packages qemu bookworm qemu-system-{x86,common,data} seabios)
+    fi
+    echo "$root/usr/bin/qemu-system-x86_64"
+}
+
 private_caches
 recent_mesa
 llvmpipe
 software_device
-need_packages qemu-system-x86 xvfb
+need_packages xvfb
+qemu=$(emulator)
 guest=$(cached guest "$(<"$RIG/init")" fill_guest)
 # Kernels that were compiled for the host's processor may not suit the guest's.
 rig_default ZEGLASS_CACHE_DIR "$RIG_TMP/compiled"
 # shellcheck disable=SC2034 # For run_in_rig.
-RIG_WRAPPER=("$RIG/boot" "$guest" "$RIG_TMP")
+RIG_WRAPPER=("$RIG/boot" "$qemu" "$guest" "$RIG_TMP")
