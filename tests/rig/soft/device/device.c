@@ -26,6 +26,10 @@ ze_result_t give_count(uint32_t available, uint32_t *count, const void *out) {
 
 uint64_t max_allocation_size(void) { return MIN(4 * GIB - 8192, switches.memory / 2); }
 
+static bool is_other_model(ze_device_handle_t device) {
+    return switches.has_two_models && device->index == 1;
+}
+
 static ze_result_t get(ze_driver_handle_t driver, uint32_t *count, ze_device_handle_t *out) {
     ENTER(zeDeviceGet, FALLIBLE);
     give_count(switches.devices, count, out);
@@ -54,6 +58,11 @@ static ze_result_t properties(ze_device_handle_t device, ze_device_properties_t 
              .kernelTimestampValidBits = KERNEL_TIMESTAMP_BITS, .uuid = {"softze"},
              .name = "Software Level Zero device");
     out->uuid.id[ZE_MAX_DEVICE_UUID_SIZE - 1] = device->index;
+    if (is_other_model(device)) {
+        out->deviceId = 1;
+        out->flags = 0;
+        strcpy(out->name, "Software Level Zero card");
+    }
     return OK;
 }
 

@@ -49,7 +49,7 @@ enum {
 enum misreading { READS_RIGHT, WRONG_PITCH, ASSUMED_TILING, IGNORED_OFFSET, IGNORED_SLICE_PITCH };
 
 extern struct switches {
-    bool runtime_22, lenient, write_back_cache, reorders, lacks_host_atomics;
+    bool runtime_22, lenient, write_back_cache, reorders, lacks_host_atomics, has_two_models;
     unsigned devices, driver_version;
     uint64_t memory;
     ze_pci_address_ext_t pci;

@@ -64,6 +64,8 @@ static bool set_number(const char *name, const char *value) {
     unsigned long number = strtoul(value, &rest, 0);
     if (strcmp(name, "DEVICES") == 0 && number <= LENGTH(devices))
         switches.devices = number;
+    else if (strcmp(name, "TWO_MODELS") == 0)
+        switches.has_two_models = number;
     else if (strcmp(name, "DRIVER_VERSION") == 0)
         switches.driver_version = number;
     else if (strcmp(name, "MEMORY_MIB") == 0)
