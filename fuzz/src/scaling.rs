@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use spirv::Op;
-use zeglass_fuzz::binary::{Binary, Kind};
+use zeglass_fuzz::binary::{Binary, BinaryType};
 use zeglass_fuzz::options::{self, Options, Step};
 use zeglass_fuzz::{il, includes, settings::Settings, source};
 
@@ -79,7 +79,7 @@ fn module(size: usize) -> Vec<u8> {
 
 fn binary(size: usize) -> Vec<u8> {
     let binary = Binary {
-        kind: Kind::Library,
+        kind: BinaryType::Library,
         modules: vec![[0; 20].into(); size / 32],
         flags: Default::default(),
         native: None,

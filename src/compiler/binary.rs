@@ -18,7 +18,7 @@ const NATIVE_SECTION: u32 = 3;
 
 /// The numbers are those of `cl_program_binary_type`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum BinaryType {
     Object = 1,
     Library = 2,
     Executable = 4,
@@ -33,7 +33,7 @@ pub struct Native {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binary {
-    pub kind: Kind,
+    pub kind: BinaryType,
     /// Several after a link: the driver joins them.
     pub modules: Vec<Arc<[u8]>>,
     /// For the Level Zero driver.
@@ -74,7 +74,11 @@ impl Binary {
 
     fn read(mut rest: &[u8]) -> Option<Self> {
         let number = u32::from_le_bytes(take(&mut rest)?);
-        let kinds = [Kind::Object, Kind::Library, Kind::Executable];
+        let kinds = [
+            BinaryType::Object,
+            BinaryType::Library,
+            BinaryType::Executable,
+        ];
         let mut binary = Self {
             kind: kinds.into_iter().find(|&kind| kind as u32 == number)?,
             modules: Vec::new(),
@@ -153,7 +157,13 @@ mod tests {
         let bytes = || vec(any::<u8>(), 0..40).prop_map(Arc::from);
         let native = (any::<[u8; 32]>(), bytes());
         (
-            prop::sample::select(&[Kind::Object, Kind::Library, Kind::Executable][..]),
+            prop::sample::select(
+                &[
+                    BinaryType::Object,
+                    BinaryType::Library,
+                    BinaryType::Executable,
+                ][..],
+            ),
             vec(bytes(), 1..4),
             btree_set("-[a-z=-]{1,9}", 0..4),
             prop::option::of(native.prop_map(|(origin, code)| Native { origin, code })),

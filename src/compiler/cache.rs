@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use super::Product;
+use super::Compiled;
 use crate::lock::Mutex;
 use crate::settings;
 
@@ -103,7 +103,7 @@ impl Cache {
             .join(blake3::Hash::from(*key).to_hex().as_str())
     }
 
-    pub fn load(&self, key: &Key) -> Option<Product> {
+    pub fn load(&self, key: &Key) -> Option<Compiled> {
         let path = self.path(key);
         let mut file = File::open(&path).ok()?;
         let metadata = file.metadata().ok()?;
@@ -112,17 +112,17 @@ impl Cache {
         }
         let mut entry = Vec::new();
         file.read_to_end(&mut entry).ok()?;
-        let product = decode(key, &entry);
-        match product {
+        let compiled = decode(key, &entry);
+        match compiled {
             // The time says which entries were used last.
             Some(_) => drop(file.set_modified(SystemTime::now())),
             None => log::warn!("{} is damaged, and will be rebuilt", path.display()),
         }
-        product
+        compiled
     }
 
-    pub fn store(&self, key: &Key, product: &Product) {
-        if let Err(why) = self.write(key, &encode(key, product)) {
+    pub fn store(&self, key: &Key, compiled: &Compiled) {
+        if let Err(why) = self.write(key, &encode(key, compiled)) {
             log::warn!(
                 "a program was not cached in {}: {why}",
                 self.directory.display()
@@ -186,20 +186,20 @@ fn is_private(file: &fs::Metadata) -> bool {
 }
 
 /// The log's length, the log, the code, and a checksum that also depends on the key.
-fn encode(key: &Key, Product { code, log }: &Product) -> Vec<u8> {
+fn encode(key: &Key, Compiled { code, log }: &Compiled) -> Vec<u8> {
     let mut entry = [&(log.len() as u64).to_le_bytes(), log.as_bytes(), code].concat();
     entry.extend(blake3::keyed_hash(key, &entry).as_bytes());
     entry
 }
 
-fn decode(key: &Key, entry: &[u8]) -> Option<Product> {
+fn decode(key: &Key, entry: &[u8]) -> Option<Compiled> {
     let (body, checksum) = entry.split_last_chunk::<{ blake3::OUT_LEN }>()?;
     if blake3::keyed_hash(key, body) != *checksum {
         return None;
     }
     let (length, rest) = body.split_first_chunk()?;
     let (log, code) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
-    Some(Product {
+    Some(Compiled {
         code: code.into(),
         log: String::from_utf8(log.into()).ok()?,
     })
@@ -211,8 +211,8 @@ mod tests {
 
     use super::*;
 
-    fn product(byte: u8) -> Product {
-        Product {
+    fn compiled(byte: u8) -> Compiled {
+        Compiled {
             code: vec![byte; 1000],
             log: "a warning".into(),
         }
@@ -230,13 +230,13 @@ mod tests {
         let foreign = cache.directory.join("notes");
         fs::write(&foreign, [0; 5000]).unwrap();
         for byte in [1, 2] {
-            cache.store(&[byte; 32], &product(byte));
+            cache.store(&[byte; 32], &compiled(byte));
             let file = File::open(cache.path(&[byte; 32])).unwrap();
             let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(byte.into());
             file.set_modified(long_ago).unwrap();
         }
-        assert_eq!(cache.load(&[1; 32]), Some(product(1)));
-        cache.store(&[3; 32], &product(3));
+        assert_eq!(cache.load(&[1; 32]), Some(compiled(1)));
+        cache.store(&[3; 32], &compiled(3));
         let kept = [1, 2, 3].map(|byte| cache.load(&[byte; 32]).is_some());
         assert_eq!(kept, [true, false, true]);
         assert!(foreign.exists());
@@ -251,7 +251,7 @@ mod tests {
             files.map(|file| file.metadata().unwrap().len()).sum()
         };
         for byte in 0..200 {
-            cache.store(&[byte; 32], &product(byte));
+            cache.store(&[byte; 32], &compiled(byte));
             assert!(size() <= LIMIT);
         }
         assert!(size() > LIMIT * 9 / 10);
@@ -260,7 +260,7 @@ mod tests {
     #[test]
     fn a_reader_never_sees_part_of_an_entry() {
         let (_directory, cache) = cache(1 << 30);
-        let large = |byte| Product {
+        let large = |byte| Compiled {
             code: vec![byte; 1 << 20],
             log: String::new(),
         };
@@ -278,13 +278,13 @@ mod tests {
     #[test]
     fn an_entry_over_the_limit_is_not_written() {
         let (_directory, cache) = cache(500);
-        cache.store(&[1; 32], &product(1));
+        cache.store(&[1; 32], &compiled(1));
         assert_eq!(fs::read_dir(&cache.directory).unwrap().count(), 0);
     }
 
     #[test]
     fn a_changed_cut_or_misplaced_entry_is_a_miss() {
-        let entry = encode(&[1; 32], &product(1));
+        let entry = encode(&[1; 32], &compiled(1));
         assert_eq!(decode(&[2; 32], &entry), None);
         for at in 0..entry.len() {
             let mut damaged = entry.clone();
@@ -297,7 +297,7 @@ mod tests {
     #[test]
     fn the_cache_is_private_and_a_shared_directory_is_refused() {
         let (_directory, cache) = cache(5000);
-        cache.store(&[1; 32], &product(1));
+        cache.store(&[1; 32], &compiled(1));
         let mode = |path: &Path| fs::metadata(path).unwrap().mode() & 0o777;
         assert_eq!(mode(&cache.directory), 0o700);
         assert_eq!(mode(&cache.path(&[1; 32])), 0o600);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::cache::{self, Key, KeyBuilder};
 use super::options::Options;
-use super::{Product, il, includes, ocloc, source, toolchain};
+use super::{Compiled, il, includes, ocloc, source, toolchain};
 
 /// A header that `clCompileProgram` was given in memory.
 pub struct Header<'a> {
@@ -32,24 +32,24 @@ pub enum Failure {
     Rejected(String),
 }
 
-pub fn compile(unit: &Unit) -> Result<Product, Failure> {
+pub fn compile(unit: &Unit) -> Result<Compiled, Failure> {
     let program = toolchain::ocloc().map_err(|why| Failure::Unavailable(why.into()))?;
     let text = source::prepare(unit.source, unit.options, unit.macros);
     let cached = cache::get().and_then(|cache| Some((cache, key(unit, &text)?)));
-    if let Some(product) = cached.and_then(|(cache, key)| cache.load(&key)) {
+    if let Some(compiled) = cached.and_then(|(cache, key)| cache.load(&key)) {
         log::debug!("the SPIR-V of a program came from the cache");
-        return Ok(product);
+        return Ok(compiled);
     }
-    let product = ocloc::run(program, unit, &text)?;
-    if let Err(why) = il::scan(&product.code) {
-        let log = product.log;
+    let compiled = ocloc::run(program, unit, &text)?;
+    if let Err(why) = il::scan(&compiled.code) {
+        let log = compiled.log;
         return Err(Failure::Rejected(format!("{log}error: {why}\n")));
     }
     // An included file that changed meanwhile would leave this result under the wrong key.
     if let Some((cache, key)) = cached.filter(|(_, before)| Some(*before) == key(unit, &text)) {
-        cache.store(&key, &product);
+        cache.store(&key, &compiled);
     }
-    Ok(product)
+    Ok(compiled)
 }
 
 /// `None` if the result depends on something that cannot be known beforehand.

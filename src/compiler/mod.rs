@@ -19,7 +19,7 @@ pub use toolchain::{ocloc, revision};
 
 /// What a compiler made, and what it said while it did.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Product {
+pub struct Compiled {
     pub code: Vec<u8>,
     pub log: String,
 }

@@ -14,7 +14,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use memchr::memmem;
 
-use super::{Failure, Header, Product, Unit, source};
+use super::{Compiled, Failure, Header, Unit, source};
 use crate::settings;
 
 /// The built-in headers do not compile without these, whatever the device has.
@@ -33,7 +33,7 @@ const CHATTER: [&str; 3] = [
 ];
 
 /// Compiles `text`, the unit's source with its prelude.
-pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Product, Failure> {
+pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Compiled, Failure> {
     // Private, and removed on every way out.
     let directory = tempfile::Builder::new()
         .prefix("zeglass-build.")
@@ -64,7 +64,7 @@ pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Product, Failure>
     let output = fs::read(scratch.join("log")).map_err(no_scratch_space)?;
     let log = tidy(&String::from_utf8_lossy(&output), &search);
     match fs::read(scratch.join("program.spv")) {
-        Ok(code) if status.is_none_or(|status| status.success()) => Ok(Product { code, log }),
+        Ok(code) if status.is_none_or(|status| status.success()) => Ok(Compiled { code, log }),
         _ => Err(rejection(program, status, log)),
     }
 }

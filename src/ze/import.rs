@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::os::fd::{AsFd, IntoRawFd};
 
 use super::loader::call;
-use super::memory::Origin;
+use super::memory::MemorySource;
 use super::sys::*;
 use super::{Device, Error, Memory, Result};
 use crate::dmabuf::{DmaBuf, Inode};
@@ -44,7 +44,7 @@ impl Memory {
         let import = match imports.entry(source.inode()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                let address = lend(source, |chain| {
+                let address = with_temp_fd(source, |chain| {
                     let desc = ze_device_mem_alloc_desc_t {
                         pNext: chain,
                         ..Tagged::new()
@@ -71,7 +71,7 @@ impl Memory {
             device,
             address: import.address,
             size,
-            origin: Origin::Import(source.inode()),
+            origin: MemorySource::Import(source.inode()),
         })
     }
 }
@@ -83,7 +83,7 @@ impl Memory {
 /// call may do either. Looking afterwards is right for those and for the versions between them.
 /// The look could be fooled only by the same DMA-BUF being opened under the same number meanwhile,
 /// so loans take turns, and use a number far above those that other threads are being given.
-pub(super) fn lend<T>(
+pub(super) fn with_temp_fd<T>(
     source: &DmaBuf,
     import: impl FnOnce(*const c_void) -> Result<T>,
 ) -> Result<T> {

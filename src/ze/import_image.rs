@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::import::lend;
+use super::import::with_temp_fd;
 use super::import_tiling::{MAX_ROW_PITCH, Tiling, extent, tiling_to_describe};
 use super::sys::*;
 use super::{Device, Error, Image, ImageDesc, Memory, Result};
@@ -96,7 +96,7 @@ impl Device {
         layout: &Layout,
         tiling: Option<Tiling>,
     ) -> Result<Image> {
-        lend(source, |import| {
+        with_temp_fd(source, |import| {
             let described = tiling.map(|tiling| TilingDescriptor {
                 stype: TILING_DESCRIPTOR,
                 next: import,

@@ -12,11 +12,11 @@ pub struct Memory {
     pub(super) device: &'static Device,
     pub(super) address: usize,
     pub(super) size: usize,
-    pub(super) origin: Origin,
+    pub(super) origin: MemorySource,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Origin {
+pub(super) enum MemorySource {
     Device,
     Host,
     Import(Inode),
@@ -28,7 +28,7 @@ impl Memory {
 
     /// Memory of the device, which the host cannot touch.
     pub fn on_device(device: &'static Device, size: usize) -> Result<Self> {
-        Self::allocate(device, size, Origin::Device, |chain, address| {
+        Self::allocate(device, size, MemorySource::Device, |chain, address| {
             let desc = ze_device_mem_alloc_desc_t {
                 pNext: chain,
                 ..Tagged::new()
@@ -50,7 +50,7 @@ impl Memory {
 
     /// Pinned host memory, at the same address for the host and every device of the driver.
     pub fn on_host(device: &'static Device, size: usize, alignment: usize) -> Result<Self> {
-        Self::allocate(device, size, Origin::Host, |chain, address| {
+        Self::allocate(device, size, MemorySource::Host, |chain, address| {
             let desc = ze_host_mem_alloc_desc_t {
                 pNext: chain,
                 ..Tagged::new()
@@ -72,7 +72,7 @@ impl Memory {
     fn allocate(
         device: &'static Device,
         size: usize,
-        origin: Origin,
+        origin: MemorySource,
         allocate: impl FnOnce(*const std::ffi::c_void, *mut *mut std::ffi::c_void) -> Result<()>,
     ) -> Result<Self> {
         let flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
@@ -107,7 +107,7 @@ impl Memory {
     }
 
     pub fn is_on_host(&self) -> bool {
-        self.origin == Origin::Host
+        self.origin == MemorySource::Host
     }
 
     pub(super) fn free(&self) {
@@ -119,8 +119,8 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         match self.origin {
-            Origin::Import(inode) => self.device.imports.release(inode, || self.free()),
-            Origin::Device | Origin::Host => self.free(),
+            MemorySource::Import(inode) => self.device.imports.release(inode, || self.free()),
+            MemorySource::Device | MemorySource::Host => self.free(),
         }
     }
 }

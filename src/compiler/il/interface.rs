@@ -78,11 +78,11 @@ pub enum ArgumentKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImageType {
     Buffer,
-    Line,
-    LineArray,
-    Plane,
-    PlaneArray,
-    Volume,
+    Image1d,
+    Image1dArray,
+    Image2d,
+    Image2dArray,
+    Image3d,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,8 +29,8 @@ fn every_kind_of_argument_is_told_apart() {
         value(32),
         value(8),
         value(4),
-        image(ImageType::PlaneArray, Access::Read),
-        image(ImageType::Volume, Access::Write),
+        image(ImageType::Image2dArray, Access::Read),
+        image(ImageType::Image3d, Access::Write),
         ArgumentKind::Sampler,
     ];
     let kinds: Vec<_> = kernel

@@ -201,11 +201,11 @@ fn image(operands: &[u32]) -> Option<ArgumentKind> {
     }
     let of = match (Dim::from_u32(dim)?, arrayed != 0) {
         (Dim::DimBuffer, false) => ImageType::Buffer,
-        (Dim::Dim1D, false) => ImageType::Line,
-        (Dim::Dim1D, true) => ImageType::LineArray,
-        (Dim::Dim2D, false) => ImageType::Plane,
-        (Dim::Dim2D, true) => ImageType::PlaneArray,
-        (Dim::Dim3D, false) => ImageType::Volume,
+        (Dim::Dim1D, false) => ImageType::Image1d,
+        (Dim::Dim1D, true) => ImageType::Image1dArray,
+        (Dim::Dim2D, false) => ImageType::Image2d,
+        (Dim::Dim2D, true) => ImageType::Image2dArray,
+        (Dim::Dim3D, false) => ImageType::Image3d,
         _ => return None,
     };
     let access = match access

@@ -5,7 +5,7 @@ use std::fmt::LowerHex;
 
 use crate::cl::sys::*;
 use crate::cl::{Error, Info, Result, ensure, list, name_version};
-use crate::runtime::objects::{Extension, Kind, Object};
+use crate::runtime::objects::{Extension, HandleType, Object};
 
 pub fn unknown_query<T>(name: cl_uint) -> Result<T> {
     Err(Error::new(
@@ -14,7 +14,7 @@ pub fn unknown_query<T>(name: cl_uint) -> Result<T> {
     ))
 }
 
-pub unsafe fn retain<T: Kind>(handle: *mut c_void) -> Result<()> {
+pub unsafe fn retain<T: HandleType>(handle: *mut c_void) -> Result<()> {
     Object::<T>::get(handle)?.hand_out();
     Ok(())
 }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::cl::sys::*;
 use crate::cl::{Events, Result};
-use crate::runtime::objects::queue::{Command, Order};
+use crate::runtime::objects::queue::{Command, Dependencies};
 use crate::runtime::objects::{Event, Mem, Object, Queue, Ref, Work};
 
 pub struct Call {
@@ -12,7 +12,7 @@ pub struct Call {
     pub queue: Ref<Queue>,
     waits: SmallVec<[Ref<Event>; 2]>,
     events: Events,
-    order: Order,
+    order: Dependencies,
 }
 
 impl Call {
@@ -32,7 +32,7 @@ impl Call {
             queue,
             waits,
             events,
-            order: Order::default(),
+            order: Dependencies::default(),
         })
     }
 

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::memory::{StagingPool, SvmAllocations};
-use super::queue::{Aftermath, Lane, Work};
-use super::{Destructors, Device, Kind, Object, Queue, Ref};
+use super::queue::{Deferred, Timeline, Work};
+use super::{Destructors, Device, HandleType, Object, Queue, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::lock::Mutex;
@@ -23,7 +23,7 @@ pub struct Context {
     pub(super) staging: StagingPool,
     queues: Mutex<Vec<Weak<Object<Queue>>>>,
     /// For the first contents of memory objects, which belong to no queue.
-    uploads: Mutex<Option<Lane>>,
+    uploads: Mutex<Option<Timeline>>,
     /// In bytes, whether or not they have been freed since.
     allocated: AtomicUsize,
     is_lost: AtomicBool,
@@ -32,7 +32,7 @@ pub struct Context {
     pub destructors: Destructors,
 }
 
-impl Kind for Context {
+impl HandleType for Context {
     const NAME: &'static str = "context";
     const INVALID: cl_int = CL_INVALID_CONTEXT;
 }
@@ -117,14 +117,14 @@ impl Context {
 
     /// Does `work` now, outside any queue.
     pub(super) fn upload(&self, work: Work) -> Result<()> {
-        let mut after = Aftermath::default();
+        let mut deferred = Deferred::default();
         let outcome = match &mut *self.uploads.lock() {
-            Some(lane) => lane.run(self, work, &mut after),
+            Some(timeline) => timeline.run(self, work, &mut deferred),
             none => none
-                .insert(Lane::new(self.devices[0].ze)?)
-                .run(self, work, &mut after),
+                .insert(Timeline::new(self.devices[0].ze)?)
+                .run(self, work, &mut deferred),
         };
-        after.run(self);
+        deferred.run(self);
         outcome
     }
 

@@ -1,6 +1,6 @@
 //! A device, and the optional parts of OpenCL that it can do.
 
-use super::{Kind, Object, Ref};
+use super::{HandleType, Object, Ref};
 use crate::cl::sys::*;
 use crate::cl::{ImageShape, Result, ensure};
 use crate::ze::{self, sys::*};
@@ -12,7 +12,7 @@ pub struct Device {
     pub ze: &'static ze::Device,
 }
 
-impl Kind for Device {
+impl HandleType for Device {
     const NAME: &'static str = "device";
     const INVALID: cl_int = CL_INVALID_DEVICE;
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use super::queue::{Aftermath, Signal, Ticket, now};
-use super::{Context, Kind, Object, Queue, Ref};
+use super::queue::{Deferred, Signal, Ticket, now};
+use super::{Context, HandleType, Object, Queue, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::lock::{Condvar, Mutex};
 
-/// Runs with no lock held. What it leaves in the aftermath is done next.
-pub type Callback = Box<dyn FnOnce(cl_event, cl_int, &mut Aftermath) + Send>;
+/// Runs with no lock held. What it leaves in the deferred work is done next.
+pub type Callback = Box<dyn FnOnce(cl_event, cl_int, &mut Deferred) + Send>;
 
 pub struct Event {
     /// Changes only under the lock of `state`, and only downwards.
@@ -51,7 +51,7 @@ pub enum Readiness {
     Failed,
 }
 
-impl Kind for Event {
+impl HandleType for Event {
     const NAME: &'static str = "event";
     const INVALID: cl_int = CL_INVALID_EVENT;
 }
@@ -114,7 +114,8 @@ impl Event {
     /// Fails as the command did.
     pub fn wait(&self) -> Result<()> {
         let mut state = self.state.lock();
-        // A held command may be waiting only for flights to retire, and the watcher may be busy.
+        // A held command may be waiting only for commands in flight to retire, and the watcher may
+        // be busy.
         let mut may_help = true;
         while !self.has_ended() {
             state = match (&self.queue, state.ticket) {
@@ -174,19 +175,19 @@ impl Event {
 impl Object<Event> {
     /// Calls `callback` once the status has come down to `trigger`, which may be now.
     pub fn on(&self, trigger: cl_int, callback: Callback) {
-        let mut after = Aftermath::default();
+        let mut deferred = Deferred::default();
         let mut state = self.state.lock();
         state.callbacks.push((trigger, callback));
-        self.advance(&mut state, self.status(), &mut after);
+        self.advance(&mut state, self.status(), &mut deferred);
         if !state.callbacks.is_empty() {
-            after.awaited.push(self.share());
+            deferred.awaited.push(self.share());
         }
         drop(state);
-        after.run(&self.context);
+        deferred.run(&self.context);
     }
 
     pub fn set_by_user(&self, status: cl_int) -> Result<()> {
-        let mut after = Aftermath::default();
+        let mut deferred = Deferred::default();
         let mut state = self.state.lock();
         ensure!(
             !self.has_ended(),
@@ -200,10 +201,10 @@ impl Object<Event> {
             )
         };
         state.failure = (status < CL_COMPLETE).then(failure);
-        self.advance(&mut state, status, &mut after);
+        self.advance(&mut state, status, &mut deferred);
         drop(state);
         // A callback may release this event, and the context with it.
-        after.run(&self.context.clone());
+        deferred.run(&self.context.clone());
         Ok(())
     }
 
@@ -211,35 +212,35 @@ impl Object<Event> {
         &self,
         ticket: Ticket,
         signal: Option<Arc<Signal>>,
-        after: &mut Aftermath,
+        deferred: &mut Deferred,
     ) {
         let mut state = self.state.lock();
         (state.ticket, state.signal) = (Some(ticket), signal);
         if state.is_watched {
-            after.awaited.push(self.share());
+            deferred.awaited.push(self.share());
         }
-        self.advance(&mut state, CL_SUBMITTED, after);
+        self.advance(&mut state, CL_SUBMITTED, deferred);
     }
 
     /// Ends the command, with the times of its submission, start and end if it was profiled.
-    pub(super) fn finish(&self, outcome: Result<Option<[u64; 3]>>, after: &mut Aftermath) {
+    pub(super) fn finish(&self, outcome: Result<Option<[u64; 3]>>, deferred: &mut Deferred) {
         let mut state = self.state.lock();
         if let Ok(Some(times)) = &outcome {
             state.times[1..].copy_from_slice(times);
         }
         (state.signal, state.failure) = (None, outcome.err());
         let status = state.failure.as_ref().map_or(CL_COMPLETE, Error::code);
-        self.advance(&mut state, status, after);
+        self.advance(&mut state, status, deferred);
     }
 
-    fn advance(&self, state: &mut State, status: cl_int, after: &mut Aftermath) {
+    fn advance(&self, state: &mut State, status: cl_int, deferred: &mut Deferred) {
         self.status.store(status, Ordering::Release);
         state.callbacks.sort_by_key(|(trigger, _)| -trigger);
         for (trigger, callback) in state
             .callbacks
             .extract_if(.., |(trigger, _)| status <= *trigger)
         {
-            after.callbacks.push((
+            deferred.callbacks.push((
                 self.share(),
                 callback,
                 if status < CL_COMPLETE {
@@ -250,7 +251,7 @@ impl Object<Event> {
             ));
         }
         if status <= CL_COMPLETE {
-            after.unblocked.append(&mut state.dependents);
+            deferred.unblocked.append(&mut state.dependents);
         }
         if std::mem::take(&mut state.has_sleepers) {
             self.changed.notify_all();

@@ -19,7 +19,7 @@ fn dispatch() -> usize {
 }
 
 /// A type that handles can name.
-pub trait Kind: Sized {
+pub trait HandleType: Sized {
     /// For messages.
     const NAME: &'static str;
     /// The error for a handle of another type. No two types share one, so it is the tag too.
@@ -45,7 +45,7 @@ struct Header {
 /// A reference of the runtime's own, which the application's count does not show.
 pub type Ref<T> = Arc<Object<T>>;
 
-impl<T: Kind> Object<T> {
+impl<T: HandleType> Object<T> {
     /// The application has no reference until [`Self::hand_out`].
     pub fn new(value: T) -> Ref<T> {
         let header = Header {

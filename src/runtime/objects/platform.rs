@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Device, Extension, Kind, Object, Ref};
+use super::{Device, Extension, HandleType, Object, Ref};
 use crate::cl::sys::*;
 use crate::ze;
 
@@ -10,7 +10,7 @@ pub struct Platform {
     pub devices: Vec<Ref<Device>>,
 }
 
-impl Kind for Platform {
+impl HandleType for Platform {
     const NAME: &'static str = "platform";
     const INVALID: cl_int = CL_INVALID_PLATFORM;
 }

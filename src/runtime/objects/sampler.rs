@@ -1,6 +1,6 @@
 //! Samplers.
 
-use super::{Context, Device, Kind, Object, Ref};
+use super::{Context, Device, HandleType, Object, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Result, bail};
 use crate::ze::{self, sys::*};
@@ -21,7 +21,7 @@ pub struct Sampler {
     pub context: Ref<Context>,
 }
 
-impl Kind for Sampler {
+impl HandleType for Sampler {
     const NAME: &'static str = "sampler";
     const INVALID: cl_int = CL_INVALID_SAMPLER;
 }

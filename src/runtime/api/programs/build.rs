@@ -10,11 +10,13 @@ use super::{c_string, counted, positions};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, barrier, ensure};
 use crate::compiler::Header;
-use crate::compiler::binary::{Binary, Kind};
+use crate::compiler::binary::{Binary, BinaryType};
 use crate::compiler::options::{self, Options, Step};
 use crate::runtime;
 use crate::runtime::api::arguments::{filled_list, give};
-use crate::runtime::objects::programs::{self, Build, Failure, Made, Origin, Program};
+use crate::runtime::objects::programs::{
+    self, Build, BuildOutput, Failure, Program, ProgramSource,
+};
 use crate::runtime::objects::{Context, Device, Object, Platform, Ref};
 
 /// The arguments that the three calls have in common.
@@ -69,7 +71,7 @@ impl Request<'_> {
     fn run(
         &self,
         program: &Object<Program>,
-        make: impl Fn(usize, &Options, &mut String) -> Result<Made, Failure>,
+        make: impl Fn(usize, &Options, &mut String) -> Result<BuildOutput, Failure>,
     ) -> Result<()> {
         // The callback may release the application's last reference.
         let program = program.share();
@@ -109,7 +111,7 @@ pub unsafe fn build_program(
         (notify, user_data),
     )?;
     ensure!(
-        !matches!(program.origin, Origin::Link),
+        !matches!(program.origin, ProgramSource::Link),
         CL_INVALID_OPERATION,
         "a program that clLinkProgram made cannot be built"
     );
@@ -124,7 +126,7 @@ pub unsafe fn build_program(
 pub(super) unsafe fn build_if_only_loaded(program: &Object<Program>) -> Result<()> {
     let is_only_loaded = |build: &Build| {
         let kind = build.binary.as_ref().map(|binary| binary.kind);
-        build.status == CL_BUILD_NONE && kind == Some(Kind::Executable)
+        build.status == CL_BUILD_NONE && kind == Some(BinaryType::Executable)
     };
     let _one_at_a_time = program.implied_build.lock();
     if !program.builds().iter().all(is_only_loaded) {
@@ -156,12 +158,15 @@ pub unsafe fn compile_program(
     )?;
     let headers = headers(num_input_headers, input_headers, header_include_names)?;
     ensure!(
-        matches!(program.origin, Origin::Source(_) | Origin::Il { .. }),
+        matches!(
+            program.origin,
+            ProgramSource::Source(_) | ProgramSource::Il { .. }
+        ),
         CL_INVALID_OPERATION,
         "the program has neither source nor IL to compile"
     );
     request.run(program, |index, options, log| {
-        programs::compile(program, index, options, &headers, log).map(Made::Unlinked)
+        programs::compile(program, index, options, &headers, log).map(BuildOutput::Unlinked)
     })
 }
 
@@ -176,7 +181,7 @@ unsafe fn headers<'a>(
         let program = Object::<Program>::get(program)?;
         let name = c_string(name);
         match (&program.origin, name) {
-            (Origin::Source(text), Some(name)) => Ok(Header {
+            (ProgramSource::Source(text), Some(name)) => Ok(Header {
                 name: Path::new(OsStr::from_bytes(name)),
                 text,
             }),
@@ -249,7 +254,7 @@ fn link(
         "the programs have not been compiled"
     );
 
-    let program = Program::new(context, devices, Origin::Link);
+    let program = Program::new(context, devices, ProgramSource::Link);
     *handle = program.hand_out();
     request.run(&program, |index, options, log| {
         programs::link(&program.devices[index], &binaries[index], options, log)
@@ -277,7 +282,7 @@ fn linkable(inputs: &[&Object<Program>], device: &Object<Device>) -> Result<Vec<
         let build = program.builds().swap_remove(program.index_of(device).ok()?);
         build
             .binary
-            .filter(|binary| binary.kind != Kind::Executable)
+            .filter(|binary| binary.kind != BinaryType::Executable)
     };
     let binaries: Vec<_> = inputs.iter().filter_map(binary).collect();
     ensure!(

@@ -10,7 +10,7 @@ use crate::cl::{Error, Result, bail, ensure};
 use crate::compiler::binary::{self, Binary};
 use crate::compiler::{il, source};
 use crate::runtime::api::arguments::{filled_list, retain};
-use crate::runtime::objects::programs::{Origin, Program, check_room};
+use crate::runtime::objects::programs::{Program, ProgramSource, check_room};
 use crate::runtime::objects::{Context, Object};
 
 pub unsafe fn create_program_with_source(
@@ -45,7 +45,12 @@ pub unsafe fn create_program_with_source(
         .collect::<Result<Vec<_>>>()?;
     check_room_below(source::MAX_SIZE, &strings)?;
     let source = source::join(&strings).map_err(|why| Error::new(CL_OUT_OF_HOST_MEMORY, why))?;
-    Ok(Program::new(context, context.devices.clone(), Origin::Source(source)).hand_out())
+    Ok(Program::new(
+        context,
+        context.devices.clone(),
+        ProgramSource::Source(source),
+    )
+    .hand_out())
 }
 
 pub unsafe fn create_program_with_il(
@@ -59,7 +64,7 @@ pub unsafe fn create_program_with_il(
     let constants = il::scan(code)
         .map_err(|why| Error::new(CL_INVALID_VALUE, why))?
         .constants;
-    let origin = Origin::Il {
+    let origin = ProgramSource::Il {
         code: code.into(),
         constants,
     };
@@ -89,7 +94,7 @@ pub unsafe fn create_program_with_binary(
         binary
     };
     let binaries: Vec<_> = (0..positions.len()).map(read).collect();
-    let origin = Origin::Binaries(binaries.into_iter().collect::<Result<_>>()?);
+    let origin = ProgramSource::Binaries(binaries.into_iter().collect::<Result<_>>()?);
     let devices = positions
         .iter()
         .map(|&at| context.devices[at].clone())

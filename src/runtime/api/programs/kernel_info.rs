@@ -7,7 +7,7 @@ use crate::cl::{Info, Result, bail, ensure};
 use crate::compiler::il::{Access, ArgumentKind};
 use crate::compiler::source;
 use crate::runtime::api::arguments::unknown_query;
-use crate::runtime::objects::programs::{Instance, Kernel, Origin};
+use crate::runtime::objects::programs::{Instance, Kernel, ProgramSource};
 use crate::runtime::objects::{Device, Object};
 
 pub unsafe fn get_kernel_info(kernel: cl_kernel, name: cl_kernel_info, out: Info) -> Result<()> {
@@ -20,9 +20,11 @@ pub unsafe fn get_kernel_info(kernel: cl_kernel, name: cl_kernel_info, out: Info
         CL_KERNEL_CONTEXT => out.value(kernel.program.context.handle()),
         CL_KERNEL_PROGRAM => out.value(kernel.program.handle()),
         CL_KERNEL_ATTRIBUTES => match &kernel.program.origin {
-            Origin::Source(text) => out.text(source::as_written(&signature.attributes, text)),
-            Origin::Link => out.text(&*signature.attributes),
-            Origin::Il { .. } | Origin::Binaries(_) => out.text(""),
+            ProgramSource::Source(text) => {
+                out.text(source::as_written(&signature.attributes, text))
+            }
+            ProgramSource::Link => out.text(&*signature.attributes),
+            ProgramSource::Il { .. } | ProgramSource::Binaries(_) => out.text(""),
         },
         _ => unknown_query(name),
     }
@@ -128,7 +130,7 @@ pub unsafe fn get_kernel_sub_group_info(
         ..
     } = *instance;
     // The product of up to `most` sizes.
-    let product = |most| {
+    let compiled = |most| {
         ensure!(
             !input.is_null(),
             CL_INVALID_VALUE,
@@ -141,9 +143,9 @@ pub unsafe fn get_kernel_sub_group_info(
     };
     match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
-            product(3).and_then(|_| out.value(sub_group_size))
+            compiled(3).and_then(|_| out.value(sub_group_size))
         }
-        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => out.value(product(3)?.div_ceil(sub_group_size)),
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => out.value(compiled(3)?.div_ceil(sub_group_size)),
         CL_KERNEL_MAX_NUM_SUB_GROUPS => out.value(limits.group.div_ceil(sub_group_size)),
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => {
             out.value(kernel.signature.required_sub_groups.unwrap_or(0) as usize)
@@ -155,7 +157,7 @@ pub unsafe fn get_kernel_sub_group_info(
             } else {
                 sizes_in(capacity, 3)?
             };
-            let size = limits.group_with(product(1)?, sub_group_size, dimensions);
+            let size = limits.group_with(compiled(1)?, sub_group_size, dimensions);
             out.slice(&size.unwrap_or_default()[..dimensions])
         }
         _ => unknown_query(name),

@@ -3,7 +3,7 @@
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, ensure};
 use crate::runtime::api::arguments::unknown_query;
-use crate::runtime::objects::programs::{Build, Origin, Program, check_room};
+use crate::runtime::objects::programs::{Build, Program, ProgramSource, check_room};
 use crate::runtime::objects::{Device, Object};
 
 pub unsafe fn get_program_info(
@@ -23,9 +23,9 @@ pub unsafe fn get_program_info(
                 .map(|d| d.handle())
                 .collect::<Vec<_>>(),
         ),
-        (CL_PROGRAM_SOURCE, Origin::Source(source)) => out.text(source),
+        (CL_PROGRAM_SOURCE, ProgramSource::Source(source)) => out.text(source),
         (CL_PROGRAM_SOURCE, _) => out.text(""),
-        (CL_PROGRAM_IL, Origin::Il { code, .. }) => out.slice(code),
+        (CL_PROGRAM_IL, ProgramSource::Il { code, .. }) => out.slice(code),
         (CL_PROGRAM_IL, _) => out.slice::<u8>(&[]),
         (CL_PROGRAM_BINARY_SIZES, _) => {
             out.slice(&binaries(program)?.iter().map(Vec::len).collect::<Vec<_>>())

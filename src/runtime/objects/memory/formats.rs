@@ -13,7 +13,7 @@ const A: u32 = ZE_IMAGE_FORMAT_SWIZZLE_A;
 const ZERO: u32 = ZE_IMAGE_FORMAT_SWIZZLE_0;
 const ONE: u32 = ZE_IMAGE_FORMAT_SWIZZLE_1;
 
-struct Order {
+struct ChannelOrder {
     name: cl_channel_order,
     /// Which of red, green, blue and alpha each stored channel is.
     stored: &'static [usize],
@@ -23,14 +23,14 @@ struct Order {
 }
 
 #[rustfmt::skip]
-const ORDERS: &[Order] = &[
-    Order { name: CL_RGBA, stored: &[0, 1, 2, 3], swizzle: [R, G, B, A], only: &[] },
-    Order { name: CL_BGRA, stored: &[2, 1, 0, 3], swizzle: [B, G, R, A], only: &[CL_UNORM_INT8] },
-    Order { name: CL_R, stored: &[0], swizzle: [R, ZERO, ZERO, ONE], only: &[] },
-    Order { name: CL_RG, stored: &[0, 1], swizzle: [R, G, ZERO, ONE], only: &[] },
-    Order { name: CL_DEPTH, stored: &[0], swizzle: [R, ZERO, ZERO, ONE],
+const ORDERS: &[ChannelOrder] = &[
+    ChannelOrder { name: CL_RGBA, stored: &[0, 1, 2, 3], swizzle: [R, G, B, A], only: &[] },
+    ChannelOrder { name: CL_BGRA, stored: &[2, 1, 0, 3], swizzle: [B, G, R, A], only: &[CL_UNORM_INT8] },
+    ChannelOrder { name: CL_R, stored: &[0], swizzle: [R, ZERO, ZERO, ONE], only: &[] },
+    ChannelOrder { name: CL_RG, stored: &[0, 1], swizzle: [R, G, ZERO, ONE], only: &[] },
+    ChannelOrder { name: CL_DEPTH, stored: &[0], swizzle: [R, ZERO, ZERO, ONE],
         only: &[CL_UNORM_INT16, CL_FLOAT] },
-    Order { name: CL_sRGBA, stored: &[0, 1, 2, 3], swizzle: [R, G, B, A], only: &[CL_UNORM_INT8] },
+    ChannelOrder { name: CL_sRGBA, stored: &[0, 1, 2, 3], swizzle: [R, G, B, A], only: &[CL_UNORM_INT8] },
 ];
 
 const TYPES: &[(cl_channel_type, u32)] = &[
@@ -77,8 +77,9 @@ fn look_up<K: PartialEq>(table: &[(K, u32)], key: K) -> Option<u32> {
         .map(|(_, value)| *value)
 }
 
-fn order_of(format: ImageFormat) -> Option<&'static Order> {
-    let has_type = |order: &&Order| order.only.is_empty() || order.only.contains(&format.data_type);
+fn order_of(format: ImageFormat) -> Option<&'static ChannelOrder> {
+    let has_type =
+        |order: &&ChannelOrder| order.only.is_empty() || order.only.contains(&format.data_type);
     ORDERS
         .iter()
         .find(|order| order.name == format.order)
@@ -105,13 +106,13 @@ pub fn supported(
             Ok(false)
         }
     })?;
-    let has_order = |order: &&Order| match order.name {
+    let has_order = |order: &&ChannelOrder| match order.name {
         _ if devices().next().is_none() => false,
         CL_sRGBA => has_srgb,
         CL_DEPTH => matches!(kind, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE2D_ARRAY),
         _ => true,
     };
-    let with_types = |order: &'static Order| {
+    let with_types = |order: &'static ChannelOrder| {
         TYPES
             .iter()
             .map(|(name, _)| ImageFormat::new(order.name, *name))

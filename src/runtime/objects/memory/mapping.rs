@@ -7,7 +7,7 @@ use crate::cl::Result;
 use crate::cl::sys::*;
 
 #[derive(Clone)]
-pub struct Mapping {
+pub struct MappedRegion {
     /// Where the application finds the region.
     pub host: HostRows,
     window: Window,
@@ -70,7 +70,7 @@ impl Object<Mem> {
             _ => Transfer::nothing(extent).writing_host(host),
         };
         let filled = Latch::default();
-        self.mappings.lock().push(Mapping {
+        self.mappings.lock().push(MappedRegion {
             host,
             window,
             origin,
@@ -82,7 +82,7 @@ impl Object<Mem> {
     }
 
     /// Takes the latest mapping at `address` off the record.
-    pub fn take_mapping(&self, address: usize) -> Option<Mapping> {
+    pub fn take_mapping(&self, address: usize) -> Option<MappedRegion> {
         let mut mappings = self.mappings.lock();
         let index = mappings
             .iter()
@@ -91,13 +91,13 @@ impl Object<Mem> {
     }
 
     /// Undoes [`Self::take_mapping`].
-    pub fn restore_mapping(&self, mapping: Mapping) {
+    pub fn restore_mapping(&self, mapping: MappedRegion) {
         self.mappings.lock().push(mapping);
     }
 
     /// The transfer that ends a mapping.
-    pub fn unmap(&self, mapping: &Mapping) -> Transfer {
-        let Mapping { host, extent, .. } = *mapping;
+    pub fn unmap(&self, mapping: &MappedRegion) -> Transfer {
+        let MappedRegion { host, extent, .. } = *mapping;
         let place = self.place().at(mapping.origin, extent.element);
         let is_written = mapping.flags != CL_MAP_READ;
         let transfer = match &mapping.window {

@@ -15,14 +15,14 @@ use std::sync::{Arc, OnceLock};
 pub use creation::{Contents, Request};
 pub use geometry::{Extent, Pitches, extent_of, has_slices, linear_layout};
 pub use import::check_import;
-pub use mapping::Mapping;
+pub use mapping::MappedRegion;
 pub use place::{HostRows, Place, Rows};
 pub use staging::StagingPool;
-pub use storage::Binding;
+pub use storage::BoundMemory;
 use storage::Storage;
 pub use svm::SvmAllocations;
 
-use super::{Context, Destructors, Kind, Object, Ref};
+use super::{Context, Destructors, HandleType, Object, Ref};
 use crate::cl::sys::*;
 use crate::cl::{ImageFormat, ImageShape};
 use crate::dmabuf::Layout;
@@ -30,7 +30,7 @@ use crate::lock::Mutex;
 
 pub struct Mem {
     storage: Mutex<Arc<Storage>>,
-    mappings: Mutex<Vec<Mapping>>,
+    mappings: Mutex<Vec<MappedRegion>>,
     pub flags: cl_mem_flags,
     pub size: usize,
     pub image: Option<ImageInfo>,
@@ -72,7 +72,7 @@ impl ImageInfo {
     }
 }
 
-impl Kind for Mem {
+impl HandleType for Mem {
     const NAME: &'static str = "memory object";
     const INVALID: cl_int = CL_INVALID_MEM_OBJECT;
 }

@@ -81,7 +81,7 @@ impl Rows {
     }
 
     /// The bytes from here to the end of the allocation.
-    pub fn room(&self) -> usize {
+    pub fn capacity(&self) -> usize {
         self.memory.size() - self.offset
     }
 

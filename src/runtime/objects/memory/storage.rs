@@ -103,7 +103,7 @@ fn alias(
 
 /// A memory object as the argument of a launch. It keeps the object and its storage alive.
 #[derive(Clone)]
-pub struct Binding {
+pub struct BoundMemory {
     storage: Arc<Storage>,
     argument: usize,
     mirror: Option<Arc<ze::Image>>,
@@ -133,7 +133,7 @@ impl Object<Mem> {
     }
 
     /// Resolves the object to where it lies now.
-    pub fn bind(&self, device: &Object<Device>, kernel_may_write: bool) -> Result<Binding> {
+    pub fn bind(&self, device: &Object<Device>, kernel_may_write: bool) -> Result<BoundMemory> {
         let storage = self.storage();
         let (argument, mirror) = match (&self.image, &storage.place) {
             (None, Place::Memory(rows)) => (rows.address(), None),
@@ -152,7 +152,7 @@ impl Object<Mem> {
             }
         };
         let is_written = kernel_may_write && self.flags & CL_MEM_READ_ONLY == 0;
-        Ok(Binding {
+        Ok(BoundMemory {
             storage,
             argument,
             mirror,
@@ -162,7 +162,7 @@ impl Object<Mem> {
     }
 }
 
-impl Binding {
+impl BoundMemory {
     /// What the kernel is given: an address, or an image's handle.
     pub fn argument(&self) -> usize {
         self.argument

@@ -48,6 +48,6 @@ impl SvmAllocations {
             memory,
             pitches,
         };
-        (span <= rows.room()).then_some(rows)
+        (span <= rows.capacity()).then_some(rows)
     }
 }

@@ -65,11 +65,11 @@ pub fn check_memory(
     );
     let wanted = match of {
         ImageType::Buffer => CL_MEM_OBJECT_IMAGE1D_BUFFER,
-        ImageType::Line => CL_MEM_OBJECT_IMAGE1D,
-        ImageType::LineArray => CL_MEM_OBJECT_IMAGE1D_ARRAY,
-        ImageType::Plane => CL_MEM_OBJECT_IMAGE2D,
-        ImageType::PlaneArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
-        ImageType::Volume => CL_MEM_OBJECT_IMAGE3D,
+        ImageType::Image1d => CL_MEM_OBJECT_IMAGE1D,
+        ImageType::Image1dArray => CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        ImageType::Image2d => CL_MEM_OBJECT_IMAGE2D,
+        ImageType::Image2dArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
+        ImageType::Image3d => CL_MEM_OBJECT_IMAGE3D,
     };
     ensure!(
         given == wanted,

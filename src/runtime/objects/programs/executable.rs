@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::ffi::CString;
 use std::sync::Arc;
 
-use super::making::Failure;
+use super::build::Failure;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
-use crate::compiler::binary::{Binary, Kind, Native};
+use crate::compiler::binary::{Binary, BinaryType, Native};
 use crate::compiler::cache::{self, Key, KeyBuilder};
 use crate::compiler::il::{self, DepthFormat, Geometry, Interface};
-use crate::compiler::{self, Product};
+use crate::compiler::{self, Compiled};
 use crate::lock::Mutex;
 use crate::ze::{self, sys::*};
 
@@ -51,7 +51,7 @@ impl Executable {
             ..Variant::default()
         };
         let (module, native) = Job::new(device, &binary, &interface, base)?.run(log)?;
-        (binary.kind, binary.native) = (Kind::Executable, native);
+        (binary.kind, binary.native) = (BinaryType::Executable, native);
         Ok(Self {
             device,
             binary: Arc::new(binary),
@@ -229,11 +229,11 @@ impl<'a> Job<'a> {
         let Some(code) = module.native_binary().ok().filter(|code| !code.is_empty()) else {
             return Ok((module, None));
         };
-        let product = Product { code, log: said };
+        let compiled = Compiled { code, log: said };
         if let Some(cache) = cache::get() {
-            cache.store(&origin, &product);
+            cache.store(&origin, &compiled);
         }
-        Ok((module, native(product.code.into())))
+        Ok((module, native(compiled.code.into())))
     }
 
     fn load(&self, code: &[u8], from: &str) -> Option<Arc<ze::Module>> {

@@ -13,7 +13,7 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::compiler::il::{Argument, ArgumentKind, DepthFormat, Signature};
 use crate::lock::Mutex;
-use crate::runtime::objects::{Device, Kind, Object, Ref, Work};
+use crate::runtime::objects::{Device, HandleType, Object, Ref, Work};
 
 pub struct Kernel {
     state: Mutex<State>,
@@ -33,7 +33,7 @@ struct State {
     variants: Vec<Arc<Instance>>,
 }
 
-impl Kind for Kernel {
+impl HandleType for Kernel {
     const NAME: &'static str = "kernel";
     const INVALID: cl_int = CL_INVALID_KERNEL;
 }

@@ -11,7 +11,7 @@ use super::range::Grid;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail};
 use crate::compiler::il::{Access, Argument, ArgumentKind};
-use crate::runtime::objects::{Binding, Context, Device, Launch, Ref};
+use crate::runtime::objects::{BoundMemory, Context, Device, Launch, Ref};
 use crate::ze::{self, sys::ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST};
 
 pub(super) struct KernelLaunch {
@@ -28,7 +28,7 @@ pub(super) struct KernelLaunch {
 #[derive(Default)]
 pub(super) struct Memories {
     /// One for each argument that is a memory object, in order.
-    bindings: SmallVec<[Binding; 4]>,
+    bindings: SmallVec<[BoundMemory; 4]>,
     svm: Vec<Arc<ze::Memory>>,
 }
 
@@ -83,7 +83,7 @@ impl Memories {
 
     /// The size of the largest allocation.
     pub fn largest(&self) -> u64 {
-        let objects = self.bindings.iter().map(Binding::allocation_size);
+        let objects = self.bindings.iter().map(BoundMemory::allocation_size);
         let sizes = objects.chain(self.svm.iter().map(|memory| memory.size()));
         sizes.max().unwrap_or(0) as u64
     }
@@ -109,7 +109,7 @@ impl KernelLaunch {
             if matches!(value, Value::Svm(_)) {
                 *sent = None;
             }
-            let wanted = (setting.stamp, binding.map(Binding::identity));
+            let wanted = (setting.stamp, binding.map(BoundMemory::identity));
             update(sent, wanted, || {
                 self.send(kernel, index as u32, value, binding)
             })?;
@@ -134,7 +134,7 @@ impl KernelLaunch {
         kernel: &mut ze::Kernel,
         index: u32,
         value: &Value,
-        binding: Option<&Binding>,
+        binding: Option<&BoundMemory>,
     ) -> Result<()> {
         // SAFETY: each value was checked against the kernel's declaration when it was set.
         let sent = unsafe {
@@ -178,7 +178,7 @@ impl Launch for KernelLaunch {
         Ok(unsafe { stream.launch(&driver.kernel, self.grid.groups, signal) }?)
     }
 
-    fn bindings(&self) -> &[Binding] {
+    fn bindings(&self) -> &[BoundMemory] {
         &self.memories.bindings
     }
 

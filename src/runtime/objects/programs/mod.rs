@@ -2,22 +2,22 @@
 
 mod argument;
 mod atomics;
+mod build;
 mod depth;
 mod executable;
 mod instance;
 mod kernel;
 mod launch;
-mod making;
 mod program;
 mod range;
 
 use std::ffi::c_void;
 
 pub use argument::{Value, check_memory};
+pub use build::{BuildOutput, Failure, compile, link, to_executable};
 pub use instance::Instance;
 pub use kernel::Kernel;
-pub use making::{Failure, Made, compile, link, to_executable};
-pub use program::{Build, Origin, Program};
+pub use program::{Build, Program, ProgramSource};
 pub use range::Range;
 
 use super::{Context, Object, Ref};

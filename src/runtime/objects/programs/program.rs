@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::build::{BuildOutput, Failure};
 use super::executable::Executable;
-use super::making::{Failure, Made};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::compiler::binary::Binary;
 use crate::compiler::il::{self, Signature};
 use crate::lock::Mutex;
-use crate::runtime::objects::{Context, Device, Kind, Object, Ref};
+use crate::runtime::objects::{Context, Device, HandleType, Object, Ref};
 
 /// What a program was made from. Each is our own copy.
-pub enum Origin {
+pub enum ProgramSource {
     Source(Vec<u8>),
     Il {
         code: Arc<[u8]>,
@@ -39,7 +39,7 @@ pub struct Program {
     state: Mutex<State>,
     /// Held during the build that making a kernel of a loaded binary implies.
     pub implied_build: Mutex<()>,
-    pub origin: Origin,
+    pub origin: ProgramSource,
     pub devices: Vec<Ref<Device>>,
     pub context: Ref<Context>,
 }
@@ -52,7 +52,7 @@ struct State {
     kernels: usize,
 }
 
-impl Kind for Program {
+impl HandleType for Program {
     const NAME: &'static str = "program";
     const INVALID: cl_int = CL_INVALID_PROGRAM;
 }
@@ -70,10 +70,14 @@ impl Build {
 }
 
 impl Program {
-    pub fn new(context: &Object<Context>, devices: Vec<Ref<Device>>, origin: Origin) -> Ref<Self> {
+    pub fn new(
+        context: &Object<Context>,
+        devices: Vec<Ref<Device>>,
+        origin: ProgramSource,
+    ) -> Ref<Self> {
         let build = |index: usize| Build {
             binary: match &origin {
-                Origin::Binaries(binaries) => Some(binaries[index].clone()),
+                ProgramSource::Binaries(binaries) => Some(binaries[index].clone()),
                 _ => None,
             },
             ..Build::new(CL_BUILD_NONE, b"")
@@ -104,7 +108,7 @@ impl Program {
     }
 
     pub fn set_constant(&self, id: u32, value: Result<&[u8]>) -> Result<()> {
-        let Origin::Il { constants, .. } = &self.origin else {
+        let ProgramSource::Il { constants, .. } = &self.origin else {
             bail!(
                 CL_INVALID_PROGRAM,
                 "only a program made from SPIR-V has specialisation constants"
@@ -147,7 +151,7 @@ impl Program {
         &self,
         indices: &[usize],
         options: &[u8],
-        make: impl Fn(usize, &mut String) -> Result<Made, Failure>,
+        make: impl Fn(usize, &mut String) -> Result<BuildOutput, Failure>,
     ) -> Result<Result<(), Failure>> {
         self.begin(indices, options)?;
         let mut outcome = Ok(());
@@ -157,8 +161,8 @@ impl Program {
             let made = crate::cl::barrier::contain(|| Ok(make(index, &mut log)));
             let mut build = Build::new(CL_BUILD_SUCCESS, options);
             match made.unwrap_or_else(|error| Err(Failure::Other(error))) {
-                Ok(Made::Unlinked(binary)) => build.binary = Some(Arc::new(binary)),
-                Ok(Made::Executable(executable)) => {
+                Ok(BuildOutput::Unlinked(binary)) => build.binary = Some(Arc::new(binary)),
+                Ok(BuildOutput::Executable(executable)) => {
                     build.binary = Some(executable.binary.clone());
                     build.executable = Some(Arc::new(executable));
                 }

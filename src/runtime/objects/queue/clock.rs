@@ -55,7 +55,11 @@ impl Clock {
                 ticks: device.ticks()?,
             };
         }
-        let rows = match self.unused.take().filter(|rows| rows.room() >= STAMPS_SIZE) {
+        let rows = match self
+            .unused
+            .take()
+            .filter(|rows| rows.capacity() >= STAMPS_SIZE)
+        {
             Some(rows) => rows,
             None => staging.take(Extent::bytes(STAMPS_SIZE))?,
         };

@@ -177,7 +177,7 @@ fn block(rows: &Rows, extent: Extent) -> Option<Block> {
     } else {
         row_pitch.checked_mul(height)?
     };
-    let fits = slice_pitch.checked_mul(depth)? <= rows.room().min(MAX_REGION);
+    let fits = slice_pitch.checked_mul(depth)? <= rows.capacity().min(MAX_REGION);
     fits.then(|| Block {
         address: rows.address(),
         row_pitch: row_pitch as u32,

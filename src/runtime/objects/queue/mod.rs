@@ -1,32 +1,32 @@
 //! Command queues.
 //!
 //! A command passes through the [`schedule`], which holds it while it depends on the host, into the
-//! [`lane`], which is the device's side. Whoever waits does so on the device itself, and retires
-//! what has run. The [`watcher`] stands in when something is due and nobody waits.
+//! [`timeline`], which is the device's side. Whoever waits does so on the device itself, and
+//! retires what has run. The [`watcher`] stands in when something is due and nobody waits.
 
-mod aftermath;
 mod clock;
+mod deferred;
 mod encoder;
-mod lane;
 mod schedule;
 mod signal;
+mod timeline;
 mod transfer;
 mod watcher;
 mod work;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use aftermath::Aftermath;
 pub use clock::now;
-pub use lane::{Lane, Ticket};
+pub use deferred::Deferred;
 use schedule::Schedule;
-pub use schedule::{Command, Order};
+pub use schedule::{Command, Dependencies};
 pub use signal::Signal;
+pub use timeline::{Ticket, Timeline};
 pub use transfer::{Latch, Transfer};
 use watcher::Watcher;
 pub use work::{Launch, Work};
 
-use super::{Context, Device, Event, Kind, Object, Ref};
+use super::{Context, Device, Event, HandleType, Object, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result};
 use crate::lock::Mutex;
@@ -41,7 +41,7 @@ pub struct Queue {
     pub context: Ref<Context>,
 }
 
-impl Kind for Queue {
+impl HandleType for Queue {
     const NAME: &'static str = "command queue";
     const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;
 }
@@ -57,7 +57,7 @@ impl Queue {
         properties: &[cl_queue_properties],
     ) -> Result<Ref<Self>> {
         let queue = Object::new(Self {
-            schedule: Mutex::new(Schedule::new(Lane::new(device.ze)?)),
+            schedule: Mutex::new(Schedule::new(Timeline::new(device.ze)?)),
             watcher: Watcher::default(),
             flags: AtomicU64::new(flags),
             properties: properties.into(),
@@ -85,7 +85,7 @@ impl Object<Queue> {
     /// Never waits for the device, unless the device refuses the command.
     #[inline]
     pub fn enqueue(&self, command: Command) -> Result<()> {
-        self.scheduling(|schedule, after| schedule.admit(self, command, after))
+        self.scheduling(|schedule, deferred| schedule.admit(self, command, deferred))
     }
 
     /// Has `task` run on the host as the start of `command`, so that what waits for the one waits
@@ -104,25 +104,25 @@ impl Object<Queue> {
             order: command.order,
         })?;
         self.enqueue(command)?;
-        let run = move |_, status, after: &mut _| {
+        let run = move |_, status, deferred: &mut _| {
             let outcome = if status == CL_COMPLETE {
                 task();
                 Ok(None)
             } else {
                 Err(Error::new(status, "what the command waited for has failed"))
             };
-            done.finish(outcome, after);
+            done.finish(outcome, deferred);
         };
         due.on(CL_COMPLETE, Box::new(run));
         Ok(())
     }
 
     pub fn flush(&self) -> Result<()> {
-        self.scheduling(|schedule, after| {
+        self.scheduling(|schedule, deferred| {
             schedule
-                .lane
+                .timeline
                 .flush(&self.context)
-                .or_else(|lost| schedule.retire(self, Err(lost), after))
+                .or_else(|lost| schedule.retire(self, Err(lost), deferred))
         })
     }
 
@@ -134,7 +134,7 @@ impl Object<Queue> {
     fn wait_for_all(&self) -> Result<()> {
         if self.schedule.lock().has_held() {
             let event = Event::of_command(self, CL_COMMAND_MARKER);
-            let order = Order {
+            let order = Dependencies {
                 follows_all: true,
                 precedes_all: false,
             };
@@ -146,12 +146,12 @@ impl Object<Queue> {
             })?;
             return event.wait();
         }
-        self.wait_for_flights()
+        self.wait_for_in_flight()
     }
 
     /// Waits for the commands that are on the device.
-    fn wait_for_flights(&self) -> Result<()> {
-        let last = self.schedule.lock().lane.last();
+    fn wait_for_in_flight(&self) -> Result<()> {
+        let last = self.schedule.lock().timeline.last();
         self.wait_until(last)?;
         self.context.check_not_lost()
     }
@@ -162,17 +162,17 @@ impl Object<Queue> {
         while let Some((queue, ticket)) = self.blocker() {
             queue.wait_until(ticket)?;
         }
-        self.wait_for_flights()
+        self.wait_for_in_flight()
     }
 
-    /// A flight that a held command waits for, itself or through those held in other queues. It may
-    /// have been retired by now.
+    /// A command in flight that a held command waits for, itself or through those held in other
+    /// queues. It may have been retired by now.
     fn blocker(&self) -> Option<(Ref<Queue>, Ticket)> {
         let (mut queues, mut visited, mut events) = (vec![self.share()], 0, Vec::new());
         while let Some(queue) = queues.get(visited).cloned() {
             visited += 1;
-            let (awaited, obstacle) = queue.scheduling(|schedule, after| {
-                (schedule.awaited(&queue, after), schedule.obstacle())
+            let (awaited, obstacle) = queue.scheduling(|schedule, deferred| {
+                (schedule.awaited(&queue, deferred), schedule.obstacle())
             });
             if let Some(ticket) = obstacle {
                 return Some((queue, ticket));
@@ -184,8 +184,8 @@ impl Object<Queue> {
             }
             events.extend(awaited);
         }
-        let mut flights = events.iter();
-        flights.find_map(|event| event.queue.clone().zip(event.ticket()))
+        let mut in_flight = events.iter();
+        in_flight.find_map(|event| event.queue.clone().zip(event.ticket()))
     }
 
     /// Does one step of the watcher's work for the held commands. False if there is none.
@@ -203,37 +203,37 @@ impl Object<Queue> {
 
     /// Retires what has run, without waiting.
     pub fn poll(&self) {
-        drop(self.scheduling(|schedule, after| {
-            schedule.retire(self, schedule.lane.progress(&self.context), after)
+        drop(self.scheduling(|schedule, deferred| {
+            schedule.retire(self, schedule.timeline.progress(&self.context), deferred)
         }));
     }
 
     /// Has every command so far retired as soon as it has run.
     pub(super) fn watch_all(&self) {
         self.poll();
-        self.scheduling(|schedule, after| schedule.watch_all(self, after));
+        self.scheduling(|schedule, deferred| schedule.watch_all(self, deferred));
     }
 
     pub(super) fn watch_until(&self, ticket: Ticket) {
-        self.scheduling(|schedule, after| schedule.watch(self, ticket, after));
+        self.scheduling(|schedule, deferred| schedule.watch(self, ticket, deferred));
     }
 
     pub(super) fn wait_until(&self, ticket: Ticket) -> Result<()> {
         let signal = self
             .schedule
             .lock()
-            .lane
+            .timeline
             .signal_after(&self.context, ticket);
         let Some(signal) = signal.transpose() else {
             return Ok(());
         };
         let through =
             signal.and_then(|(ticket, signal)| signal.wait(&self.context).map(|()| ticket));
-        self.scheduling(|schedule, after| schedule.retire(self, through, after))
+        self.scheduling(|schedule, deferred| schedule.retire(self, through, deferred))
     }
 
-    fn pump(&self, after: &mut Aftermath) {
-        self.schedule.lock().pump(self, after);
+    fn pump(&self, deferred: &mut Deferred) {
+        self.schedule.lock().pump(self, deferred);
     }
 
     /// The watcher's work.
@@ -245,10 +245,10 @@ impl Object<Queue> {
     }
 
     #[inline]
-    fn scheduling<T>(&self, body: impl FnOnce(&mut Schedule, &mut Aftermath) -> T) -> T {
-        let mut after = Aftermath::default();
-        let result = body(&mut self.schedule.lock(), &mut after);
-        after.run(&self.context);
+    fn scheduling<T>(&self, body: impl FnOnce(&mut Schedule, &mut Deferred) -> T) -> T {
+        let mut deferred = Deferred::default();
+        let result = body(&mut self.schedule.lock(), &mut deferred);
+        deferred.run(&self.context);
         result
     }
 }

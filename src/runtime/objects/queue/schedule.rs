@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::super::event::Readiness;
 use super::super::{Event, Object, Ref};
-use super::lane::{Flight, Lane, Ticket};
-use super::{Aftermath, Queue, Signal, Transfer, Work};
+use super::timeline::{InFlight, Ticket, Timeline};
+use super::{Deferred, Queue, Signal, Transfer, Work};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result};
 
@@ -22,18 +22,18 @@ pub struct Command {
     pub work: Work,
     pub event: Option<Ref<Event>>,
     pub waits: SmallVec<[Ref<Event>; 2]>,
-    pub order: Order,
+    pub order: Dependencies,
 }
 
 /// What an out-of-order queue keeps in order.
 #[derive(Clone, Copy, Default)]
-pub struct Order {
+pub struct Dependencies {
     pub follows_all: bool,
     pub precedes_all: bool,
 }
 
 pub(super) struct Schedule {
-    pub lane: Lane,
+    pub timeline: Timeline,
     /// Oldest first.
     held: VecDeque<Command>,
     /// How many of them precede all later commands.
@@ -59,9 +59,9 @@ enum Verdict {
 }
 
 impl Schedule {
-    pub fn new(lane: Lane) -> Self {
+    pub fn new(timeline: Timeline) -> Self {
         Self {
-            lane,
+            timeline,
             held: VecDeque::new(),
             barriers: 0,
             wanted: 0,
@@ -83,53 +83,54 @@ impl Schedule {
         &mut self,
         queue: &Object<Queue>,
         command: Command,
-        after: &mut Aftermath,
+        deferred: &mut Deferred,
     ) -> Result<()> {
         let is_behind = self.has_held()
             && (self.barriers > 0 || command.order.follows_all || queue.is_in_order());
         let verdict = if is_behind {
             Verdict::Hold
         } else {
-            self.judge(queue, &command, after)
+            self.judge(queue, &command, deferred)
         };
         match verdict {
             Verdict::Go(waits) => {
                 if let Some(refusal) = self.refusal.take() {
-                    after.finished.push(command.work);
+                    deferred.finished.push(command.work);
                     return Err(refusal);
                 }
-                // A refusal retires every flight, which held commands may have been waiting for.
-                self.submit(queue, command, waits, after)
-                    .inspect_err(|_| self.pump(queue, after))?;
-                self.tidy(queue, after);
+                // A refusal retires every command in flight, which held commands may have been
+                // waiting for.
+                self.submit(queue, command, waits, deferred)
+                    .inspect_err(|_| self.pump(queue, deferred))?;
+                self.tidy(queue, deferred);
             }
             Verdict::Hold => {
                 if let Err(lost) = queue.context.check_not_lost() {
-                    after.finished.push(command.work);
+                    deferred.finished.push(command.work);
                     return Err(lost);
                 }
                 self.barriers += usize::from(command.order.precedes_all);
                 self.held.push_back(command);
             }
-            Verdict::Fail => skip(command, failed_wait(), after),
+            Verdict::Fail => skip(command, failed_wait(), deferred),
         }
         Ok(())
     }
 
     /// Lets go of every held command that can go. On a lost device none ever can, so all fail.
-    pub fn pump(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
-        let (mut index, before) = (0, self.lane.last());
+    pub fn pump(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) {
+        let (mut index, before) = (0, self.timeline.last());
         let mut held = std::mem::take(&mut self.held);
         while let Some(command) = held.get(index) {
             let (order, lost) = (command.order, queue.context.check_not_lost().err());
             let verdict = match lost {
                 Some(_) => Verdict::Fail,
                 None if index > 0 && order.follows_all => Verdict::Hold,
-                None => self.judge(queue, command, after),
+                None => self.judge(queue, command, deferred),
             };
             if matches!(verdict, Verdict::Hold) {
-                if self.lane.is_printing() {
-                    self.watch(queue, self.lane.last(), after);
+                if self.timeline.is_printing() {
+                    self.watch(queue, self.timeline.last(), deferred);
                     break;
                 }
                 if order.precedes_all || queue.is_in_order() {
@@ -142,26 +143,26 @@ impl Schedule {
             self.barriers -= usize::from(order.precedes_all);
             match verdict {
                 Verdict::Go(waits) if self.refusal.is_none() => {
-                    self.submit_held(queue, command, waits, after);
+                    self.submit_held(queue, command, waits, deferred);
                     if self.refusal.is_some() {
                         // As in `admit`.
                         index = 0;
                     }
                 }
-                _ => skip(command, lost.unwrap_or_else(failed_wait), after),
+                _ => skip(command, lost.unwrap_or_else(failed_wait), deferred),
             }
         }
         self.held = held;
         if !self.has_held() {
-            self.lane.keep(&mut self.kept, after);
+            self.timeline.keep(&mut self.kept, deferred);
         }
-        if self.lane.last() > before {
+        if self.timeline.last() > before {
             // The application's flush came while these were held.
-            if let Err(error) = self.lane.flush(&queue.context) {
-                drop(self.lane.retire(Err(error), after));
+            if let Err(error) = self.timeline.flush(&queue.context) {
+                drop(self.timeline.retire(Err(error), deferred));
             }
             if self.watches_held {
-                self.watch(queue, self.lane.last(), after);
+                self.watch(queue, self.timeline.last(), deferred);
             }
         }
         self.watches_held &= self.has_held();
@@ -172,48 +173,53 @@ impl Schedule {
         &mut self,
         queue: &Object<Queue>,
         through: Result<Ticket>,
-        after: &mut Aftermath,
+        deferred: &mut Deferred,
     ) -> Result<()> {
-        let outcome = self.lane.retire(through, after);
+        let outcome = self.timeline.retire(through, deferred);
         if self.has_held() {
-            self.pump(queue, after);
+            self.pump(queue, deferred);
         }
         outcome
     }
 
-    pub fn watch(&mut self, queue: &Object<Queue>, ticket: Ticket, after: &mut Aftermath) {
-        if ticket > self.wanted && ticket >= self.lane.first() {
+    pub fn watch(&mut self, queue: &Object<Queue>, ticket: Ticket, deferred: &mut Deferred) {
+        if ticket > self.wanted && ticket >= self.timeline.first() {
             self.wanted = ticket;
-            after.watched.push(queue.share());
+            deferred.watched.push(queue.share());
         }
     }
 
-    pub fn watch_all(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
+    pub fn watch_all(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) {
         self.watches_held = self.has_held();
-        self.watch(queue, self.lane.last(), after);
+        self.watch(queue, self.timeline.last(), deferred);
     }
 
     /// Keeps `unmaps` until the commands so far have run, and no longer.
-    pub fn keep(&mut self, queue: &Object<Queue>, unmaps: &[Arc<Transfer>], after: &mut Aftermath) {
+    pub fn keep(
+        &mut self,
+        queue: &Object<Queue>,
+        unmaps: &[Arc<Transfer>],
+        deferred: &mut Deferred,
+    ) {
         self.kept.extend_from_slice(unmaps);
         if !self.has_held() {
-            self.lane.keep(&mut self.kept, after);
+            self.timeline.keep(&mut self.kept, deferred);
         }
-        self.watch_all(queue, after);
+        self.watch_all(queue, deferred);
     }
 
-    /// The oldest flight, if the watcher is to retire it.
+    /// The oldest command in flight, if the watcher is to retire it.
     pub fn next_wanted(&self) -> Option<Ticket> {
-        Some(self.lane.first()).filter(|first| *first <= self.wanted)
+        Some(self.timeline.first()).filter(|first| *first <= self.wanted)
     }
 
-    /// The next flight to retire for the sake of the held commands.
+    /// The next command in flight to retire for the sake of the held commands.
     pub fn obstacle(&self) -> Option<Ticket> {
         self.next_wanted().filter(|_| self.has_held())
     }
 
     /// Lets go of what can go, and gives the events that the rest were then waiting for.
-    pub fn awaited(&mut self, queue: &Object<Queue>, after: &mut Aftermath) -> Vec<Ref<Event>> {
+    pub fn awaited(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) -> Vec<Ref<Event>> {
         let unordered = if queue.is_in_order() { 1 } else { usize::MAX };
         loop {
             let waits = self
@@ -223,7 +229,7 @@ impl Schedule {
                 .flat_map(|held| &held.waits);
             let awaited = waits.filter(|event| !event.has_ended()).cloned().collect();
             let count = self.held.len();
-            self.pump(queue, after);
+            self.pump(queue, deferred);
             if self.held.len() == count {
                 return awaited;
             }
@@ -234,7 +240,7 @@ impl Schedule {
         &mut self,
         queue: &Object<Queue>,
         command: &Command,
-        after: &mut Aftermath,
+        deferred: &mut Deferred,
     ) -> Verdict {
         let mut signals = Vec::new();
         let mut unmet = None;
@@ -247,9 +253,9 @@ impl Schedule {
             }
         }
         if let Some(event) = unmet {
-            after.awaited.push(event.clone());
-        } else if let Some(ticket) = self.lane.obstacle(&command.work) {
-            self.watch(queue, ticket, after);
+            deferred.awaited.push(event.clone());
+        } else if let Some(ticket) = self.timeline.obstacle(&command.work) {
+            self.watch(queue, ticket, deferred);
         } else {
             return Verdict::Go(signals);
         }
@@ -262,12 +268,12 @@ impl Schedule {
         queue: &Object<Queue>,
         command: Command,
         waits: Vec<Arc<Signal>>,
-        after: &mut Aftermath,
+        deferred: &mut Deferred,
     ) -> Result<()> {
-        self.lane.submit(
+        self.timeline.submit(
             &queue.context,
-            Flight::new(command.work, command.event, waits),
-            after,
+            InFlight::new(command.work, command.event, waits),
+            deferred,
         )
     }
 
@@ -276,46 +282,46 @@ impl Schedule {
         queue: &Object<Queue>,
         command: Command,
         waits: Vec<Arc<Signal>>,
-        after: &mut Aftermath,
+        deferred: &mut Deferred,
     ) {
         let event = command.event.clone();
-        if let Err(error) = self.submit(queue, command, waits, after) {
+        if let Err(error) = self.submit(queue, command, waits, deferred) {
             if let Some(event) = event {
-                event.finish(Err(error.clone()), after);
+                event.finish(Err(error.clone()), deferred);
             }
             let earlier = format!("an earlier command of the queue failed: {error}");
             self.refusal = Some(Error::new(error.code(), earlier));
-            after.failures.push(error);
+            deferred.failures.push(error);
         }
     }
 
     /// Never waits for the device.
-    fn tidy(&mut self, queue: &Object<Queue>, after: &mut Aftermath) {
-        let last = self.lane.last();
+    fn tidy(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) {
+        let last = self.timeline.last();
         let taken = queue
             .context
             .allocated()
-            .wrapping_add(self.lane.ever_pinned());
+            .wrapping_add(self.timeline.ever_pinned());
         if last.is_multiple_of(RETIRE_INTERVAL)
             || taken.wrapping_sub(self.tidied_at) >= RETIRE_BYTES
         {
             self.tidied_at = taken;
-            let signalled = self.lane.signal_after(&queue.context, last);
-            let progress = signalled.and_then(|_| self.lane.progress(&queue.context));
-            drop(self.retire(queue, progress, after));
+            let signalled = self.timeline.signal_after(&queue.context, last);
+            let progress = signalled.and_then(|_| self.timeline.progress(&queue.context));
+            drop(self.retire(queue, progress, deferred));
         }
     }
 }
 
-fn skip(command: Command, error: Error, after: &mut Aftermath) {
+fn skip(command: Command, error: Error, deferred: &mut Deferred) {
     if let Some(event) = &command.event {
-        event.finish(Err(error), after);
+        event.finish(Err(error), deferred);
     }
     match command.work {
         Work::Transfer(transfer) if transfer.is_unmap() => {
-            after.skipped_unmaps.push(transfer.into())
+            deferred.skipped_unmaps.push(transfer.into())
         }
-        work => after.finished.push(work),
+        work => deferred.finished.push(work),
     }
 }
 

@@ -75,7 +75,7 @@ impl Signal {
 
     pub(super) fn wait_up_to(&self, context: &Context, limit: Duration) -> Result<bool> {
         context.check_not_lost()?;
-        insist(context, || self.event().wait(limit))
+        retry(context, || self.event().wait(limit))
     }
 }
 
@@ -87,7 +87,7 @@ impl Drop for Signal {
 
 /// Runs a step without which nobody can learn when commands end. Giving up while the device still
 /// runs them would free their memory, so a step is repeated, and its failure counts as device loss.
-pub(super) fn insist<T>(context: &Context, mut step: impl FnMut() -> ze::Result<T>) -> Result<T> {
+pub(super) fn retry<T>(context: &Context, mut step: impl FnMut() -> ze::Result<T>) -> Result<T> {
     let mut outcome = step();
     for pause in PAUSES {
         if !outcome.as_ref().is_err_and(|error| !error.is_device_loss()) {

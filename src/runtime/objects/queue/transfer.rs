@@ -19,7 +19,7 @@ const STAGING_LIMIT: usize = 4 << 20;
 pub struct Transfer {
     operation: Operation,
     extent: Extent,
-    pub(super) touch: Option<Touch>,
+    pub(super) host_access: Option<HostAccess>,
     /// The pinned memory that a staged download lands in, or that a mapping was in.
     staging: Option<Rows>,
     objects: SmallVec<[Ref<Mem>; 2]>,
@@ -66,31 +66,33 @@ enum Operation {
 /// What a command does to memory that the application can address. Staging moves that access out
 /// of the device's order, so a later command may have to be held for it.
 #[derive(Clone)]
-pub(super) struct Touch {
+pub(super) struct HostAccess {
     range: Range<usize>,
-    access: Access,
+    access: HostAccessKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+enum HostAccessKind {
     ReadOnSubmission,
     ReadByDevice,
     WrittenByDevice,
     WrittenOnCompletion,
 }
 
-impl Touch {
+impl HostAccess {
     pub fn is_write(&self) -> bool {
         matches!(
             self.access,
-            Access::WrittenByDevice | Access::WrittenOnCompletion
+            HostAccessKind::WrittenByDevice | HostAccessKind::WrittenOnCompletion
         )
     }
 
     pub fn must_follow(&self, earlier: &Self) -> bool {
         let is_out_of_order = match earlier.access {
-            Access::WrittenOnCompletion => self.access != Access::WrittenOnCompletion,
-            Access::WrittenByDevice => self.access == Access::ReadOnSubmission,
+            HostAccessKind::WrittenOnCompletion => {
+                self.access != HostAccessKind::WrittenOnCompletion
+            }
+            HostAccessKind::WrittenByDevice => self.access == HostAccessKind::ReadOnSubmission,
             _ => false,
         };
         is_out_of_order
@@ -104,7 +106,7 @@ impl Transfer {
         Self {
             operation,
             extent,
-            touch: None,
+            host_access: None,
             staging: None,
             objects: SmallVec::new(),
             opens: None,
@@ -142,9 +144,9 @@ impl Transfer {
         }
         let is_staged = needs_staging(from, &to, extent, blocks);
         let access = if is_staged {
-            Access::ReadOnSubmission
+            HostAccessKind::ReadOnSubmission
         } else {
-            Access::ReadByDevice
+            HostAccessKind::ReadByDevice
         };
         Self::new(
             Operation::Upload {
@@ -154,7 +156,7 @@ impl Transfer {
             },
             extent,
         )
-        .touching(from, access)
+        .accessing(from, access)
     }
 
     /// # Safety
@@ -171,9 +173,9 @@ impl Transfer {
         }
         let is_staged = needs_staging(to, &from, extent, blocks);
         let access = if is_staged {
-            Access::WrittenOnCompletion
+            HostAccessKind::WrittenOnCompletion
         } else {
-            Access::WrittenByDevice
+            HostAccessKind::WrittenByDevice
         };
         Self::new(
             Operation::Download {
@@ -183,21 +185,21 @@ impl Transfer {
             },
             extent,
         )
-        .touching(to, access)
+        .accessing(to, access)
     }
 
     /// # Safety
     /// Both are valid over `extent` until the command is complete, and apart.
     pub unsafe fn within_host(from: HostRows, to: HostRows, extent: Extent) -> Self {
-        Self::new(Operation::WithinHost { from, to }, extent).touching_all()
+        Self::new(Operation::WithinHost { from, to }, extent).accessing_all()
     }
 
     pub fn reading_host(self, rows: HostRows) -> Self {
-        self.touching(rows, Access::ReadByDevice)
+        self.accessing(rows, HostAccessKind::ReadByDevice)
     }
 
     pub fn writing_host(self, rows: HostRows) -> Self {
-        self.touching(rows, Access::WrittenByDevice)
+        self.accessing(rows, HostAccessKind::WrittenByDevice)
     }
 
     /// Keeps `mem` alive until the command is complete.
@@ -233,19 +235,19 @@ impl Transfer {
     }
 
     /// One range cannot name two places, so it names every address.
-    fn touching_all(self) -> Self {
+    fn accessing_all(self) -> Self {
         Self {
-            touch: Some(Touch {
+            host_access: Some(HostAccess {
                 range: 0..usize::MAX,
-                access: Access::WrittenOnCompletion,
+                access: HostAccessKind::WrittenOnCompletion,
             }),
             ..self
         }
     }
 
-    fn touching(self, rows: HostRows, access: Access) -> Self {
+    fn accessing(self, rows: HostRows, access: HostAccessKind) -> Self {
         Self {
-            touch: Some(Touch {
+            host_access: Some(HostAccess {
                 range: rows.range(self.extent),
                 access,
             }),

@@ -12,12 +12,12 @@ use crate::lock::{Condvar, Mutex};
 const IDLE_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub struct Watcher(Arc<Bell>);
+pub struct Watcher(Arc<Wakeup>);
 
 #[derive(Default)]
-struct Bell {
+struct Wakeup {
     state: Mutex<State>,
-    rung: Condvar,
+    woken: Condvar,
 }
 
 #[derive(Default)]
@@ -30,12 +30,12 @@ struct State {
 }
 
 impl Watcher {
-    pub fn ring(&self, queue: &Ref<Queue>) {
+    pub fn wake(&self, queue: &Ref<Queue>) {
         let process = Some(std::process::id());
         let mut state = self.0.state.lock();
         if state.running_in != process {
-            let bell = self.0.clone();
-            if let Err(error) = crate::thread::spawn("zeglass-queue", move || bell.serve()) {
+            let wakeup = self.0.clone();
+            if let Err(error) = crate::thread::spawn("zeglass-queue", move || wakeup.serve()) {
                 drop(state);
                 log::warn!("no thread can be started, so this one waits for the device: {error}");
                 return queue.attend();
@@ -44,18 +44,18 @@ impl Watcher {
         }
         state.job = Some(queue.clone());
         drop(state);
-        self.0.rung.notify_all();
+        self.0.woken.notify_all();
     }
 }
 
 impl Drop for Watcher {
     fn drop(&mut self) {
         self.0.state.lock().is_dismissed = true;
-        self.0.rung.notify_all();
+        self.0.woken.notify_all();
     }
 }
 
-impl Bell {
+impl Wakeup {
     fn serve(&self) {
         while let Some(queue) = self.next_job() {
             let _ = contain(move || {
@@ -69,7 +69,7 @@ impl Bell {
         let idle_since = Instant::now();
         let mut state = self.state.lock();
         while state.job.is_none() && !state.is_dismissed && idle_since.elapsed() < IDLE_LIMIT {
-            state = self.rung.wait_timeout(state, IDLE_LIMIT);
+            state = self.woken.wait_timeout(state, IDLE_LIMIT);
         }
         if state.job.is_none() {
             state.running_in = None;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::super::Binding;
+use super::super::BoundMemory;
 use super::encoder::Encoder;
-use super::transfer::{Touch, Transfer};
+use super::transfer::{HostAccess, Transfer};
 use crate::cl::Result;
 use crate::ze;
 
@@ -17,7 +17,7 @@ pub trait Launch: Send + Sync {
     /// `self` and `signal` are kept until the launch has run.
     unsafe fn append(&self, stream: &mut ze::Stream, signal: Option<&ze::Event>) -> Result<()>;
 
-    fn bindings(&self) -> &[Binding];
+    fn bindings(&self) -> &[BoundMemory];
 
     /// Whether the kernel calls `printf`.
     fn prints(&self) -> bool;
@@ -48,9 +48,9 @@ impl Work {
         matches!(self, Self::Launch(launch) if launch.prints())
     }
 
-    pub(super) fn touch(&self) -> Option<&Touch> {
+    pub(super) fn host_access(&self) -> Option<&HostAccess> {
         match self {
-            Self::Transfer(transfer) => transfer.touch.as_ref(),
+            Self::Transfer(transfer) => transfer.host_access.as_ref(),
             _ => None,
         }
     }
@@ -70,13 +70,13 @@ impl Work {
                 Self::Nothing | Self::Acquire | Self::Release => {}
                 Self::Transfer(transfer) => transfer.encode(encoder)?,
                 Self::Launch(launch) => {
-                    let mirrors = || launch.bindings().iter().filter_map(Binding::mirror);
+                    let mirrors = || launch.bindings().iter().filter_map(BoundMemory::mirror);
                     let mut is_last = true;
                     for mirror in mirrors() {
                         encoder.copy(mirror.original, &mirror.copy, mirror.extent)?;
                         is_last &= !mirror.is_written;
                     }
-                    if launch.bindings().iter().any(Binding::is_image) {
+                    if launch.bindings().iter().any(BoundMemory::is_image) {
                         encoder.stream.prepare_sampling()?;
                     }
                     launch.append(encoder.stream, signal.take_if(|_| is_last))?;

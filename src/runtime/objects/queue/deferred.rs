@@ -13,7 +13,7 @@ use crate::cl::sys::cl_int;
 
 #[derive(Default)]
 #[must_use]
-pub struct Aftermath {
+pub struct Deferred {
     /// Dropping these may call destructor callbacks.
     pub(super) finished: SmallVec<[Work; 4]>,
     pub(super) unneeded: Vec<Arc<Transfer>>,
@@ -30,7 +30,7 @@ pub struct Aftermath {
     pub(super) failures: Vec<Error>,
 }
 
-impl Aftermath {
+impl Deferred {
     #[inline]
     pub fn run(&mut self, context: &Context) {
         if context.take_news_of_loss() {
@@ -64,7 +64,7 @@ impl Aftermath {
         self.awaited.drain(..).for_each(|event| event.watch());
         self.watched
             .drain(..)
-            .for_each(|queue| queue.watcher.ring(&queue));
+            .for_each(|queue| queue.watcher.wake(&queue));
         for error in self.failures.drain(..) {
             let sentence = format!("a command failed: {}: {error}", error.code_name());
             log::error!("{sentence}");

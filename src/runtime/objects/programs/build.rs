@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::executable::{self, Executable};
-use super::program::{Origin, Program};
+use super::program::{Program, ProgramSource};
 use crate::cl::sys::*;
 use crate::cl::{self, Error};
-use crate::compiler::binary::{Binary, Kind};
+use crate::compiler::binary::{Binary, BinaryType};
 use crate::compiler::options::{Options, ROUNDED_DIVISION};
 use crate::compiler::{self, Header, Unit};
 use crate::runtime::objects::Device;
 
-pub enum Made {
+pub enum BuildOutput {
     /// A compiled object or a library.
     Unlinked(Binary),
     Executable(Executable),
@@ -71,10 +71,10 @@ pub fn compile(
     log: &mut String,
 ) -> Result<Binary, Failure> {
     let size = match &program.origin {
-        Origin::Source(source) => source.len(),
-        Origin::Il { code, .. } => code.len(),
-        Origin::Binaries(binaries) => binaries[index].size(),
-        Origin::Link => 0,
+        ProgramSource::Source(source) => source.len(),
+        ProgramSource::Il { code, .. } => code.len(),
+        ProgramSource::Binaries(binaries) => binaries[index].size(),
+        ProgramSource::Link => 0,
     };
     super::check_room(size).map_err(Failure::Other)?;
     if options.back_end.contains(ROUNDED_DIVISION) && !program.devices[index].rounds_division() {
@@ -84,27 +84,27 @@ pub fn compile(
         );
     }
     let module = match &program.origin {
-        Origin::Source(source) => {
+        ProgramSource::Source(source) => {
             let macros = &macros(&program.devices[index]);
-            let product = compiler::compile(&Unit {
+            let compiled = compiler::compile(&Unit {
                 source,
                 headers,
                 options,
                 macros,
             })?;
-            *log += &product.log;
-            product.code.into()
+            *log += &compiled.log;
+            compiled.code.into()
         }
-        Origin::Il { code, .. } => program.specialised(code).map_err(Failure::rejected)?,
-        Origin::Binaries(binaries) => {
+        ProgramSource::Il { code, .. } => program.specialised(code).map_err(Failure::rejected)?,
+        ProgramSource::Binaries(binaries) => {
             let mut binary = Binary::clone(&binaries[index]);
             binary.flags.extend(options.back_end.iter().cloned());
             return Ok(binary);
         }
-        Origin::Link => return Err(Failure::rejected("the program has no source".into())),
+        ProgramSource::Link => return Err(Failure::rejected("the program has no source".into())),
     };
     Ok(Binary {
-        kind: Kind::Object,
+        kind: BinaryType::Object,
         modules: vec![module],
         flags: options.back_end.clone(),
         native: None,
@@ -127,7 +127,7 @@ pub fn link(
     inputs: &[Arc<Binary>],
     options: &Options,
     log: &mut String,
-) -> Result<Made, Failure> {
+) -> Result<BuildOutput, Failure> {
     // The driver has one set of flags for the whole program. One that relaxes arithmetic must not
     // reach an object that was compiled without it; any other holds for all if it holds for one.
     let holds = |flag: &&String| {
@@ -135,7 +135,7 @@ pub fn link(
     };
     let inherited = inputs.iter().flat_map(|input| &input.flags).filter(holds);
     let library = Binary {
-        kind: Kind::Library,
+        kind: BinaryType::Library,
         modules: inputs
             .iter()
             .flat_map(|input| input.modules.clone())
@@ -145,11 +145,15 @@ pub fn link(
     };
     if options.create_library {
         executable::interface(&library).map_err(Failure::rejected)?;
-        return Ok(Made::Unlinked(library));
+        return Ok(BuildOutput::Unlinked(library));
     }
     to_executable(device, library, log)
 }
 
-pub fn to_executable(device: &Device, binary: Binary, log: &mut String) -> Result<Made, Failure> {
-    Executable::new(device.ze, binary, log).map(Made::Executable)
+pub fn to_executable(
+    device: &Device,
+    binary: Binary,
+    log: &mut String,
+) -> Result<BuildOutput, Failure> {
+    Executable::new(device.ze, binary, log).map(BuildOutput::Executable)
 }

@@ -8,36 +8,37 @@ use super::super::memory::Place;
 use super::super::{Context, Event, Ref};
 use super::clock::{Clock, Stamps};
 use super::encoder::Encoder;
-use super::signal::{Signal, Signals, insist};
-use super::transfer::{Touch, Transfer};
-use super::{Aftermath, Work};
+use super::signal::{Signal, Signals, retry};
+use super::transfer::{HostAccess, Transfer};
+use super::{Deferred, Work};
 use crate::cl::Result;
 use crate::ze;
 
-/// A command's number in its lane, from 1.
+/// A command's number in its timeline, from 1.
 pub type Ticket = u64;
 
-/// Transfers are held on the host while the flights have more pinned memory than this.
+/// Transfers are held on the host while the commands in flight have more pinned memory than this.
 const MAX_PINNED: usize = 256 << 20;
 
-pub struct Lane {
+pub struct Timeline {
     /// Declared first: dropping it waits for the device to leave its lists.
     stream: ze::Stream,
     device: &'static ze::Device,
     signals: Signals,
     clock: Clock,
     /// Oldest first. The last has the ticket `last`.
-    flights: VecDeque<Flight>,
+    in_flight: VecDeque<InFlight>,
     last: Ticket,
-    /// Of the flights that write to memory that the application can address.
-    host_writes: VecDeque<(Ticket, Touch)>,
-    /// The bytes of scratch memory that the flights have, and that all flights ever had.
+    /// Of the commands in flight that write to memory that the application can address.
+    host_writes: VecDeque<(Ticket, HostAccess)>,
+    /// The bytes of scratch memory that the commands in flight have, and that all commands ever
+    /// had.
     pinned: usize,
     ever_pinned: usize,
 }
 
 /// A command on the device, with everything that must live until it has run.
-pub(super) struct Flight {
+pub(super) struct InFlight {
     work: Work,
     event: Option<Ref<Event>>,
     /// Only commands that somebody may ask about have one.
@@ -45,14 +46,14 @@ pub(super) struct Flight {
     waits: Vec<Arc<Signal>>,
     scratch: Vec<Place>,
     stamps: Option<Stamps>,
-    /// Skipped unmaps, whose memory this or an earlier flight may name.
+    /// Skipped unmaps, whose memory this or an earlier command may name.
     kept: Vec<Arc<Transfer>>,
     /// Part of it may have reached the device, but it is not to be completed.
     has_failed: bool,
 }
 
-impl Flight {
-    /// `waits` are signals of other lanes on the same device.
+impl InFlight {
+    /// `waits` are signals of other timelines on the same device.
     pub fn new(work: Work, event: Option<Ref<Event>>, waits: Vec<Arc<Signal>>) -> Self {
         Self {
             work,
@@ -75,14 +76,14 @@ impl Flight {
     }
 }
 
-impl Lane {
+impl Timeline {
     pub fn new(device: &'static ze::Device) -> Result<Self> {
         Ok(Self {
             stream: ze::Stream::new(device)?,
             device,
             signals: Signals::new(device)?,
             clock: Clock::default(),
-            flights: VecDeque::new(),
+            in_flight: VecDeque::new(),
             last: 0,
             host_writes: VecDeque::new(),
             pinned: 0,
@@ -94,9 +95,9 @@ impl Lane {
         self.last
     }
 
-    /// The ticket of the oldest flight, or the next ticket if there is none.
+    /// The ticket of the oldest command in flight, or the next ticket if there is none.
     pub(super) fn first(&self) -> Ticket {
-        self.last + 1 - self.flights.len() as Ticket
+        self.last + 1 - self.in_flight.len() as Ticket
     }
 
     /// Wraps round.
@@ -104,27 +105,27 @@ impl Lane {
         self.ever_pinned
     }
 
-    /// The driver reads what a kernel printed only once the whole lane is idle, and all launches of
-    /// a kernel print into one buffer. So nothing follows a flight that prints.
+    /// The driver reads what a kernel printed only once the whole timeline is idle, and all
+    /// launches of a kernel print into one buffer. So nothing follows a command that prints.
     pub(super) fn is_printing(&self) -> bool {
-        self.flights.back().is_some_and(|last| last.work.prints())
+        self.in_flight.back().is_some_and(|last| last.work.prints())
     }
 
-    /// Runs `work` to its end, in a lane that belongs to no queue.
-    pub fn run(&mut self, context: &Context, work: Work, after: &mut Aftermath) -> Result<()> {
-        self.submit(context, Flight::new(work, None, Vec::new()), after)?;
-        self.settle(context, after)
+    /// Runs `work` to its end, in a timeline that belongs to no queue.
+    pub fn run(&mut self, context: &Context, work: Work, deferred: &mut Deferred) -> Result<()> {
+        self.submit(context, InFlight::new(work, None, Vec::new()), deferred)?;
+        self.settle(context, deferred)
     }
 
-    /// Keeps `unmaps` until the flights so far have run.
-    pub(super) fn keep(&mut self, unmaps: &mut Vec<Arc<Transfer>>, after: &mut Aftermath) {
-        match self.flights.back_mut() {
+    /// Keeps `unmaps` until the commands so far have run.
+    pub(super) fn keep(&mut self, unmaps: &mut Vec<Arc<Transfer>>, deferred: &mut Deferred) {
+        match self.in_flight.back_mut() {
             Some(last) => last.kept.append(unmaps),
-            None => after.unneeded.append(unmaps),
+            None => deferred.unneeded.append(unmaps),
         }
     }
 
-    /// A flight that has to complete before `work` may be submitted.
+    /// A command in flight that has to complete before `work` may be submitted.
     #[inline]
     pub(super) fn obstacle(&self, work: &Work) -> Option<Ticket> {
         if self.is_printing() {
@@ -133,10 +134,10 @@ impl Lane {
         if self.pinned > MAX_PINNED && matches!(work, Work::Transfer(_)) {
             return Some(self.first());
         }
-        let touch = work.touch()?;
+        let host_access = work.host_access()?;
         let mut writes = self.host_writes.iter().rev();
         writes
-            .find(|(_, earlier)| touch.must_follow(earlier))
+            .find(|(_, earlier)| host_access.must_follow(earlier))
             .map(|(ticket, _)| *ticket)
     }
 
@@ -144,71 +145,81 @@ impl Lane {
     pub(super) fn submit(
         &mut self,
         context: &Context,
-        mut flight: Flight,
-        after: &mut Aftermath,
+        mut command: InFlight,
+        deferred: &mut Deferred,
     ) -> Result<()> {
-        if matches!(flight.work, Work::Acquire) {
+        if matches!(command.work, Work::Acquire) {
             self.stream.invalidate();
         }
-        let is_profiled = flight.event.as_ref().is_some_and(|event| event.is_profiled);
-        let is_marker = flight.work.is_marker() && flight.waits.is_empty() && !is_profiled;
-        let is_release = matches!(flight.work, Work::Release);
-        if is_marker && (self.flights.is_empty() || flight.event.is_none() && !is_release) {
+        let is_profiled = command
+            .event
+            .as_ref()
+            .is_some_and(|event| event.is_profiled);
+        let is_marker = command.work.is_marker() && command.waits.is_empty() && !is_profiled;
+        let is_release = matches!(command.work, Work::Release);
+        if is_marker && (self.in_flight.is_empty() || command.event.is_none() && !is_release) {
             context.check_not_lost()?;
-            flight
+            command
                 .event
                 .iter()
-                .for_each(|event| event.finish(Ok(None), after));
+                .for_each(|event| event.finish(Ok(None), deferred));
             return Ok(());
         }
         let outcome = context
             .check_not_lost()
-            .and_then(|()| match self.flights.back() {
-                Some(Flight {
+            .and_then(|()| match self.in_flight.back() {
+                Some(InFlight {
                     signal: Some(signal),
                     ..
                 }) if is_marker && !is_release => {
-                    flight.signal = Some(signal.clone());
+                    command.signal = Some(signal.clone());
                     Ok(())
                 }
-                _ => self.encode(context, &mut flight, is_profiled),
+                _ => self.encode(context, &mut command, is_profiled),
             });
         if outcome.is_err() {
             // The signal may or may not come, so it is only kept.
-            flight.waits.extend(flight.signal.take());
-            (flight.event, flight.has_failed) = (None, true);
+            command.waits.extend(command.signal.take());
+            (command.event, command.has_failed) = (None, true);
         }
-        self.record(flight, after);
-        outcome.inspect_err(|_| drop(self.settle(context, after)))
+        self.record(command, deferred);
+        outcome.inspect_err(|_| drop(self.settle(context, deferred)))
     }
 
-    fn encode(&mut self, context: &Context, flight: &mut Flight, is_profiled: bool) -> Result<()> {
-        if flight.event.is_some() || matches!(flight.work, Work::Release) || flight.work.prints() {
-            flight.signal = Some(self.signals.take()?);
+    fn encode(
+        &mut self,
+        context: &Context,
+        command: &mut InFlight,
+        is_profiled: bool,
+    ) -> Result<()> {
+        if command.event.is_some() || matches!(command.work, Work::Release) || command.work.prints()
+        {
+            command.signal = Some(self.signals.take()?);
         }
         if is_profiled {
-            flight.stamps = Some(self.clock.stamps(self.device, &context.staging)?);
+            command.stamps = Some(self.clock.stamps(self.device, &context.staging)?);
         }
-        let signal = flight.signal.as_deref().map(Signal::event);
+        let signal = command.signal.as_deref().map(Signal::event);
         let (stream, device, staging) = (&mut self.stream, self.device, &context.staging);
         let mut encoder = Encoder {
             stream,
             device,
             staging,
-            scratch: &mut flight.scratch,
+            scratch: &mut command.scratch,
         };
-        // SAFETY: the flight keeps all that is named here, and `submit` records it even on failure.
+        // SAFETY: the command keeps all that is named here, and `submit` records it even on
+        // failure.
         unsafe {
-            for wait in &flight.waits {
+            for wait in &command.waits {
                 encoder.stream.wait_for(wait.event())?;
             }
-            if let Some((stamps, signal)) = flight.stamps.as_ref().zip(signal) {
+            if let Some((stamps, signal)) = command.stamps.as_ref().zip(signal) {
                 encoder.stream.timestamp(stamps.start())?;
-                flight.work.encode(&mut encoder, None)?;
+                command.work.encode(&mut encoder, None)?;
                 encoder.stream.timestamp(stamps.end())?;
                 encoder.stream.signal(signal)?;
             } else {
-                flight.work.encode(&mut encoder, signal)?;
+                command.work.encode(&mut encoder, signal)?;
             }
         }
         match signal {
@@ -217,30 +228,34 @@ impl Lane {
         }
     }
 
-    fn record(&mut self, flight: Flight, after: &mut Aftermath) {
+    fn record(&mut self, command: InFlight, deferred: &mut Deferred) {
         self.last += 1;
-        if let Some(touch) = flight.work.touch().filter(|touch| touch.is_write()) {
-            self.host_writes.push_back((self.last, touch.clone()));
+        if let Some(host_access) = command
+            .work
+            .host_access()
+            .filter(|host_access| host_access.is_write())
+        {
+            self.host_writes.push_back((self.last, host_access.clone()));
         }
-        self.pinned += flight.pinned();
-        self.ever_pinned = self.ever_pinned.wrapping_add(flight.pinned());
-        if let Some(event) = &flight.event {
+        self.pinned += command.pinned();
+        self.ever_pinned = self.ever_pinned.wrapping_add(command.pinned());
+        if let Some(event) = &command.event {
             // Another queue may wait for the signal on the device only if that is all there is to
             // wait for.
-            let signal = flight
+            let signal = command
                 .signal
                 .clone()
-                .filter(|_| self.host_writes.is_empty() && !flight.work.prints());
-            event.submitted(self.last, signal, after);
+                .filter(|_| self.host_writes.is_empty() && !command.work.prints());
+            event.submitted(self.last, signal, deferred);
         }
-        self.flights.push_back(flight);
+        self.in_flight.push_back(command);
     }
 
     /// Fails only if the device is lost, as do the methods below.
     pub(super) fn flush(&mut self, context: &Context) -> Result<()> {
         // What was not sent before a loss names memory that has been freed since.
         context.check_not_lost()?;
-        insist(context, || self.stream.flush())
+        retry(context, || self.stream.flush())
     }
 
     /// The first signal that comes no earlier than the end of `ticket`, and its own ticket. One is
@@ -256,19 +271,19 @@ impl Lane {
         else {
             return Ok(None);
         };
-        let mut later = self.flights.range(index as usize..).zip(ticket..);
+        let mut later = self.in_flight.range(index as usize..).zip(ticket..);
         if let Some(found) =
-            later.find_map(|(flight, ticket)| Some((ticket, flight.signal.clone()?)))
+            later.find_map(|(command, ticket)| Some((ticket, command.signal.clone()?)))
         {
             return Ok(Some(found));
         }
         context.check_not_lost()?;
-        let signal = insist(context, || self.signals.take())?;
-        if let Some(flight) = self.flights.back_mut() {
-            flight.signal = Some(signal.clone());
+        let signal = retry(context, || self.signals.take())?;
+        if let Some(command) = self.in_flight.back_mut() {
+            command.signal = Some(signal.clone());
         }
-        // SAFETY: the last flight keeps the signal.
-        insist(context, || unsafe { self.stream.signal(signal.event()) })?;
+        // SAFETY: the last command keeps the signal.
+        retry(context, || unsafe { self.stream.signal(signal.event()) })?;
         self.flush(context)?;
         Ok(Some((self.last, signal)))
     }
@@ -276,8 +291,8 @@ impl Lane {
     /// The latest ticket that is known to have run, without waiting.
     pub(super) fn progress(&self, context: &Context) -> Result<Ticket> {
         let mut done = 0;
-        for (flight, ticket) in self.flights.iter().zip(self.first()..) {
-            match &flight.signal {
+        for (command, ticket) in self.in_flight.iter().zip(self.first()..) {
+            match &command.signal {
                 Some(signal) if signal.wait_up_to(context, Duration::ZERO)? => done = ticket,
                 Some(_) => break,
                 None => {}
@@ -286,16 +301,20 @@ impl Lane {
         Ok(done)
     }
 
-    /// Waits for every flight, and retires it.
-    fn settle(&mut self, context: &Context, after: &mut Aftermath) -> Result<()> {
+    /// Waits for every command in flight, and retires it.
+    fn settle(&mut self, context: &Context, deferred: &mut Deferred) -> Result<()> {
         let signal = self.signal_after(context, self.last);
         let outcome =
             signal.and_then(|signal| signal.map_or(Ok(()), |(_, signal)| signal.wait(context)));
-        self.retire(outcome.map(|()| self.last), after)
+        self.retire(outcome.map(|()| self.last), deferred)
     }
 
-    /// Completes the flights up to a ticket, or fails all of them.
-    pub(super) fn retire(&mut self, through: Result<Ticket>, after: &mut Aftermath) -> Result<()> {
+    /// Completes the commands in flight up to a ticket, or fails all of them.
+    pub(super) fn retire(
+        &mut self,
+        through: Result<Ticket>,
+        deferred: &mut Deferred,
+    ) -> Result<()> {
         let last = *through.as_ref().unwrap_or(&self.last);
         let count = (last + 1).saturating_sub(self.first()) as usize;
         if through.is_err() && count > 0 {
@@ -317,28 +336,28 @@ impl Lane {
         {
             self.host_writes.pop_front();
         }
-        for flight in self.flights.drain(..count) {
+        for command in self.in_flight.drain(..count) {
             if let (Work::Transfer(transfer), Ok(_), false) =
-                (&flight.work, &through, flight.has_failed)
+                (&command.work, &through, command.has_failed)
             {
                 transfer.complete();
             }
-            if let Some(event) = &flight.event {
+            if let Some(event) = &command.event {
                 let times = |stamps: &Stamps| {
                     let [start, end] = self.clock.read(self.device, stamps);
                     [stamps.submitted, start, end]
                 };
                 event.finish(
-                    through.clone().map(|_| flight.stamps.as_ref().map(times)),
-                    after,
+                    through.clone().map(|_| command.stamps.as_ref().map(times)),
+                    deferred,
                 );
             }
-            self.pinned -= flight.pinned();
-            after.unneeded.extend(flight.kept);
-            after.finished.push(flight.work);
+            self.pinned -= command.pinned();
+            deferred.unneeded.extend(command.kept);
+            deferred.finished.push(command.work);
         }
         if count > 0 {
-            after.failures.extend(through.clone().err());
+            deferred.failures.extend(through.clone().err());
         }
         through.map(drop)
     }
