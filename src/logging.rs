@@ -10,7 +10,7 @@ use rustix::io::{Errno, FdFlags, fcntl_getfd, retry_on_intr};
 
 use crate::settings;
 
-/// Called by each door before anything else runs.
+/// Called by each front end before anything else runs.
 pub fn start() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {

@@ -37,7 +37,7 @@ pub struct Settings {
     pub cache_size: u64,
     pub ocloc: Option<PathBuf>,
     pub ze_loader: Option<PathBuf>,
-    /// A sentence for each value that was not understood.
+    /// A message for each value that was not understood.
     pub complaints: Vec<String>,
 }
 

@@ -2,7 +2,7 @@
 
 mod demo;
 mod doctor;
-mod door;
+mod front_end;
 mod library;
 mod probe;
 mod register;

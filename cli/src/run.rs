@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 
-use crate::door::Choice;
+use crate::front_end::Choice;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -24,7 +24,7 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let program = &arguments.program[0];
     let mut command = Command::new(program);
     command.args(&arguments.program[1..]);
-    arguments.choice.door()?.open(&mut command)?;
+    arguments.choice.front_end()?.open(&mut command)?;
     let error = command.exec();
     eprintln!("zeglass: cannot run {}: {error}", program.display());
     // The statuses that a shell gives.

@@ -19,7 +19,7 @@ pub fn contain<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// Runs an entry point's `body`. A failure is logged and its sentence is given to `notify`.
+/// Runs an entry point's `body`. A failure is logged and its message is given to `notify`.
 #[inline]
 pub fn entry<T: Default>(
     name: &'static str,
@@ -54,7 +54,7 @@ fn answer_in_child(name: &'static str) -> Option<Result<(), i32>> {
 fn report(name: &'static str, notify: impl FnOnce(&str), error: Error) -> i32 {
     if !error.is_handed_on(name) {
         let _ = contain(|| {
-            let sentence = format!("{name}: {}: {error}", error.code_name());
+            let message = format!("{name}: {}: {error}", error.code_name());
             // Loaders ask every platform for every type of device, to sort them.
             let is_routine = error.code() == CL_DEVICE_NOT_FOUND && name == "clGetDeviceIDs";
             log::log!(
@@ -63,9 +63,9 @@ fn report(name: &'static str, notify: impl FnOnce(&str), error: Error) -> i32 {
                 } else {
                     Level::Error
                 },
-                "{sentence}"
+                "{message}"
             );
-            notify(&sentence);
+            notify(&message);
             Ok(())
         });
     }

@@ -7,7 +7,7 @@
 /// | `runtime` | the driver: `runtime::api`, or the one beneath the layer |
 /// | `hooked` | `sharing::api`, which calls the driver |
 /// | `sharing` | `sharing::api` |
-/// | `door` | `entry` |
+/// | `front_end` | `entry` |
 /// | `absent` | nobody in the ICD: the extension is not offered |
 ///
 /// | Kind | C parameters after those listed | The Rust function takes | and returns |
@@ -155,7 +155,7 @@ macro_rules! entry_points {
             hooked status clEnqueueWaitForEvents enqueue_wait_for_events(queue: cl_command_queue,
                 num_events: cl_uint, event_list: *const cl_event);
             hooked status clEnqueueBarrier enqueue_barrier(queue: cl_command_queue);
-            door pointer clGetExtensionFunctionAddress
+            front_end pointer clGetExtensionFunctionAddress
                 get_extension_function_address(func_name: *const c_char);
             sharing handle clCreateFromGLBuffer create_from_gl_buffer(context: cl_context,
                 flags: cl_mem_flags, bufobj: cl_GLuint);
@@ -267,7 +267,7 @@ macro_rules! entry_points {
                 enqueue_marker_with_wait_list(queue: cl_command_queue);
             hooked enqueue clEnqueueBarrierWithWaitList
                 enqueue_barrier_with_wait_list(queue: cl_command_queue);
-            door pointer clGetExtensionFunctionAddressForPlatform
+            front_end pointer clGetExtensionFunctionAddressForPlatform
                 get_extension_function_address_for_platform(platform: cl_platform_id,
                 func_name: *const c_char);
             sharing handle clCreateFromGLTexture create_from_gl_texture(context: cl_context,

@@ -1,4 +1,4 @@
-//! An OpenCL error code, with a sentence for the person who must fix it.
+//! An OpenCL error code, with a message for the person who must fix it.
 
 use std::fmt;
 
@@ -21,10 +21,10 @@ enum Cause {
 
 impl Error {
     #[cold]
-    pub fn new(code: cl_int, sentence: impl Into<String>) -> Self {
+    pub fn new(code: cl_int, message: impl Into<String>) -> Self {
         Self {
             code,
-            cause: Cause::Sentence(sentence.into().into()),
+            cause: Cause::Sentence(message.into().into()),
         }
     }
 
@@ -61,7 +61,7 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match &self.cause {
-            Cause::Sentence(sentence) => out.write_str(sentence),
+            Cause::Sentence(message) => out.write_str(message),
             Cause::Driver(name) => {
                 write!(out, "the driver refused {name} with {}", self.code_name())
             }
@@ -71,16 +71,16 @@ impl fmt::Display for Error {
 
 /// Returns an error: `bail!(CL_INVALID_VALUE, "the size is {size}")`.
 macro_rules! bail {
-    ($code:expr, $($sentence:tt)+) => {
-        return Err($crate::cl::Error::new($code, format!($($sentence)+)))
+    ($code:expr, $($message:tt)+) => {
+        return Err($crate::cl::Error::new($code, format!($($message)+)))
     };
 }
 
 /// Returns an error unless the condition holds.
 macro_rules! ensure {
-    ($condition:expr, $code:expr, $($sentence:tt)+) => {
+    ($condition:expr, $code:expr, $($message:tt)+) => {
         if !$condition {
-            $crate::cl::bail!($code, $($sentence)+);
+            $crate::cl::bail!($code, $($message)+);
         }
     };
 }

@@ -144,9 +144,9 @@ impl Cache {
         let mut allowance = self.allowance.lock();
         if size > *allowance {
             let wanted = size.max(self.limit / SHARES);
-            let room = self.limit.checked_sub(wanted);
+            let capacity = self.limit.checked_sub(wanted);
             self.shrink_to(
-                room.ok_or_else(|| io::Error::other("it is larger than ZEGLASS_CACHE_SIZE"))?,
+                capacity.ok_or_else(|| io::Error::other("it is larger than ZEGLASS_CACHE_SIZE"))?,
             )?;
             *allowance = wanted;
         }
@@ -155,7 +155,7 @@ impl Cache {
     }
 
     /// Removes the entries that were used longest ago. Files that are not ours are left alone.
-    fn shrink_to(&self, room: u64) -> io::Result<()> {
+    fn shrink_to(&self, capacity: u64) -> io::Result<()> {
         let mut entries = Vec::new();
         for file in fs::read_dir(&self.directory)?.flatten() {
             let (name, Ok(metadata)) = (file.file_name(), file.metadata()) else {
@@ -172,7 +172,7 @@ impl Cache {
         let mut kept = 0u64;
         for (_, size, path) in entries.iter().rev() {
             kept = kept.saturating_add(*size);
-            if kept > room {
+            if kept > capacity {
                 // Another process may have been quicker.
                 let _ = fs::remove_file(path);
             }

@@ -45,7 +45,7 @@ pub fn visit<'a>(
     }
     let directories = &[directories, &SYSTEM.map(PathBuf::from)].concat();
     let mut seen = HashSet::new();
-    let (mut look_ups, mut room) = (0..MAX_LOOK_UPS, MAX_BYTES);
+    let (mut look_ups, mut capacity) = (0..MAX_LOOK_UPS, MAX_BYTES);
     while let Some((beside, wanted)) = pending.pop() {
         let own = [beside, PathBuf::new()];
         let search = || own.iter().chain(directories);
@@ -67,8 +67,8 @@ pub fn visit<'a>(
             }
             let mut contents = Vec::new();
             let file = File::open(&path).ok()?;
-            file.take(room + 1).read_to_end(&mut contents).ok()?;
-            room = room.checked_sub(contents.len() as u64)?;
+            file.take(capacity + 1).read_to_end(&mut contents).ok()?;
+            capacity = capacity.checked_sub(contents.len() as u64)?;
             found(&path, &contents);
             pending.push((directory, names(&contents)?));
         }

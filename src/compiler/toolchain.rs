@@ -24,7 +24,7 @@ const LIBRARIES: [&str; 5] = [
     "libze_intel_gpu",
 ];
 
-/// The compiler's path, or a sentence on why there is none.
+/// The compiler's path, or a message on why there is none.
 pub fn ocloc() -> Result<&'static Path, &'static str> {
     static FOUND: OnceLock<Result<PathBuf, String>> = OnceLock::new();
     FOUND.get_or_init(find).as_deref().map_err(String::as_str)

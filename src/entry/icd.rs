@@ -1,26 +1,26 @@
-//! The ICD door: sharing over the runtime, and the symbols that a loader looks up in a driver.
+//! The ICD: sharing over the runtime, and the symbols that a loader looks up in a driver.
 #![allow(non_snake_case)]
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 use super::runtime_table;
-use super::sharing_table::{self, Doorway};
+use super::sharing_table::{self, FrontEnd};
 use crate::cl::Result;
 use crate::cl::sys::*;
-use crate::sharing::Door;
+use crate::sharing::SharingState;
 use crate::{logging, runtime};
 
-static DOOR: Door = Door::new(&runtime_table::TABLE, |_, context| {
+static STATE: SharingState = SharingState::new(&runtime_table::TABLE, |_, context| {
     runtime::importer(context)
 });
 static TABLE: cl_icd_dispatch = sharing_table::over::<Icd>(&runtime_table::TABLE);
 
 struct Icd;
 
-impl Doorway for Icd {
-    fn door() -> &'static Door {
-        &DOOR
+impl FrontEnd for Icd {
+    fn sharing() -> &'static SharingState {
+        &STATE
     }
 
     unsafe fn driver_function(_: Option<cl_platform_id>, name: &CStr) -> Result<*mut c_void> {
@@ -32,12 +32,12 @@ impl Doorway for Icd {
     }
 
     // The runtime knows the context of every handle, also of those that sharing has never seen.
-    fn notify(_: &Door, handle: *mut c_void, sentence: &str) {
-        runtime::notify(handle, sentence);
+    fn notify(_: &SharingState, handle: *mut c_void, message: &str) {
+        runtime::notify(handle, message);
     }
 
-    fn notify_queue(_: &Door, queue: cl_command_queue, sentence: &str) {
-        runtime::notify(queue, sentence);
+    fn notify_queue(_: &SharingState, queue: cl_command_queue, message: &str) {
+        runtime::notify(queue, message);
     }
 }
 
@@ -58,10 +58,10 @@ macro_rules! export {
 }
 
 export! {
-    clIcdGetPlatformIDsKHR = clGetPlatformIDs(room: cl_uint, platforms: *mut cl_platform_id,
+    clIcdGetPlatformIDsKHR = clGetPlatformIDs(capacity: cl_uint, platforms: *mut cl_platform_id,
         count: *mut cl_uint) -> cl_int, CL_OUT_OF_HOST_MEMORY;
     clGetPlatformInfo = clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info,
-        room: usize, value: *mut c_void, size: *mut usize) -> cl_int, CL_OUT_OF_HOST_MEMORY;
+        capacity: usize, value: *mut c_void, size: *mut usize) -> cl_int, CL_OUT_OF_HOST_MEMORY;
     clGetExtensionFunctionAddress = clGetExtensionFunctionAddress(name: *const c_char)
         -> *mut c_void, null_mut();
 }

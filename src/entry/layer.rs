@@ -1,4 +1,4 @@
-//! The layer door: sharing over whatever the loader has beneath, and the symbols of a layer.
+//! The layer: sharing over whatever the loader has beneath, and the symbols of a layer.
 #![allow(non_snake_case)]
 
 use std::ffi::{CStr, c_void};
@@ -7,35 +7,35 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use opencl_sys::cl_layer::*;
 
-use super::sharing_table::{self, Doorway, EMPTY};
+use super::sharing_table::{self, EMPTY, FrontEnd};
 use super::shim::status;
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, bail, barrier, ensure};
 use crate::logging;
-use crate::sharing::{Door, importers};
+use crate::sharing::{SharingState, importers};
 
 const SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 /// A table that ends before this lacks a part of OpenCL 1.2.
 const FEWEST_SLOTS: usize =
     std::mem::offset_of!(cl_icd_dispatch, clCreateEventFromEGLSyncKHR) / size_of::<usize>() + 1;
 
-static DOOR: AtomicPtr<Door> = AtomicPtr::new((&raw const CLOSED).cast_mut());
-static CLOSED: Door = Door::new(&EMPTY, importers::for_foreign_context);
+static STATE: AtomicPtr<SharingState> = AtomicPtr::new((&raw const CLOSED).cast_mut());
+static CLOSED: SharingState = SharingState::new(&EMPTY, importers::for_foreign_context);
 
 struct Layer;
 
-impl Doorway for Layer {
+impl FrontEnd for Layer {
     #[inline]
-    fn door() -> &'static Door {
-        // SAFETY: a door is never freed.
-        unsafe { &*DOOR.load(Ordering::Acquire) }
+    fn sharing() -> &'static SharingState {
+        // SAFETY: the state is never freed.
+        unsafe { &*STATE.load(Ordering::Acquire) }
     }
 
     unsafe fn driver_function(
         platform: Option<cl_platform_id>,
         name: &CStr,
     ) -> Result<*mut c_void> {
-        let driver = Self::door().driver;
+        let driver = Self::sharing().driver;
         // SAFETY: the same contract.
         unsafe {
             match platform {
@@ -51,12 +51,12 @@ impl Doorway for Layer {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetLayerInfo(
     name: cl_layer_info,
-    room: usize,
+    capacity: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
     // SAFETY: the loader passes what a query asks for.
-    let out = unsafe { Info::new(room, value, size) };
+    let out = unsafe { Info::new(capacity, value, size) };
     status(barrier::entry(
         "clGetLayerInfo",
         |_| (),
@@ -138,8 +138,8 @@ fn open(beneath: cl_icd_dispatch) -> Result<&'static cl_icd_dispatch> {
     // SAFETY: every slot is null or the address of a function.
     let slots = unsafe { std::mem::transmute::<cl_icd_dispatch, [*const c_void; SLOTS]>(beneath) };
     keep_loaded(&slots);
-    let door = Door::new(Box::leak(Box::new(beneath)), importers::for_foreign_context);
-    DOOR.store(Box::into_raw(Box::new(door)), Ordering::Release);
+    let sharing = SharingState::new(Box::leak(Box::new(beneath)), importers::for_foreign_context);
+    STATE.store(Box::into_raw(Box::new(sharing)), Ordering::Release);
     Ok(table)
 }
 

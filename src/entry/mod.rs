@@ -1,4 +1,4 @@
-//! The exported symbols, and the dispatch tables of both doors.
+//! The exported symbols, and the dispatch tables of both front ends.
 
 mod icd;
 mod layer;

@@ -29,7 +29,7 @@ macro_rules! slot {
 
 macro_rules! table {
     ($($owner:ident $kind:ident $name:ident $function:ident $args:tt;)*) => {
-        /// Without sharing, which the ICD door lays over it.
+        /// Without sharing, which the ICD lays over it.
         pub static TABLE: cl_icd_dispatch = cl_icd_dispatch {
             $($name: Some(slot!($owner $kind $name $function $args)),)*
         };

@@ -1,4 +1,4 @@
-//! Lays sharing over a driver's dispatch table. Both doors are made this way.
+//! Lays sharing over a driver's dispatch table. Both front ends are made this way.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
@@ -6,11 +6,11 @@ use std::ptr::null_mut;
 use super::shim::shim;
 use crate::cl::sys::*;
 use crate::cl::{Result, entry_points};
-use crate::sharing::{Door, api};
+use crate::sharing::{SharingState, api};
 
-/// Ties C functions, which carry no state, to one door.
-pub trait Doorway {
-    fn door() -> &'static Door;
+/// Ties C functions, which carry no state, to one front end.
+pub trait FrontEnd {
+    fn sharing() -> &'static SharingState;
 
     /// A function of the driver's own extensions, or null.
     ///
@@ -19,13 +19,13 @@ pub trait Doorway {
     unsafe fn driver_function(platform: Option<cl_platform_id>, name: &CStr)
     -> Result<*mut c_void>;
 
-    /// Hears the sentence of a failed call, with the handle that the call was about.
-    fn notify(door: &Door, handle: *mut c_void, sentence: &str) {
-        api::notify(door, handle, sentence);
+    /// Hears the message of a failed call, with the handle that the call was about.
+    fn notify(sharing: &SharingState, handle: *mut c_void, message: &str) {
+        api::notify(sharing, handle, message);
     }
 
-    fn notify_queue(door: &Door, queue: cl_command_queue, sentence: &str) {
-        api::notify_queue(door, queue, sentence);
+    fn notify_queue(sharing: &SharingState, queue: cl_command_queue, message: &str) {
+        api::notify_queue(sharing, queue, message);
     }
 }
 
@@ -35,25 +35,25 @@ macro_rules! slot {
     (runtime enqueue $($row:tt)*) => { slot!(@ command enqueue $($row)*) };
     (runtime map $($row:tt)*) => { slot!(@ command map $($row)*) };
     (runtime $($row:tt)*) => { None };
-    (door $kind:ident $name:ident $function:ident $args:tt) => {
-        Some(shim!($kind $name $args => $function::<D>, D::notify, <D> D::door()))
+    (front_end $kind:ident $name:ident $function:ident $args:tt) => {
+        Some(shim!($kind $name $args => $function::<D>, D::notify, <D> D::sharing()))
     };
     ($owner:ident enqueue $name:ident $function:ident $args:tt) => {
-        Some(shim!(enqueue $name $args => api::$function, D::notify_queue, <D> D::door()))
+        Some(shim!(enqueue $name $args => api::$function, D::notify_queue, <D> D::sharing()))
     };
     ($owner:ident map $name:ident $function:ident $args:tt) => {
-        Some(shim!(map $name $args => api::$function, D::notify_queue, <D> D::door()))
+        Some(shim!(map $name $args => api::$function, D::notify_queue, <D> D::sharing()))
     };
     ($owner:ident $kind:ident $name:ident $function:ident $args:tt) => {
-        Some(shim!($kind $name $args => api::$function, D::notify, <D> D::door()))
+        Some(shim!($kind $name $args => api::$function, D::notify, <D> D::sharing()))
     };
     (@ command $kind:ident $name:ident
         $function:ident($queue:ident: $Queue:ty $(, $arg:ident: $Arg:ty)*)) => {
         Some(shim!($kind $name($queue: $Queue $(, $arg: $Arg)*) =>
-            |door: &Door, queue, $($arg,)* events| {
-                api::command(door, queue, events, || door.driver.$function(queue, $($arg,)* events))
+            |sharing: &SharingState, queue, $($arg,)* events| {
+                api::command(sharing, queue, events, || sharing.driver.$function(queue, $($arg,)* events))
             },
-            D::notify_queue, <D> D::door()))
+            D::notify_queue, <D> D::sharing()))
     };
 }
 
@@ -69,7 +69,7 @@ macro_rules! by_name {
 macro_rules! tables {
     ($($owner:ident $kind:ident $name:ident $function:ident $args:tt;)*) => {
         /// `driver`, with our function in every slot that sharing has a say in.
-        pub const fn over<D: Doorway>(driver: &cl_icd_dispatch) -> cl_icd_dispatch {
+        pub const fn over<D: FrontEnd>(driver: &cl_icd_dispatch) -> cl_icd_dispatch {
             let ours = cl_icd_dispatch { $($name: slot!($owner $kind $name $function $args),)* };
             cl_icd_dispatch {
                 $($name: if ours.$name.is_some() { ours.$name } else { driver.$name },)*
@@ -77,7 +77,7 @@ macro_rules! tables {
         }
 
         /// A function of the GL and EGL extensions.
-        fn sharing_function<D: Doorway>(wanted: &[u8]) -> Option<*mut c_void> {
+        fn sharing_function<D: FrontEnd>(wanted: &[u8]) -> Option<*mut c_void> {
             let table = const { over::<D>(&EMPTY) };
             $(if wanted == stringify!($name).as_bytes() {
                 return by_name!($owner table.$name);
@@ -90,7 +90,7 @@ macro_rules! tables {
 }
 entry_points!(tables);
 
-unsafe fn function<D: Doorway>(
+unsafe fn function<D: FrontEnd>(
     platform: Option<cl_platform_id>,
     name: *const c_char,
 ) -> Result<*mut c_void> {
@@ -105,21 +105,21 @@ unsafe fn function<D: Doorway>(
     }
 }
 
-unsafe fn get_extension_function_address<D: Doorway>(
-    _: &Door,
+unsafe fn get_extension_function_address<D: FrontEnd>(
+    _: &SharingState,
     name: *const c_char,
 ) -> Result<*mut c_void> {
     // SAFETY: the same contract.
     unsafe { function::<D>(None, name) }
 }
 
-unsafe fn get_extension_function_address_for_platform<D: Doorway>(
-    door: &Door,
+unsafe fn get_extension_function_address_for_platform<D: FrontEnd>(
+    sharing: &SharingState,
     platform: cl_platform_id,
     name: *const c_char,
 ) -> Result<*mut c_void> {
     // Only a platform can say what its name is.
-    door.driver.text(
+    sharing.driver.text(
         crate::sharing::Driver::get_platform_info,
         platform,
         CL_PLATFORM_NAME,

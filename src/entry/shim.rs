@@ -6,15 +6,16 @@ use crate::cl::sys::*;
 
 /// Makes the `extern "C"` function for one row of `entry_points!`. It calls `$call` with the
 /// arguments, behind the panic barrier, and on failure `$notify` with the first argument and the
-/// sentence. A door's shim is generic over its doorway `$D`, and gives both calls `$lead` first.
+/// message. A front end's shim is generic over its front end `$D`, and gives both calls `$lead`
+/// first.
 macro_rules! shim {
     (status $($row:tt)*) => { shim!(@ [] [] cl_int, status() $($row)*) };
     (void $($row:tt)*) => { shim!(@ [] [] (), void() $($row)*) };
     (pointer $($row:tt)*) => { shim!(@ [] [] *mut c_void, handle(std::ptr::null_mut()) $($row)*) };
     (handle $($row:tt)*) => { shim!(@ [code: *mut cl_int] [] *mut c_void, handle(code) $($row)*) };
     (info $($row:tt)*) => {
-        shim!(@ [room: usize, value: *mut c_void, size: *mut usize]
-            [$crate::cl::Info::new(room, value, size)] cl_int, status() $($row)*)
+        shim!(@ [capacity: usize, value: *mut c_void, size: *mut usize]
+            [$crate::cl::Info::new(capacity, value, size)] cl_int, status() $($row)*)
     };
     (enqueue $($row:tt)*) => {
         shim!(@ [count: cl_uint, waits: *const cl_event, event: *mut cl_event]
@@ -28,14 +29,14 @@ macro_rules! shim {
         $name:ident($($arg:ident: $Arg:ty),*) => $call:expr,
         $notify:path $(, <$D:ident> $lead:expr)?) => {{
         #[allow(unused_imports, unused_unsafe, clippy::redundant_closure_call)]
-        unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::Doorway>)?(
+        unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::FrontEnd>)?(
             $($arg: $Arg,)* $($more: $More),*
         ) -> $Return {
             use $crate::entry::shim::Subject;
             let subject = None$(.or($arg.subject()))*.unwrap_or(std::ptr::null_mut());
             let result = $crate::cl::barrier::entry(
                 stringify!($name),
-                |sentence| $notify($($lead,)? subject, sentence),
+                |message| $notify($($lead,)? subject, message),
                 // SAFETY: the caller passes what the OpenCL API asks for, and `$call` asks no more.
                 || unsafe { $call($($lead,)? $($arg,)* $($bundle)?) },
             );

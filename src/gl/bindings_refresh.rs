@@ -48,7 +48,7 @@ impl Current<'_> {
                 self.gl.glBindTexture(target, bound);
             }
         }
-        let targets = if self.group.abilities().storage_buffers {
+        let targets = if self.group.capabilities().storage_buffers {
             INDEXED.len()
         } else {
             1

@@ -2,19 +2,19 @@
 
 use super::error::{fault, require};
 use super::sys::*;
-use super::{Group, Handle, Result};
+use super::{Handle, Result, ShareGroup};
 
 /// Its methods leave the context's state and error flag as they were.
 pub struct Current<'a> {
     pub(super) gl: Gl<'a>,
-    pub(super) group: &'a Group,
+    pub(super) group: &'a ShareGroup,
     pub(super) context: Handle,
 }
 
 impl Current<'_> {
     /// Whether this is the context that the application named, and not another of its group.
-    pub fn is_named(&self) -> bool {
-        self.group.named == Some(self.context)
+    pub fn is_app_context(&self) -> bool {
+        self.group.app_context == Some(self.context)
     }
 
     /// Waits until everything that was asked of this context is done.
@@ -31,7 +31,7 @@ impl Current<'_> {
     pub fn is_mapped(&self, buffer: u32) -> bool {
         let mut mapped = 0;
         // On GLX the hidden context is desktop GL whatever this one is.
-        if self.group.abilities().direct_state_access
+        if self.group.capabilities().direct_state_access
             && !self.gl.is_es()
             && self.gl.glIsBuffer(buffer) != 0
         {

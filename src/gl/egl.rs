@@ -6,10 +6,10 @@ use std::ptr::null_mut;
 use khronos_egl as egl;
 
 use super::Result;
-use super::binding::{Binding, Handle};
 use super::error::{fault, require};
 use super::interop::Interop;
 use super::symbols::{self, function_table};
+use super::window_system::{Handle, WindowSystem};
 
 const EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT: i32 = 0x3138;
 const EGL_CONTEXT_OPENGL_NO_ERROR_KHR: i32 = 0x31B3;
@@ -124,16 +124,18 @@ impl Egl {
         if unsafe { (self.egl.eglBindAPI)(api) } == 0 {
             return None;
         }
-        super::binding::attribute_lists(versions, &robust, &unchecked, egl::NONE).find_map(|list| {
-            // SAFETY: EGL checks the handles, and the list is terminated.
-            Handle::live(unsafe {
-                (self.egl.eglCreateContext)(self.display.raw(), config, share, list.as_ptr())
-            })
-        })
+        super::window_system::attribute_lists(versions, &robust, &unchecked, egl::NONE).find_map(
+            |list| {
+                // SAFETY: EGL checks the handles, and the list is terminated.
+                Handle::live(unsafe {
+                    (self.egl.eglCreateContext)(self.display.raw(), config, share, list.as_ptr())
+                })
+            },
+        )
     }
 }
 
-impl Binding for Egl {
+impl WindowSystem for Egl {
     fn is_context(&self, context: Handle) -> bool {
         let api = self.query(context, egl::CONTEXT_CLIENT_TYPE);
         api.is_some_and(|api| [egl::OPENGL_API, egl::OPENGL_ES_API].contains(&(api as u32)))

@@ -9,7 +9,7 @@ impl Hidden<'_> {
     /// transfers ignore the level and layer that the image was made from.
     pub fn wrap_egl_image(&self, image: Handle) -> Result<Object> {
         require!(
-            self.group.abilities().egl_image,
+            self.group.capabilities().egl_image,
             Operation,
             "the GL driver lacks GL_OES_EGL_image"
         );

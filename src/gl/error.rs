@@ -21,19 +21,19 @@ pub enum Fault {
 #[derive(Clone, Debug)]
 pub struct Error {
     pub fault: Fault,
-    pub sentence: String,
+    pub message: String,
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.sentence)
+        out.write_str(&self.message)
     }
 }
 
 /// Makes an error: `fault!(Object, "{name} is not a buffer")`.
 macro_rules! fault {
-    ($fault:ident, $($sentence:tt)+) => {
-        $crate::gl::Error { fault: $crate::gl::Fault::$fault, sentence: format!($($sentence)+) }
+    ($fault:ident, $($message:tt)+) => {
+        $crate::gl::Error { fault: $crate::gl::Fault::$fault, message: format!($($message)+) }
     };
 }
 

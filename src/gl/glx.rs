@@ -8,11 +8,11 @@ use x11_dl::glx::arb::{GLX_CONTEXT_MAJOR_VERSION_ARB, GLX_CONTEXT_MINOR_VERSION_
 use x11_dl::glx::{GLX_FBCONFIG_ID, GLX_SCREEN};
 
 use super::Result;
-use super::binding::{Binding, Handle, attribute_lists};
 use super::error::fault;
-use super::group::Member;
 use super::interop::Interop;
+use super::share_group::Member;
 use super::symbols::{self, function_table};
+use super::window_system::{Handle, WindowSystem, attribute_lists};
 use super::xlib::Connection;
 
 const GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB: c_int = 0x8256;
@@ -83,7 +83,7 @@ impl Glx {
     }
 }
 
-impl Binding for Glx {
+impl WindowSystem for Glx {
     fn is_context(&self, context: Handle) -> bool {
         let screen = self.query(context, GLX_SCREEN);
         screen

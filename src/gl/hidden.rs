@@ -8,7 +8,7 @@ use super::{Current, Handle, Kind, Object, Quirks, Result};
 
 /// What the driver's contexts of this API can do.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Abilities {
+pub struct Capabilities {
     pub es: bool,
     version: (u32, u32),
     pub direct_state_access: bool,
@@ -19,7 +19,7 @@ pub struct Abilities {
     pub quirks: Quirks,
 }
 
-impl Abilities {
+impl Capabilities {
     pub fn of(gl: Gl) -> Self {
         let text = gl.string(GL_VERSION);
         let es = gl.is_es();
@@ -75,7 +75,7 @@ impl<'a> Hidden<'a> {
     }
 
     pub(super) fn prepare(&self) -> Result<()> {
-        let Abilities { es, version, .. } = self.group.abilities();
+        let Capabilities { es, version, .. } = self.group.capabilities();
         require!(
             version >= if es { (3, 1) } else { (3, 2) },
             Context,
@@ -114,7 +114,7 @@ impl<'a> Hidden<'a> {
         Undo(move || self.gl.glBindBuffer(target, 0))
     }
 
-    /// Binds a texture or renderbuffer that exists. Binding an unused name would create one.
+    /// Binds a texture or renderbuffer that exists. WindowSystem an unused name would create one.
     pub(super) fn bind(&self, object: Object) -> Result<Undo<impl FnMut()>> {
         let (gl, Object { target, name, .. }) = (self.gl, object);
         let bind = move |name| match target.kind {
@@ -156,7 +156,7 @@ impl<'a> Hidden<'a> {
     /// As [`Self::follow_gl_sync`], for an `EGLSync`.
     pub fn follow_egl_sync(&self, sync: Handle) -> Result<Fence> {
         require!(
-            self.group.binding.wait_for_fence(sync),
+            self.group.window_system.wait_for_fence(sync),
             Object,
             "{sync} is not a fence of that EGL display"
         );

@@ -166,19 +166,19 @@ impl Hidden<'_> {
         to: Pixels,
         transfer: Transfer,
     ) -> Result<()> {
-        let abilities = self.group.abilities();
+        let capabilities = self.group.capabilities();
         let is_whole = to.region == Region::whole(image.size);
-        if abilities.es
+        if capabilities.es
             || object.target.kind == Kind::Renderbuffer
-            || !(is_whole || abilities.texture_sub_image)
+            || !(is_whole || capabilities.texture_sub_image)
         {
             // OpenGL ES may clamp signed texels as it reads them, and cannot attach every format.
-            let clamps = abilities.es
+            let clamps = capabilities.es
                 && matches!(
                     image.format.component,
                     Component::Snorm8 | Component::Snorm16
                 );
-            let can_copy = abilities.copy_image && !image.format.is_depth();
+            let can_copy = capabilities.copy_image && !image.format.is_depth();
             if clamps && can_copy {
                 return self.read_raw_bits(object, to);
             }

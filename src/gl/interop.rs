@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
-use super::binding::Binding;
 use super::error::{fault, require};
 use super::sys::*;
+use super::window_system::WindowSystem;
 use super::{Current, Fault, Handle, Kind, Object, Result, symbols};
 use crate::dmabuf::{DmaBuf, Modifier, PciAddress};
 
@@ -41,10 +41,10 @@ pub struct Placement {
 
 impl Interop {
     /// `prefix` is what the binding's functions start with.
-    pub fn load(binding: &dyn Binding, display: Handle, prefix: &str) -> Option<Self> {
+    pub fn load(window_system: &dyn WindowSystem, display: Handle, prefix: &str) -> Option<Self> {
         let find = |name| {
             let name = CString::new(format!("{prefix}GLInterop{name}MESA"));
-            name.map_or(null_mut(), |name| binding.function(&name))
+            name.map_or(null_mut(), |name| window_system.function(&name))
         };
         // SAFETY: those are the functions' types.
         unsafe {
@@ -165,7 +165,7 @@ impl Current<'_> {
                 require!(
                     is_safe,
                     Operation,
-                    "GL keeps so small an object among others, and moving it out would break its \
+                    "GL exports the object only after a flush that moves it, which would break its \
                      bindings"
                 );
                 true
@@ -206,7 +206,7 @@ impl Current<'_> {
                 .is_ok_and(|export| is_same(*index, &export))
         };
         let new: Vec<_> = (0..objects.len()).filter(is_new).collect();
-        if !new.is_empty() && !self.is_named() {
+        if !new.is_empty() && !self.is_app_context() {
             self.group.has_stale_bindings.store(true, Ordering::SeqCst);
         }
         if checks_first {

@@ -9,7 +9,7 @@ use rustix::fs::FileType;
 use x11_dl::xlib::{Display, XErrorEvent, XExtCodes};
 
 use super::error::{fault, require};
-use super::group::Member;
+use super::share_group::Member;
 use super::symbols::{self, function_table};
 use super::{Handle, Result};
 use crate::lock::Mutex;

@@ -15,12 +15,12 @@ pub fn attach(table: &'static cl_icd_dispatch) {
     objects::set_dispatch(table);
 }
 
-/// Gives `sentence` to the notify callback of the context that `handle` belongs to, if it is a
+/// Gives `message` to the notify callback of the context that `handle` belongs to, if it is a
 /// live handle of any type and there is such a callback.
-pub fn notify(handle: *mut c_void, sentence: &str) {
+pub fn notify(handle: *mut c_void, message: &str) {
     // SAFETY: this is the first argument of an entry point, which the loader has followed already.
     if let Some(context) = unsafe { context_of(handle) } {
-        context.notify(sentence);
+        context.notify(message);
     }
 }
 

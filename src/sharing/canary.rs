@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::mapping;
+use super::formats;
 use super::object::{Private, Source};
 use super::owned::{Backing, Owned, no_events};
 use crate::cl::sys::*;
@@ -34,7 +34,12 @@ pub struct Verdicts(Mutex<HashMap<Key, bool>>);
 const MOST_VERDICTS: usize = 4096;
 
 /// Succeeds only if a canary of the same shape and export has come through.
-pub fn vouch_for(source: &Source, image: &Image, export: &Export, layout: &Layout) -> Result<()> {
+pub fn verify_layout(
+    source: &Source,
+    image: &Image,
+    export: &Export,
+    layout: &Layout,
+) -> Result<()> {
     let image = Image {
         format: image.format.unswapped(),
         ..*image
@@ -58,7 +63,7 @@ pub fn vouch_for(source: &Source, image: &Image, export: &Export, layout: &Layou
     let passed = match known {
         Some(passed) => passed,
         None => {
-            let passed = fly(source, &key, image)?;
+            let passed = run_probe(source, &key, image)?;
             log::debug!(
                 "the canary for {} {}",
                 source.object,
@@ -85,7 +90,7 @@ pub fn vouch_for(source: &Source, image: &Image, export: &Export, layout: &Layou
     Ok(())
 }
 
-fn fly(source: &Source, key: &Key, image: Image) -> Result<bool> {
+fn run_probe(source: &Source, key: &Key, image: Image) -> Result<bool> {
     // Mesa gives a mutable texture room for one level or for all, and does not say which.
     let mut guesses = key
         .levels
@@ -174,7 +179,7 @@ impl<'a> Probe<'a> {
     ) -> Result<Self> {
         let (context, shape) = (
             &source.context,
-            mapping::image_shape(object.target.kind, image.format, image.size),
+            formats::image_shape(object.target.kind, image.format, image.size),
         );
         let import =
             context
@@ -260,7 +265,7 @@ impl<'a> Probe<'a> {
     fn on_device(&self, access: Access, regions: &[Region], bytes: &mut [u8]) -> Result<()> {
         let (context, driver) = (&self.source.context, self.source.context.driver());
         let shape =
-            mapping::image_shape(self.object.target.kind, self.image.format, regions[0].size);
+            formats::image_shape(self.object.target.kind, self.image.format, regions[0].size);
         // SAFETY: no host memory is named.
         let between =
             unsafe { driver.new_image(context.raw(), self.source.access(), &shape, Backing::Own) }?;

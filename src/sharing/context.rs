@@ -7,12 +7,12 @@ use std::sync::{Arc, OnceLock, Weak};
 use super::canary::Verdicts;
 use super::driver::counted;
 use super::handle_map::HandleMap;
+use super::host_task::HostTask;
 use super::owned::Owned;
-use super::relay::Relay;
-use super::{Door, Driver};
+use super::{Driver, SharingState};
 use crate::cl::sys::*;
 use crate::cl::{ImageShape, Importer, Result, ensure};
-use crate::gl::{Group, Handle};
+use crate::gl::{Handle, ShareGroup};
 use crate::lock::Mutex;
 
 /// The application's notify callback and its data.
@@ -20,46 +20,46 @@ use crate::lock::Mutex;
 pub struct Listener(pub ContextNotify, pub usize);
 
 impl Listener {
-    pub fn tell(self, sentence: &str) {
-        if let (Some(notify), Ok(sentence)) = (self.0, CString::new(sentence)) {
+    pub fn tell(self, message: &str) {
+        if let (Some(notify), Ok(message)) = (self.0, CString::new(message)) {
             // SAFETY: the callback is called as the API says.
-            unsafe { notify(sentence.as_ptr(), std::ptr::null(), 0, self.1 as *mut _) };
+            unsafe { notify(message.as_ptr(), std::ptr::null(), 0, self.1 as *mut _) };
         }
     }
 }
 
 /// A context that was made with GL properties, or that has been given an EGL image.
 pub struct SharedContext {
-    pub door: &'static Door,
+    pub sharing: &'static SharingState,
     handle: usize,
     devices: Vec<usize>,
     pub platform: usize,
-    pub gl: Option<Arc<Group>>,
+    pub gl: Option<Arc<ShareGroup>>,
     /// As the application gave them, if the driver was given others.
     pub properties: Option<Vec<cl_context_properties>>,
     pub listener: Listener,
-    pub relay: Relay,
+    pub host_task: HostTask,
     pub verdicts: Verdicts,
     importer: OnceLock<Result<Box<dyn Importer>>>,
     /// Each lasts as long as an image or fence of its display is in use.
-    egl_groups: Mutex<Vec<(Handle, Weak<Group>)>>,
+    egl_groups: Mutex<Vec<(Handle, Weak<ShareGroup>)>>,
 }
 
 impl SharedContext {
-    pub fn new(door: &'static Door, handle: cl_context) -> Self {
-        let devices = door.driver.devices_of(handle).unwrap_or_default();
+    pub fn new(sharing: &'static SharingState, handle: cl_context) -> Self {
+        let devices = sharing.driver.devices_of(handle).unwrap_or_default();
         let platform = devices
             .first()
-            .and_then(|first| door.driver.platform_of(*first).ok());
+            .and_then(|first| sharing.driver.platform_of(*first).ok());
         Self {
-            door,
+            sharing,
             handle: handle as usize,
             platform: platform.map_or(0, |platform| platform as usize),
             devices: devices.into_iter().map(|device| device as usize).collect(),
             gl: None,
             properties: None,
             listener: Listener::default(),
-            relay: Relay::new(door.driver, handle),
+            host_task: HostTask::new(sharing.driver, handle),
             verdicts: Verdicts::default(),
             importer: OnceLock::new(),
             egl_groups: Mutex::default(),
@@ -75,18 +75,18 @@ impl SharedContext {
     }
 
     pub fn driver(&self) -> Driver {
-        self.door.driver
+        self.sharing.driver
     }
 
     pub fn importer(&self) -> Result<&dyn Importer> {
         let importer = self
             .importer
-            .get_or_init(|| (self.door.make_importer)(self.driver(), self.raw()));
+            .get_or_init(|| (self.sharing.make_importer)(self.driver(), self.raw()));
         importer.as_deref().map_err(Clone::clone)
     }
 
     /// Why no DMA-BUF can pass from `group` to this context, if none can.
-    pub fn no_dma_buf(&self, group: &Group) -> Option<String> {
+    pub fn no_dma_buf(&self, group: &ShareGroup) -> Option<String> {
         if !group.has_interop() {
             return Some(
                 "the GL driver has no MESA_gl_interop (Mesa is too old, or it is not Mesa)".into(),
@@ -114,12 +114,12 @@ impl SharedContext {
             image_channel_data_type: 0,
         };
         // SAFETY: `counted` passes what the call asks for.
-        let formats = counted(blank, |room, formats, count| unsafe {
+        let formats = counted(blank, |capacity, formats, count| unsafe {
             self.driver().get_supported_image_formats(
                 self.raw(),
                 flags,
                 shape.kind,
-                room,
+                capacity,
                 formats,
                 count,
             )
@@ -135,7 +135,7 @@ impl SharedContext {
         Ok(())
     }
 
-    pub fn egl_group(&self, display: Handle) -> Result<Arc<Group>> {
+    pub fn egl_group(&self, display: Handle) -> Result<Arc<ShareGroup>> {
         let mut groups = self.egl_groups.lock();
         groups.retain(|(_, group)| group.strong_count() > 0);
         if let Some(group) = groups
@@ -145,7 +145,7 @@ impl SharedContext {
         {
             return Ok(group);
         }
-        let group = Group::private(display)?;
+        let group = ShareGroup::private(display)?;
         groups.push((display, Arc::downgrade(&group)));
         Ok(group)
     }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::object::{SharedObject, Source};
 use super::owned::{Backing, Owned};
-use super::route::{self, Facts};
+use super::routes::choice::{self, Facts};
 use super::routes::{self, Link};
-use super::{Driver, mapping};
+use super::{Driver, formats};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result};
 use crate::gl::{Current, Description, Kind};
@@ -15,12 +15,12 @@ use crate::settings::{self, Route};
 /// `current` is the application's context on this thread, whose work has been finished.
 pub fn share(mut source: Source, current: Option<&Current>) -> Result<cl_mem> {
     let (context, kind) = (Arc::clone(&source.context), source.object.target.kind);
-    if let Some(shape) = mapping::shape_of(kind, &source.description) {
+    if let Some(shape) = formats::shape_of(kind, &source.description) {
         context.check_format(&shape, source.access())?;
     }
     let (store, link, choice) = connect(&mut source, current)?;
     let store_handle = store.raw();
-    let mem = match mapping::shape_of(kind, &source.description)
+    let mem = match formats::shape_of(kind, &source.description)
         .filter(|_| kind == Kind::TextureBuffer)
     {
         // SAFETY: no host memory is named. The image keeps its buffer alive.
@@ -36,25 +36,28 @@ pub fn share(mut source: Source, current: Option<&Current>) -> Result<cl_mem> {
     };
 
     if let Some((format, importer)) = source.depth_stencil().zip(context.importer().ok()) {
-        importer.present_as(mem.raw(), mapping::image_format(format));
+        importer.present_as(mem.raw(), formats::image_format(format));
     }
 
-    let (door, key) = (context.door, mem.raw() as usize);
-    let forget = move || drop(door.objects.remove(key as cl_mem));
-    door.driver.on_destruction(
+    let (sharing, key) = (context.sharing, mem.raw() as usize);
+    let forget = move || drop(sharing.objects.remove(key as cl_mem));
+    sharing.driver.on_destruction(
         Driver::set_mem_object_destructor_callback,
         mem.raw(),
         forget,
     )?;
     log_route(&source, choice.route, &choice.reason);
-    door.objects.insert(
+    sharing.objects.insert(
         mem.raw(),
         Arc::new(SharedObject::new(source, store_handle, link)),
     );
     Ok(mem.into_raw())
 }
 
-fn connect(source: &mut Source, current: Option<&Current>) -> Result<(Owned, Link, route::Choice)> {
+fn connect(
+    source: &mut Source,
+    current: Option<&Current>,
+) -> Result<(Owned, Link, choice::Choice)> {
     let mut facts = Facts {
         forced: settings::get().route,
         no_dma_buf: source.context.no_dma_buf(&source.group),
@@ -63,11 +66,11 @@ fn connect(source: &mut Source, current: Option<&Current>) -> Result<(Owned, Lin
         object: source.object,
         description: source.description,
         writable: source.is_writable(),
-        named_is_current: current.is_some_and(Current::is_named),
+        app_context_is_current: current.is_some_and(Current::is_app_context),
         failed: Vec::new(),
     };
     loop {
-        let choice = route::choose(&facts)
+        let choice = choice::choose(&facts)
             .map_err(|why| Error::new(CL_INVALID_OPERATION, format!("{}: {why}", source.object)))?;
         let attempt = match choice.route {
             Route::ZeroCopy => routes::zero_copy::connect(source, current),
@@ -90,7 +93,7 @@ pub fn log_route(source: &Source, route: Route, reason: &str) {
             let [width, height, depth] = image.size;
             format!(
                 "{width}x{height}x{depth} {}",
-                mapping::image_format(image.format)
+                formats::image_format(image.format)
             )
         }
     };

@@ -28,9 +28,9 @@ macro_rules! method {
     (pointer $($row:tt)*) => { method!(@ *mut c_void [] |_name, call| Ok(call()), [] $($row)*); };
     (info $($row:tt)*) => {
         method!(@ () [out: Info] |name, call| {
-            let (room, value, size) = out.raw();
-            checked(name, call(room, value, size), ())
-        }, [room value size] $($row)*);
+            let (capacity, value, size) = out.raw();
+            checked(name, call(capacity, value, size), ())
+        }, [capacity value size] $($row)*);
     };
     (enqueue $($row:tt)*) => {
         method!(@ () [events: Events] |name, call| {
@@ -150,8 +150,8 @@ impl Driver {
     /// Empty for a platform without devices.
     pub fn all_devices(self, platform: cl_platform_id) -> Vec<cl_device_id> {
         // SAFETY: `counted` passes what the call asks for.
-        counted(null_mut(), |room, items, count| unsafe {
-            self.get_device_ids(platform, CL_DEVICE_TYPE_ALL, room, items, count)
+        counted(null_mut(), |capacity, items, count| unsafe {
+            self.get_device_ids(platform, CL_DEVICE_TYPE_ALL, capacity, items, count)
         })
         .unwrap_or_default()
     }

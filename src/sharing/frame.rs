@@ -24,7 +24,7 @@ pub struct Frame<'a> {
 
 impl Frame<'_> {
     /// Waits for the GL work of this thread, and checks that each object is still what was shared.
-    pub fn meet_gl(&self, current: Option<&Current>) -> Result<()> {
+    pub fn sync_with_gl(&self, current: Option<&Current>) -> Result<()> {
         if self
             .objects
             .first()
@@ -34,10 +34,10 @@ impl Frame<'_> {
             return self
                 .objects
                 .chunks(1)
-                .try_for_each(|objects| meet_group(objects, None));
+                .try_for_each(|objects| sync_with_group(objects, None));
         }
         current.inspect(|current| current.forget_read_pixels());
-        meet_group(self.objects, current)
+        sync_with_group(self.objects, current)
     }
 
     /// Whether GL has to copy any of the objects.
@@ -144,7 +144,7 @@ impl Frame<'_> {
 }
 
 /// All of `objects` are of one group.
-fn meet_group(objects: &[Arc<SharedObject>], current: Option<&Current>) -> Result<()> {
+fn sync_with_group(objects: &[Arc<SharedObject>], current: Option<&Current>) -> Result<()> {
     let Some(group) = objects.first().map(|shared| &shared.source.group) else {
         return Ok(());
     };
@@ -194,7 +194,9 @@ fn moved_storage(
         .iter()
         .map(|(shared, _)| shared.source.object)
         .collect();
-    Ok(gl.export_again(&objects, gl.is_named(), |index, export| {
-        Alias::of(export) == aliased[index].1
-    })?)
+    Ok(
+        gl.export_again(&objects, gl.is_app_context(), |index, export| {
+            Alias::of(export) == aliased[index].1
+        })?,
+    )
 }

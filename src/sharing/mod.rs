@@ -10,16 +10,16 @@ mod create;
 mod driver;
 mod event_notes;
 mod extensions;
+mod formats;
 mod frame;
 mod handle_map;
+mod host_task;
 pub mod importers;
 mod layout;
-mod mapping;
 mod object;
 mod owned;
 mod properties;
-mod relay;
-mod route;
+
 mod routes;
 mod user_events;
 
@@ -34,7 +34,7 @@ use crate::cl::{Importer, Result};
 pub type MakeImporter = fn(Driver, cl_context) -> Result<Box<dyn Importer>>;
 
 /// Sharing over one driver table: everything that it knows about that driver's handles.
-pub struct Door {
+pub struct SharingState {
     pub driver: Driver,
     make_importer: MakeImporter,
     contexts: context::Contexts,
@@ -43,7 +43,7 @@ pub struct Door {
     user_events: user_events::UserEvents,
 }
 
-impl Door {
+impl SharingState {
     pub const fn new(table: &'static cl_icd_dispatch, make_importer: MakeImporter) -> Self {
         Self {
             driver: Driver(table),

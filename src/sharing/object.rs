@@ -6,7 +6,7 @@ use super::context::SharedContext;
 use super::routes::{Direction, Link};
 use crate::cl::Result;
 use crate::cl::sys::*;
-use crate::gl::{self, Channels, Description, Group};
+use crate::gl::{self, Channels, Description, ShareGroup};
 use crate::lock::Mutex;
 
 pub const ACCESS_FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
@@ -20,7 +20,7 @@ pub enum Origin {
 
 /// A GL object of our own, deleted with this value.
 pub struct Private {
-    pub group: Arc<Group>,
+    pub group: Arc<ShareGroup>,
     pub object: gl::Object,
 }
 
@@ -38,7 +38,7 @@ impl Drop for Private {
 #[derive(Clone)]
 pub struct Source {
     pub context: Arc<SharedContext>,
-    pub group: Arc<Group>,
+    pub group: Arc<ShareGroup>,
     pub object: gl::Object,
     pub description: Description,
     /// As the application is told them.
@@ -84,7 +84,7 @@ impl Source {
     }
 }
 
-/// It lives in the door's map from the creation of the `cl_mem` to its destructor callback.
+/// It lives in the map of objects from the creation of the `cl_mem` to its destructor callback.
 pub struct SharedObject {
     pub source: Source,
     /// The `cl_mem` that holds the contents: the application's own, or for a buffer texture the

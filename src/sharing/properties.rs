@@ -2,7 +2,7 @@
 
 use crate::cl::sys::*;
 use crate::cl::{Result, ensure};
-use crate::gl::{Api, Handle, Named};
+use crate::gl::{Api, AppContext, Handle};
 
 const BINDINGS: [cl_context_properties; 4] = [
     CL_EGL_DISPLAY_KHR,
@@ -79,7 +79,7 @@ impl Properties<'_> {
     }
 
     /// `None` if every GL property is unset.
-    pub fn gl_context(self) -> Result<Option<Named>> {
+    pub fn gl_context(self) -> Result<Option<AppContext>> {
         let [egl, glx, wgl, cgl] = BINDINGS.map(|name| self.value(name));
         ensure!(
             wgl.or(cgl).is_none(),
@@ -101,10 +101,12 @@ impl Properties<'_> {
             "CL_GL_CONTEXT_KHR and its display (CL_EGL_DISPLAY_KHR or CL_GLX_DISPLAY_KHR) must \
              both be given and not null"
         );
-        Ok(display.zip(context).map(|((api, display), context)| Named {
-            api,
-            display: Handle(display),
-            context: Handle(context),
-        }))
+        Ok(display
+            .zip(context)
+            .map(|((api, display), context)| AppContext {
+                api,
+                display: Handle(display),
+                context: Handle(context),
+            }))
     }
 }

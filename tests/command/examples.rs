@@ -1,4 +1,4 @@
-//! The examples, built and run as their first lines say, through both doors.
+//! The examples, built and run as their first lines say, through both front ends.
 
 use crate::fixtures::*;
 

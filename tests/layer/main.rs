@@ -1,6 +1,6 @@
-//! Tests of what only the layer door does. The sharing suite covers what both doors do.
+//! Tests of what only the layer does. The sharing suite covers what both front ends do.
 
-mod both_doors;
+mod icd_and_layer;
 mod lay_file;
 mod over_pocl;
 mod piglit;

@@ -1,4 +1,4 @@
-//! The layer door over drivers that have sharing of their own.
+//! The layer over drivers that have sharing of their own.
 
 mod intel;
 mod rusticl;

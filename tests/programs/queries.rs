@@ -47,8 +47,8 @@ fn a_program_gives_its_kernels_options_and_state() {
         let (mut kernels, mut count) = ([ptr::null_mut(); 2], 0);
         // SAFETY: the array has room for two, and the kernels that come back are ours.
         let kernels = unsafe {
-            let mut create = |room| {
-                clCreateKernelsInProgram(program.raw(), room, kernels.as_mut_ptr(), &mut count)
+            let mut create = |capacity| {
+                clCreateKernelsInProgram(program.raw(), capacity, kernels.as_mut_ptr(), &mut count)
             };
             assert_eq!([create(1), create(2)], [CL_INVALID_VALUE, CL_SUCCESS]);
             kernels.map(|kernel| Kernel::from_raw(kernel))

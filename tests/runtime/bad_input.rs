@@ -1,4 +1,4 @@
-//! Bad input gets the specification's code and a sentence.
+//! Bad input gets the specification's code and a message.
 
 use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};

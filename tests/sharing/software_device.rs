@@ -1,4 +1,4 @@
-//! What needs the ICD door and the switches of the software Level Zero device.
+//! What needs the ICD and the switches of the software Level Zero device.
 
 use harness::matrix::TARGETS;
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::galaxy::Galaxy;
 use self::window::Window;
-use crate::door::Stack;
+use crate::front_end::Stack;
 use crate::session::{Description, Session, WindowSystem};
 use crate::worker::{self, Routing, Worker};
 
@@ -74,7 +74,7 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
         size: arguments.size,
     };
     let mut command = worker::Job::Demo(job).command();
-    arguments.stack.door()?.open(&mut command)?;
+    arguments.stack.front_end()?.open(&mut command)?;
     let mut worker = Worker::start(&mut command, TIME_LIMIT)?;
     let (mut times, mut bar) = (Vec::new(), None);
     let wrote = loop {

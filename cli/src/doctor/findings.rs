@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::survey::Survey;
-use crate::door::Door;
+use crate::front_end::FrontEnd;
 use crate::library;
 use crate::probe::{LevelZero, Platform};
 use crate::worker::Failure;
@@ -264,7 +264,10 @@ fn old_mesa(survey: &Survey) -> Option<Finding> {
 
 fn two_gpus(survey: &Survey) -> Option<Finding> {
     let device = &survey.zeglass.as_ref()?.devices.first()?.name;
-    let mut ours = survey.pairs.iter().filter(|pair| pair.door == Door::Icd);
+    let mut ours = survey
+        .pairs
+        .iter()
+        .filter(|pair| pair.front_end == FrontEnd::Icd);
     let apart = ours.find(|pair| {
         let routing = pair
             .routes

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::nodes::{self, RenderNode};
-use crate::door::{self, Door};
+use crate::front_end::{self, FrontEnd};
 use crate::library;
 use crate::probe::{self, GlDriver, LevelZero, Loader, Platform, Question, Shared};
 use crate::registry::{Entry, Registry};
@@ -54,7 +54,8 @@ pub struct Pair {
     pub system: WindowSystem,
     pub renderer: String,
     pub platform: String,
-    pub door: Door,
+    #[serde(rename = "door")]
+    pub front_end: FrontEnd,
     pub routes: Probed<Routes>,
 }
 
@@ -111,14 +112,14 @@ impl Survey {
             .filter_map(|gl| Some((gl.system, gl.driver.as_ref().ok()?)))
     }
 
-    /// Every platform with a device, its driver, and the door by which it meets zeglass.
-    pub fn usable_platforms(&self) -> Vec<(&Platform, &Path, Door)> {
+    /// Every platform with a device, its driver, and the front end by which it meets zeglass.
+    pub fn usable_platforms(&self) -> Vec<(&Platform, &Path, FrontEnd)> {
         let ours = self.zeglass.iter().zip(&self.library);
-        let ours = ours.map(|(platform, library)| (platform, library.as_path(), Door::Icd));
+        let ours = ours.map(|(platform, library)| (platform, library.as_path(), FrontEnd::Icd));
         let others = self.drivers.iter().flat_map(|driver| {
             let platforms = driver.platforms.iter().flatten();
             let others = platforms.filter(|platform| !platform.is_zeglass());
-            others.map(|platform| (platform, driver.entry.library.as_path(), Door::Layer))
+            others.map(|platform| (platform, driver.entry.library.as_path(), FrontEnd::Layer))
         });
         ours.chain(others)
             .filter(|(platform, ..)| !platform.devices.is_empty())
@@ -130,17 +131,17 @@ impl Survey {
         if self.library.is_err() {
             return pairs;
         }
-        for (platform, driver, door) in self.usable_platforms() {
+        for (platform, driver, front_end) in self.usable_platforms() {
             for (system, gl) in self.working_gl() {
                 let platform = platform.name.clone();
                 let mut command = Question::Sharing(system, platform.clone()).command();
-                door::only_driver(&mut command, driver);
-                let routes = try_routes(command, door, limit);
+                front_end::only_driver(&mut command, driver);
+                let routes = try_routes(command, front_end, limit);
                 pairs.push(Pair {
                     system,
                     renderer: gl.renderer.clone(),
                     platform,
-                    door,
+                    front_end,
                     routes,
                 });
             }
@@ -149,8 +150,9 @@ impl Survey {
     }
 }
 
-fn try_routes(mut command: Command, door: Door, limit: Duration) -> Probed<Routes> {
-    door.open(&mut command)
+fn try_routes(mut command: Command, front_end: FrontEnd, limit: Duration) -> Probed<Routes> {
+    front_end
+        .open(&mut command)
         .map_err(|error| Failure::Error(error.to_string()))?;
     let mut worker = Worker::start(&mut command, limit)?;
     let mut next = || worker.receive::<Shared>().map(|Shared| worker.routing());

@@ -156,7 +156,7 @@ fn routes(survey: &Survey) -> Rows {
             "{} with {}, {}",
             pair.system,
             pair.platform,
-            pair.door.description()
+            pair.front_end.description()
         )]);
         all.extend(rows(&pair.routes, |routes| {
             [("  buffer", &routes.buffer), ("  texture", &routes.texture)]

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::level_zero::LevelZero;
 pub use self::opencl::{DeviceKind, Loader, PLATFORM_NAME, Platform};
 pub use self::opengl::{GlDriver, Shared};
-use crate::door;
+use crate::front_end;
 use crate::session::WindowSystem;
 use crate::worker::{self, Failure, Job, Worker};
 
@@ -58,7 +58,7 @@ pub fn driver(library: &Path, limit: Duration) -> Result<Vec<Platform>, Failure>
 
 fn with_only(question: Question, driver: &Path) -> Command {
     let mut command = question.command();
-    door::only_driver(&mut command, driver);
+    front_end::only_driver(&mut command, driver);
     command
         .env_remove("OPENCL_LAYERS")
         .env("OPENCL_LAYER_PATH", "/dev/null");

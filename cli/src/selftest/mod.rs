@@ -14,7 +14,7 @@ use serde::Serialize;
 use self::checks::{Answer, Check, Verdict};
 pub use self::checks::{Job, work};
 use self::summary::{Line, Report};
-use crate::door::{Door, Stack};
+use crate::front_end::{FrontEnd, Stack};
 use crate::probe::Shared;
 use crate::session::{Description, WindowSystem};
 use crate::worker::{self, Worker};
@@ -74,7 +74,7 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let bar = ProgressBar::new((checks.len() * routes.len()) as u64).with_style(style);
     let mut run = Run {
         arguments,
-        door: arguments.stack.door()?,
+        front_end: arguments.stack.front_end()?,
         checks,
         bar,
         lines: Vec::new(),
@@ -93,7 +93,7 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     run.bar.finish_and_clear();
 
     let report = Report::new(
-        run.door,
+        run.front_end,
         described.context("no route was asked for")?,
         run.lines,
     );
@@ -119,7 +119,7 @@ fn routes_to_test(asked: &[Route]) -> Result<Vec<Route>> {
 
 struct Run<'a> {
     arguments: &'a Arguments,
-    door: Door,
+    front_end: FrontEnd,
     checks: Vec<Check>,
     bar: ProgressBar,
     lines: Vec<Line>,
@@ -197,7 +197,8 @@ impl Run<'_> {
             first,
         };
         let mut command = worker::Job::Selftest(job).command();
-        self.door.open(command.env("ZEGLASS_ROUTE", route.name()))?;
+        self.front_end
+            .open(command.env("ZEGLASS_ROUTE", route.name()))?;
         let mut worker = Worker::start(&mut command, TIME_LIMIT)?;
         let description = worker.receive()?;
         let Shared = worker.receive()?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Route;
 use super::checks::Verdict;
-use crate::door::Door;
+use crate::front_end::FrontEnd;
 use crate::session::Description;
 use crate::table;
 use crate::worker::Routing;
@@ -46,7 +46,8 @@ impl Line {
 #[derive(Serialize)]
 pub struct Report {
     version: &'static str,
-    door: Door,
+    #[serde(rename = "door")]
+    front_end: FrontEnd,
     #[serde(flatten)]
     description: Description,
     passed: usize,
@@ -57,11 +58,11 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(door: Door, description: Description, checks: Vec<Line>) -> Self {
+    pub(super) fn new(front_end: FrontEnd, description: Description, checks: Vec<Line>) -> Self {
         let count = |verdict| checks.iter().filter(|line| line.verdict == verdict).count();
         Self {
             version: env!("CARGO_PKG_VERSION"),
-            door,
+            front_end,
             description,
             passed: count(Verdict::Passed),
             unsupported: count(Verdict::Unsupported),

@@ -7,7 +7,7 @@ use spirv::{Decoration, LinkageType, Op, StorageClass};
 use super::types::Types;
 use super::words::{Id, Words, string};
 
-/// A sentence for each such fault of the modules, when they are linked for a device with
+/// A message for each such fault of the modules, when they are linked for a device with
 /// `local_memory` bytes. Only to explain a failure: the driver may accept what is found here.
 pub fn diagnose(modules: &[&[u8]], local_memory: u64) -> Vec<String> {
     let (mut exports, mut faults) = (HashSet::new(), Vec::new());

@@ -132,7 +132,7 @@ functions! {
     #[unsafe] fn glGetTexImage(target: GLenum, level: i32, format: GLenum, kind: GLenum,
         data: *mut c_void);
     #[unsafe] fn glGetTextureSubImage(texture: u32, level: i32, x: i32, y: i32, z: i32, width: i32,
-        height: i32, depth: i32, format: GLenum, kind: GLenum, room: i32, data: *mut c_void);
+        height: i32, depth: i32, format: GLenum, kind: GLenum, capacity: i32, data: *mut c_void);
 
     fn glGenRenderbuffers(count: i32, name: &mut u32);
     fn glDeleteRenderbuffers(count: i32, name: &u32);

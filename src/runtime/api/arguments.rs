@@ -29,17 +29,17 @@ pub unsafe fn give<T>(to: *mut T, value: T) {
 /// Writes as many `items` as there is room for, and how many there are.
 pub unsafe fn give_list<T: Copy>(
     items: &[T],
-    room: cl_uint,
+    capacity: cl_uint,
     to: *mut T,
     count: *mut cl_uint,
 ) -> Result<()> {
     ensure!(
-        to.is_null() || room > 0,
+        to.is_null() || capacity > 0,
         CL_INVALID_VALUE,
         "the list has room for no entries"
     );
     if !to.is_null() {
-        to.copy_from(items.as_ptr(), items.len().min(room as usize));
+        to.copy_from(items.as_ptr(), items.len().min(capacity as usize));
     }
     give(count, items.len() as cl_uint);
     Ok(())

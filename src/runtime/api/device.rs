@@ -35,7 +35,7 @@ pub(super) fn devices_of_type(
 pub unsafe fn get_device_ids(
     platform: cl_platform_id,
     kinds: cl_device_type,
-    room: cl_uint,
+    capacity: cl_uint,
     devices: *mut cl_device_id,
     count: *mut cl_uint,
 ) -> Result<()> {
@@ -51,7 +51,7 @@ pub unsafe fn get_device_ids(
             .iter()
             .map(|device| device.handle())
             .collect::<Vec<_>>(),
-        room,
+        capacity,
         devices,
         count,
     )

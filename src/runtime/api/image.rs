@@ -298,7 +298,7 @@ pub unsafe fn get_supported_image_formats(
     context: cl_context,
     flags: cl_mem_flags,
     kind: cl_mem_object_type,
-    room: cl_uint,
+    capacity: cl_uint,
     list: *mut cl_image_format,
     count: *mut cl_uint,
 ) -> Result<()> {
@@ -313,7 +313,7 @@ pub unsafe fn get_supported_image_formats(
         .into_iter()
         .map(Into::into)
         .collect();
-    give_list(&supported, room, list, count)
+    give_list(&supported, capacity, list, count)
 }
 
 pub(super) fn image_of(mem: &Mem) -> Result<&ImageInfo> {

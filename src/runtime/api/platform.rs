@@ -23,7 +23,7 @@ pub(super) fn platform_of(handle: cl_platform_id) -> Result<&'static Object<Plat
 }
 
 pub unsafe fn get_platform_ids(
-    room: cl_uint,
+    capacity: cl_uint,
     platforms: *mut cl_platform_id,
     count: *mut cl_uint,
 ) -> Result<()> {
@@ -33,7 +33,7 @@ pub unsafe fn get_platform_ids(
         "neither the list nor its length is asked for"
     );
     let platform = the_platform(CL_PLATFORM_NOT_FOUND_KHR).inspect_err(|_| give(count, 0))?;
-    give_list(&[platform.handle()], room, platforms, count)
+    give_list(&[platform.handle()], capacity, platforms, count)
 }
 
 pub unsafe fn get_platform_info(

@@ -63,9 +63,9 @@ impl Context {
         })
     }
 
-    /// Gives `sentence` to the application's callback. No lock may be held.
-    pub fn notify(&self, sentence: &str) {
-        if let (Some(notify), Ok(text)) = (self.notify, CString::new(sentence.replace('\0', " "))) {
+    /// Gives `message` to the application's callback. No lock may be held.
+    pub fn notify(&self, message: &str) {
+        if let (Some(notify), Ok(text)) = (self.notify, CString::new(message.replace('\0', " "))) {
             // SAFETY: promised to `new`.
             unsafe { notify(text.as_ptr(), std::ptr::null(), 0, self.user_data as _) };
         }

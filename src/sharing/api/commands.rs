@@ -15,7 +15,7 @@ use crate::sharing::frame::{Few, Frame};
 use crate::sharing::object::{Origin, SharedObject};
 use crate::sharing::routes::Direction;
 use crate::sharing::user_events::Order;
-use crate::sharing::{Door, Driver};
+use crate::sharing::{Driver, SharingState};
 
 /// One of the four calls.
 struct Command {
@@ -28,7 +28,7 @@ struct Command {
 macro_rules! commands {
     ($($function:ident: $origin:ident, $direction:ident, $reported_as:ident;)*) => {$(
         pub unsafe fn $function(
-            door: &'static Door,
+            sharing: &'static SharingState,
             queue: cl_command_queue,
             count: cl_uint,
             mems: *const cl_mem,
@@ -41,7 +41,7 @@ macro_rules! commands {
                 native: Driver::$function,
             };
             // SAFETY: the same contract.
-            unsafe { command.enqueue(door, queue, count, mems, events) }
+            unsafe { command.enqueue(sharing, queue, count, mems, events) }
         }
     )*};
 }
@@ -56,16 +56,16 @@ commands! {
 impl Command {
     unsafe fn enqueue(
         &self,
-        door: &'static Door,
+        sharing: &'static SharingState,
         queue: cl_command_queue,
         count: cl_uint,
         mems: *const cl_mem,
         events: Events,
     ) -> Result<()> {
-        let (handle, record) = home_of(door, queue)?;
-        let Some(context) = self.context(door, handle, record)? else {
+        let (handle, record) = home_of(sharing, queue)?;
+        let Some(context) = self.context(sharing, handle, record)? else {
             // SAFETY: the same contract.
-            return unsafe { (self.native)(door.driver, queue, count, mems, events) };
+            return unsafe { (self.native)(sharing.driver, queue, count, mems, events) };
         };
         // SAFETY: the caller passes a counted array.
         let Some(mems) = (unsafe { list(count, mems) }) else {
@@ -76,11 +76,11 @@ impl Command {
         };
         let objects = mems
             .iter()
-            .map(|mem| self.object(door, handle, *mem))
+            .map(|mem| self.object(sharing, handle, *mem))
             .collect::<Result<Few<_>>>()?;
         let waits = events.waits()?;
         check_waits(&context, waits)?;
-        refuse_fences(door, waits, |fence| {
+        refuse_fences(sharing, waits, |fence| {
             fence == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
                 || self.reported_as == CL_COMMAND_ACQUIRE_GL_OBJECTS
         })?;
@@ -99,7 +99,7 @@ impl Command {
     }
 
     fn run(&self, frame: &Frame, waits: &[cl_event], events: Events) -> Result<()> {
-        let door = frame.context.door;
+        let sharing = frame.context.sharing;
         let group = frame
             .context
             .gl
@@ -108,7 +108,7 @@ impl Command {
         let current = group.and_then(|group| group.current());
         let is_release = self.direction == Direction::ToGl;
         if !is_release {
-            frame.meet_gl(current.as_ref())?;
+            frame.sync_with_gl(current.as_ref())?;
         }
         // Later GL commands of this thread must see a release's result, and must not pull an
         // object from under an acquire's copy.
@@ -124,14 +124,14 @@ impl Command {
             .as_ref()
             .filter(|_| events.wants_event())
             .map(|event| event.raw());
-        let is_held = note_command(door, frame.queue, order, waits, handed_out);
+        let is_held = note_command(sharing, frame.queue, order, waits, handed_out);
         let Some(event) = event else {
             return Ok(());
         };
         if !is_release {
             if is_awaited && !is_held {
                 // SAFETY: one event is named. A failure is that event's to report.
-                let _ = unsafe { door.driver.wait_for_events(1, &event.raw()) };
+                let _ = unsafe { sharing.driver.wait_for_events(1, &event.raw()) };
             }
         } else if is_awaited && is_held {
             log::warn!(
@@ -140,7 +140,7 @@ impl Command {
             );
         } else if is_awaited {
             // SAFETY: one event is named.
-            let waited = unsafe { door.driver.wait_for_events(1, &event.raw()) };
+            let waited = unsafe { sharing.driver.wait_for_events(1, &event.raw()) };
             frame
                 .objects
                 .iter()
@@ -155,7 +155,7 @@ impl Command {
                 })?;
         }
         events.give(|| {
-            door.events.add(event.raw(), self.reported_as);
+            sharing.events.add(event.raw(), self.reported_as);
             event.into_raw()
         });
         Ok(())
@@ -164,22 +164,27 @@ impl Command {
     /// `None` if the call is the driver's.
     fn context(
         &self,
-        door: &'static Door,
+        sharing: &'static SharingState,
         handle: cl_context,
         record: Option<Arc<SharedContext>>,
     ) -> Result<Option<Arc<SharedContext>>> {
         Ok(match self.origin {
             Origin::Gl if record.as_ref().is_some_and(|record| record.gl.is_some()) => record,
-            Origin::Gl => gl_context(door, handle, GL_SHARING)?.map(|(context, _)| context),
+            Origin::Gl => gl_context(sharing, handle, GL_SHARING)?.map(|(context, _)| context),
             Origin::Egl => match record {
-                None if is_native(door, handle, EGL_IMAGE)? => None,
+                None if is_native(sharing, handle, EGL_IMAGE)? => None,
                 // Without a record it has no EGL image, but an empty list is still a command.
-                known => known.or_else(|| Some(Arc::new(SharedContext::new(door, handle)))),
+                known => known.or_else(|| Some(Arc::new(SharedContext::new(sharing, handle)))),
             },
         })
     }
 
-    fn object(&self, door: &Door, context: cl_context, mem: cl_mem) -> Result<Arc<SharedObject>> {
+    fn object(
+        &self,
+        sharing: &SharingState,
+        context: cl_context,
+        mem: cl_mem,
+    ) -> Result<Arc<SharedObject>> {
         let (elsewhere, other_origin, origin) = match self.origin {
             Origin::Gl => (CL_INVALID_CONTEXT, CL_INVALID_GL_OBJECT, "a GL object"),
             Origin::Egl => (
@@ -188,9 +193,9 @@ impl Command {
                 "an EGL image",
             ),
         };
-        let shared = door.objects.get(mem);
+        let shared = sharing.objects.get(mem);
         let home = shared.as_ref().map_or_else(
-            || context_of(door, mem),
+            || context_of(sharing, mem),
             |shared| Ok(shared.source.context.raw()),
         )?;
         ensure!(

@@ -5,15 +5,15 @@ use std::ptr::{null, null_mut};
 
 use crate::cl::sys::*;
 use crate::cl::{Error, Info, Result, bail, ensure, list, property_list};
-use crate::gl::{self, Group};
+use crate::gl::{self, ShareGroup};
 use crate::sharing::context::{Listener, SharedContext};
 use crate::sharing::driver::counted;
 use crate::sharing::extensions::{GL_SHARING, is_native};
 use crate::sharing::properties::Properties;
-use crate::sharing::{Door, Driver};
+use crate::sharing::{Driver, SharingState};
 
 pub unsafe fn create_context(
-    door: &'static Door,
+    sharing: &'static SharingState,
     properties: *const cl_context_properties,
     num_devices: cl_uint,
     devices: *const cl_device_id,
@@ -24,11 +24,12 @@ pub unsafe fn create_context(
     unsafe {
         let candidates = |_: Properties| list(num_devices, devices).unwrap_or_default().to_vec();
         let make = |properties| {
-            door.driver
+            sharing
+                .driver
                 .create_context(properties, num_devices, devices, notify, user_data)
         };
         create(
-            door,
+            sharing,
             properties,
             Listener(notify, user_data as usize),
             candidates,
@@ -38,24 +39,25 @@ pub unsafe fn create_context(
 }
 
 pub unsafe fn create_context_from_type(
-    door: &'static Door,
+    sharing: &'static SharingState,
     properties: *const cl_context_properties,
     device_type: cl_device_type,
     notify: ContextNotify,
     user_data: *mut c_void,
 ) -> Result<cl_context> {
     let candidates = |properties: Properties| {
-        platform(door.driver, properties)
-            .map_or(Vec::new(), |platform| door.driver.all_devices(platform))
+        platform(sharing.driver, properties)
+            .map_or(Vec::new(), |platform| sharing.driver.all_devices(platform))
     };
     // SAFETY: the same contract.
     unsafe {
         let make = |properties| {
-            door.driver
+            sharing
+                .driver
                 .create_context_from_type(properties, device_type, notify, user_data)
         };
         create(
-            door,
+            sharing,
             properties,
             Listener(notify, user_data as usize),
             candidates,
@@ -66,7 +68,7 @@ pub unsafe fn create_context_from_type(
 
 /// `make` has the driver create the context with the properties that it is given.
 unsafe fn create(
-    door: &'static Door,
+    sharing: &'static SharingState,
     given: *const cl_context_properties,
     listener: Listener,
     candidates: impl FnOnce(Properties) -> Vec<cl_device_id>,
@@ -74,12 +76,13 @@ unsafe fn create(
 ) -> Result<cl_context> {
     // SAFETY: the caller passes a list of properties.
     let properties = Properties(unsafe { property_list(given) });
-    let make = |properties| make(properties).inspect(|context| door.contexts.note_made(*context));
-    door.contexts.sweep(door.driver);
+    let make =
+        |properties| make(properties).inspect(|context| sharing.contexts.note_made(*context));
+    sharing.contexts.sweep(sharing.driver);
     if !properties.mentions_gl() {
         return make(given);
     }
-    if may_ask_driver(door.driver, &candidates(properties)) {
+    if may_ask_driver(sharing.driver, &candidates(properties)) {
         match make(given) {
             Ok(context) => {
                 log::info!("the driver accepted the GL context and shares by itself");
@@ -91,7 +94,7 @@ unsafe fn create(
 
     let join = || -> Result<_> {
         properties.check_for_creation()?;
-        Ok(properties.gl_context()?.map(Group::join).transpose()?)
+        Ok(properties.gl_context()?.map(ShareGroup::join).transpose()?)
     };
     let gl =
         join().inspect_err(|error| listener.tell(&format!("{}: {error}", error.code_name())))?;
@@ -101,13 +104,13 @@ unsafe fn create(
     } else {
         null()
     })?;
-    let mut context = SharedContext::new(door, handle);
+    let mut context = SharedContext::new(sharing, handle);
     (context.gl, context.properties, context.listener) =
         (gl, Some(properties.0.to_vec()), listener);
-    match door.contexts.add(context) {
+    match sharing.contexts.add(context) {
         Ok(_) => Ok(handle),
         // SAFETY: the reference is still ours.
-        Err(error) => unsafe { door.driver.release_context(handle) }.and(Err(error)),
+        Err(error) => unsafe { sharing.driver.release_context(handle) }.and(Err(error)),
     }
 }
 
@@ -129,8 +132,8 @@ fn may_ask_driver(driver: Driver, devices: &[cl_device_id]) -> bool {
 
 fn platform(driver: Driver, properties: Properties) -> Result<cl_platform_id> {
     // SAFETY: `counted` passes what the call asks for.
-    let all = counted(null_mut(), |room, platforms, count| unsafe {
-        driver.get_platform_ids(room, platforms, count)
+    let all = counted(null_mut(), |capacity, platforms, count| unsafe {
+        driver.get_platform_ids(capacity, platforms, count)
     })?;
     let named = properties
         .value(CL_CONTEXT_PLATFORM)
@@ -147,13 +150,13 @@ fn platform(driver: Driver, properties: Properties) -> Result<cl_platform_id> {
 }
 
 pub unsafe fn get_gl_context_info_khr(
-    door: &Door,
+    sharing: &SharingState,
     given: *const cl_context_properties,
     name: cl_gl_context_info,
     out: Info,
 ) -> Result<()> {
     // SAFETY: the caller passes a list of properties.
-    let (driver, properties) = (door.driver, Properties(unsafe { property_list(given) }));
+    let (driver, properties) = (sharing.driver, Properties(unsafe { property_list(given) }));
     let mut devices = driver.all_devices(platform(driver, properties)?);
     if may_ask_driver(driver, &devices) {
         let mut size = 0;
@@ -202,13 +205,13 @@ pub unsafe fn get_gl_context_info_khr(
 }
 
 pub unsafe fn get_context_info(
-    door: &Door,
+    sharing: &SharingState,
     context: cl_context,
     name: cl_context_info,
     out: Info,
 ) -> Result<()> {
     let ours = (name == CL_CONTEXT_PROPERTIES)
-        .then(|| door.contexts.get(context))
+        .then(|| sharing.contexts.get(context))
         .flatten();
     match ours
         .as_ref()
@@ -216,23 +219,26 @@ pub unsafe fn get_context_info(
     {
         Some(properties) => out.slice(properties),
         // SAFETY: the same contract.
-        None => unsafe { door.driver.get_context_info(context, name, out) },
+        None => unsafe { sharing.driver.get_context_info(context, name, out) },
     }
 }
 
 // Each of these may leave us as the last holder of a context.
 
-pub unsafe fn release_context(door: &Door, context: cl_context) -> Result<()> {
+pub unsafe fn release_context(sharing: &SharingState, context: cl_context) -> Result<()> {
     // SAFETY: the same contract.
-    unsafe { door.driver.release_context(context) }.map(|()| door.contexts.sweep(door.driver))
+    unsafe { sharing.driver.release_context(context) }
+        .map(|()| sharing.contexts.sweep(sharing.driver))
 }
 
-pub unsafe fn release_command_queue(door: &Door, queue: cl_command_queue) -> Result<()> {
+pub unsafe fn release_command_queue(sharing: &SharingState, queue: cl_command_queue) -> Result<()> {
     // SAFETY: the same contract.
-    unsafe { door.driver.release_command_queue(queue) }.map(|()| door.contexts.sweep(door.driver))
+    unsafe { sharing.driver.release_command_queue(queue) }
+        .map(|()| sharing.contexts.sweep(sharing.driver))
 }
 
-pub unsafe fn release_mem_object(door: &Door, mem: cl_mem) -> Result<()> {
+pub unsafe fn release_mem_object(sharing: &SharingState, mem: cl_mem) -> Result<()> {
     // SAFETY: the same contract.
-    unsafe { door.driver.release_mem_object(mem) }.map(|()| door.contexts.sweep(door.driver))
+    unsafe { sharing.driver.release_mem_object(mem) }
+        .map(|()| sharing.contexts.sweep(sharing.driver))
 }

@@ -5,38 +5,38 @@ use std::ffi::c_void;
 use crate::cl::sys::*;
 use crate::cl::{Events, Result, ensure, list};
 use crate::sharing::user_events::Order;
-use crate::sharing::{Door, Driver};
+use crate::sharing::{Driver, SharingState};
 
 /// Stands around every enqueue call of the driver's.
 #[inline]
 pub fn command<T>(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
     events: Events,
     call: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    ordered(door, queue, Order::Free, events, call)
+    ordered(sharing, queue, Order::Free, events, call)
 }
 
 #[inline]
 fn ordered<T>(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
     order: Order,
     events: Events,
     call: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     // Unset user events have notes too.
-    if door.events.is_empty() {
+    if sharing.events.is_empty() {
         return call();
     }
     // A list that disagrees with its length is the driver's to refuse.
     let waits = events.waits().unwrap_or_default();
-    refuse_fences(door, waits, |_| false)?;
+    refuse_fences(sharing, waits, |_| false)?;
     let result = call()?;
     // SAFETY: the driver has just written the event, if one was asked for.
     note_command(
-        door,
+        sharing,
         queue,
         order,
         waits,
@@ -47,11 +47,14 @@ fn ordered<T>(
 
 /// Events from fences may only be waited for by the commands that the extensions name.
 pub(super) fn refuse_fences(
-    door: &Door,
+    sharing: &SharingState,
     waits: &[cl_event],
     allowed: impl Fn(cl_command_type) -> bool,
 ) -> Result<()> {
-    for command in waits.iter().filter_map(|event| door.events.command(*event)) {
+    for command in waits
+        .iter()
+        .filter_map(|event| sharing.events.command(*event))
+    {
         ensure!(
             !super::is_fence(command) || allowed(command),
             CL_INVALID_EVENT,
@@ -63,21 +66,21 @@ pub(super) fn refuse_fences(
 
 /// Says whether the command waits for a user event that is still unset.
 pub(super) fn note_command(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
     order: Order,
     waits: &[cl_event],
     event: Option<cl_event>,
 ) -> bool {
-    door.user_events.any_unset() && {
-        let properties = door.driver.value::<cl_command_queue_properties>(
+    sharing.user_events.any_unset() && {
+        let properties = sharing.driver.value::<cl_command_queue_properties>(
             Driver::get_command_queue_info,
             queue,
             CL_QUEUE_PROPERTIES,
         );
         let out_of_order = properties
             .is_ok_and(|properties| properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0);
-        door.user_events.enqueued(
+        sharing.user_events.enqueued(
             queue,
             if out_of_order { order } else { Order::Serial },
             waits,
@@ -87,57 +90,57 @@ pub(super) fn note_command(
 }
 
 pub unsafe fn enqueue_marker_with_wait_list(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
     events: Events,
 ) -> Result<()> {
     // SAFETY: the same contract.
-    ordered(door, queue, Order::Marker, events, || unsafe {
-        door.driver.enqueue_marker_with_wait_list(queue, events)
+    ordered(sharing, queue, Order::Marker, events, || unsafe {
+        sharing.driver.enqueue_marker_with_wait_list(queue, events)
     })
 }
 
 pub unsafe fn enqueue_barrier_with_wait_list(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
     events: Events,
 ) -> Result<()> {
     // SAFETY: the same contract.
-    ordered(door, queue, Order::Barrier, events, || unsafe {
-        door.driver.enqueue_barrier_with_wait_list(queue, events)
+    ordered(sharing, queue, Order::Barrier, events, || unsafe {
+        sharing.driver.enqueue_barrier_with_wait_list(queue, events)
     })
 }
 
 pub unsafe fn enqueue_marker(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
     event: *mut cl_event,
 ) -> Result<()> {
     // SAFETY: the same contract.
     unsafe {
         ordered(
-            door,
+            sharing,
             queue,
             Order::Marker,
             crate::sharing::owned::events(&[], event),
-            || door.driver.enqueue_marker(queue, event),
+            || sharing.driver.enqueue_marker(queue, event),
         )
     }
 }
 
-pub unsafe fn enqueue_barrier(door: &Door, queue: cl_command_queue) -> Result<()> {
+pub unsafe fn enqueue_barrier(sharing: &SharingState, queue: cl_command_queue) -> Result<()> {
     // SAFETY: the same contract.
     ordered(
-        door,
+        sharing,
         queue,
         Order::Barrier,
         crate::sharing::owned::no_events(),
-        || unsafe { door.driver.enqueue_barrier(queue) },
+        || unsafe { sharing.driver.enqueue_barrier(queue) },
     )
 }
 
 pub unsafe fn enqueue_wait_for_events(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
     count: cl_uint,
     waits: *const cl_event,
@@ -148,8 +151,8 @@ pub unsafe fn enqueue_wait_for_events(
             list(count, waits).unwrap_or_default(),
             std::ptr::null_mut(),
         );
-        ordered(door, queue, Order::Barrier, events, || {
-            door.driver.enqueue_wait_for_events(queue, count, waits)
+        ordered(sharing, queue, Order::Barrier, events, || {
+            sharing.driver.enqueue_wait_for_events(queue, count, waits)
         })
     }
 }
@@ -157,19 +160,23 @@ pub unsafe fn enqueue_wait_for_events(
 // These two are hooked for the barrier alone, which keeps the child of a fork from waiting for
 // ever.
 
-pub unsafe fn finish(door: &Door, queue: cl_command_queue) -> Result<()> {
+pub unsafe fn finish(sharing: &SharingState, queue: cl_command_queue) -> Result<()> {
     // SAFETY: the same contract.
-    unsafe { door.driver.finish(queue) }
+    unsafe { sharing.driver.finish(queue) }
 }
 
-pub unsafe fn wait_for_events(door: &Door, count: cl_uint, waits: *const cl_event) -> Result<()> {
+pub unsafe fn wait_for_events(
+    sharing: &SharingState,
+    count: cl_uint,
+    waits: *const cl_event,
+) -> Result<()> {
     // SAFETY: the same contract.
-    unsafe { door.driver.wait_for_events(count, waits) }
+    unsafe { sharing.driver.wait_for_events(count, waits) }
 }
 
 /// The driver knows neither that an image hides stencil nor that the host's access is limited.
-fn check_image(door: &Door, image: cl_mem, forbidden: cl_mem_flags) -> Result<()> {
-    if let Some(shared) = door.objects.get(image) {
+fn check_image(sharing: &SharingState, image: cl_mem, forbidden: cl_mem_flags) -> Result<()> {
+    if let Some(shared) = sharing.objects.get(image) {
         ensure!(
             shared.source.depth_stencil().is_none(),
             CL_INVALID_OPERATION,
@@ -197,15 +204,15 @@ macro_rules! image_commands {
     ($($function:ident($($arg:ident: $Arg:ty),*) -> $Return:ty:
         $($image:ident $forbidden:expr),*;)*) => {$(
         pub unsafe fn $function(
-            door: &Door,
+            sharing: &SharingState,
             queue: cl_command_queue,
             $($arg: $Arg,)*
             events: Events,
         ) -> Result<$Return> {
-            $(check_image(door, $image, $forbidden)?;)*
+            $(check_image(sharing, $image, $forbidden)?;)*
             // SAFETY: the same contract.
-            command(door, queue, events, || unsafe {
-                door.driver.$function(queue, $($arg,)* events)
+            command(sharing, queue, events, || unsafe {
+                sharing.driver.$function(queue, $($arg,)* events)
             })
         }
     )*};

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::gl_context;
 use crate::cl::sys::*;
 use crate::cl::{Error, Info, Result, barrier, ensure};
-use crate::gl::{self, Fence, Group, Handle, Hidden};
-use crate::sharing::Door;
+use crate::gl::{self, Fence, Handle, Hidden, ShareGroup};
+use crate::sharing::SharingState;
 use crate::sharing::context::SharedContext;
 use crate::sharing::extensions::{EGL_EVENT, GL_EVENT};
-use crate::sharing::relay::Promise;
+use crate::sharing::host_task::Completion;
 
 pub(super) fn is_fence(command: cl_command_type) -> bool {
     matches!(
@@ -20,13 +20,13 @@ pub(super) fn is_fence(command: cl_command_type) -> bool {
 }
 
 pub unsafe fn create_event_from_gl_sync_khr(
-    door: &Door,
+    sharing: &SharingState,
     context: cl_context,
     sync: cl_GLsync,
 ) -> Result<cl_event> {
-    let Some((context, group)) = gl_context(door, context, GL_EVENT)? else {
+    let Some((context, group)) = gl_context(sharing, context, GL_EVENT)? else {
         // SAFETY: the same contract.
-        return unsafe { door.driver.create_event_from_gl_sync_khr(context, sync) };
+        return unsafe { sharing.driver.create_event_from_gl_sync_khr(context, sync) };
     };
     if let Some(current) = group.current() {
         // A fence that has not been flushed might never be signalled.
@@ -42,15 +42,16 @@ pub unsafe fn create_event_from_gl_sync_khr(
 }
 
 pub unsafe fn create_event_from_egl_sync_khr(
-    door: &Door,
+    sharing: &SharingState,
     context: cl_context,
     sync: CLeglSyncKHR,
     display: CLeglDisplayKHR,
 ) -> Result<cl_event> {
-    let Some((context, _)) = gl_context(door, context, EGL_EVENT)? else {
+    let Some((context, _)) = gl_context(sharing, context, EGL_EVENT)? else {
         // SAFETY: the same contract.
         return unsafe {
-            door.driver
+            sharing
+                .driver
                 .create_event_from_egl_sync_khr(context, sync, display)
         };
     };
@@ -74,59 +75,59 @@ pub unsafe fn create_event_from_egl_sync_khr(
 /// A user event of the driver's, which the hidden context completes.
 fn from_fence(
     context: &SharedContext,
-    group: &Arc<Group>,
+    group: &Arc<ShareGroup>,
     command: cl_command_type,
     follow: impl FnOnce(&Hidden) -> gl::Result<Fence> + Send,
 ) -> Result<cl_event> {
-    let (promise, event) = Promise::new(context.relay)?;
+    let (completion, event) = Completion::new(context.host_task)?;
     let fence = group.call(follow)?;
     group.post(
         |hidden| hidden.wait(fence),
-        |outcome| promise.keep(outcome.map_err(Error::from)),
+        |outcome| completion.complete(outcome.map_err(Error::from)),
     );
-    context.door.events.add(event.raw(), command);
+    context.sharing.events.add(event.raw(), command);
     Ok(event.into_raw())
 }
 
 pub unsafe fn get_event_info(
-    door: &Door,
+    sharing: &SharingState,
     event: cl_event,
     name: cl_event_info,
     out: Info,
 ) -> Result<()> {
     match (name == CL_EVENT_COMMAND_TYPE)
-        .then(|| door.events.command(event))
+        .then(|| sharing.events.command(event))
         .flatten()
     {
         Some(command) => out.value(command),
         // SAFETY: the same contract.
-        None => unsafe { door.driver.get_event_info(event, name, out) },
+        None => unsafe { sharing.driver.get_event_info(event, name, out) },
     }
 }
 
-pub unsafe fn retain_event(door: &Door, event: cl_event) -> Result<()> {
+pub unsafe fn retain_event(sharing: &SharingState, event: cl_event) -> Result<()> {
     // SAFETY: the same contract.
-    unsafe { door.driver.retain_event(event) }.map(|()| door.events.retained(event))
+    unsafe { sharing.driver.retain_event(event) }.map(|()| sharing.events.retained(event))
 }
 
-pub unsafe fn release_event(door: &Door, event: cl_event) -> Result<()> {
-    if door.events.released(event) == Some(CL_COMMAND_USER) {
-        door.user_events.ended(event, false);
+pub unsafe fn release_event(sharing: &SharingState, event: cl_event) -> Result<()> {
+    if sharing.events.released(event) == Some(CL_COMMAND_USER) {
+        sharing.user_events.ended(event, false);
     }
     // SAFETY: the same contract.
-    unsafe { door.driver.release_event(event) }
+    unsafe { sharing.driver.release_event(event) }
 }
 
 /// The application may let go of the event before its callback asks what command it stands for.
 pub unsafe fn set_event_callback(
-    door: &'static Door,
+    sharing: &'static SharingState,
     event: cl_event,
     status: cl_int,
     notify: EventCallback,
     data: *mut c_void,
 ) -> Result<()> {
     type Pending = (
-        &'static Door,
+        &'static SharingState,
         unsafe extern "C" fn(cl_event, cl_int, *mut c_void),
         *mut c_void,
     );
@@ -134,13 +135,13 @@ pub unsafe fn set_event_callback(
     unsafe extern "C" fn call(event: cl_event, status: cl_int, pending: *mut c_void) {
         // SAFETY: this is the box made below, the driver calls once, and the reference is ours.
         unsafe {
-            let (door, notify, data) = *Box::from_raw(pending.cast::<Pending>());
+            let (sharing, notify, data) = *Box::from_raw(pending.cast::<Pending>());
             notify(event, status, data);
-            let _ = barrier::contain(|| release_event(door, event));
+            let _ = barrier::contain(|| release_event(sharing, event));
         }
     }
 
-    let is_relabelled = door
+    let is_relabelled = sharing
         .events
         .command(event)
         .is_some_and(|command| command != CL_COMMAND_USER);
@@ -148,40 +149,47 @@ pub unsafe fn set_event_callback(
     // registered.
     unsafe {
         let Some(notify) = notify.filter(|_| is_relabelled) else {
-            return door.driver.set_event_callback(event, status, notify, data);
+            return sharing
+                .driver
+                .set_event_callback(event, status, notify, data);
         };
-        retain_event(door, event)?;
-        let pending: *mut Pending = Box::into_raw(Box::new((door, notify, data)));
-        door.driver
+        retain_event(sharing, event)?;
+        let pending: *mut Pending = Box::into_raw(Box::new((sharing, notify, data)));
+        sharing
+            .driver
             .set_event_callback(event, status, Some(call), pending.cast())
             .inspect_err(|_| {
                 drop(Box::from_raw(pending));
-                let _ = release_event(door, event);
+                let _ = release_event(sharing, event);
             })
     }
 }
 
-pub unsafe fn create_user_event(door: &Door, context: cl_context) -> Result<cl_event> {
+pub unsafe fn create_user_event(sharing: &SharingState, context: cl_context) -> Result<cl_event> {
     // SAFETY: the same contract.
-    let event = unsafe { door.driver.create_user_event(context) }?;
-    if door.contexts.get(context).is_some() {
-        door.events.add(event, CL_COMMAND_USER);
-        door.user_events.created(event);
+    let event = unsafe { sharing.driver.create_user_event(context) }?;
+    if sharing.contexts.get(context).is_some() {
+        sharing.events.add(event, CL_COMMAND_USER);
+        sharing.user_events.created(event);
     }
     Ok(event)
 }
 
-pub unsafe fn set_user_event_status(door: &Door, event: cl_event, status: cl_int) -> Result<()> {
-    if let Some(command) = door.events.command(event) {
+pub unsafe fn set_user_event_status(
+    sharing: &SharingState,
+    event: cl_event,
+    status: cl_int,
+) -> Result<()> {
+    if let Some(command) = sharing.events.command(event) {
         ensure!(
             command == CL_COMMAND_USER,
             CL_INVALID_EVENT,
             "the event is not a user event"
         );
         if status <= CL_COMPLETE {
-            door.user_events.ended(event, status < CL_COMPLETE);
+            sharing.user_events.ended(event, status < CL_COMPLETE);
         }
     }
     // SAFETY: the same contract.
-    unsafe { door.driver.set_user_event_status(event, status) }
+    unsafe { sharing.driver.set_user_event_status(event, status) }
 }

@@ -5,16 +5,16 @@ use std::ffi::c_void;
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, name_version};
 use crate::sharing::driver::Query;
-use crate::sharing::{Door, Driver, extensions};
+use crate::sharing::{Driver, SharingState, extensions};
 
 pub unsafe fn get_platform_info(
-    door: &Door,
+    sharing: &SharingState,
     platform: cl_platform_id,
     name: cl_platform_info,
     out: Info,
 ) -> Result<()> {
     let list = List {
-        driver: door.driver,
+        driver: sharing.driver,
         query: Driver::get_platform_info,
         handle: platform,
         name,
@@ -24,18 +24,18 @@ pub unsafe fn get_platform_info(
         CL_PLATFORM_EXTENSIONS => list.in_text(out),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => list.with_versions(out),
         // SAFETY: the same contract.
-        _ => unsafe { door.driver.get_platform_info(platform, name, out) },
+        _ => unsafe { sharing.driver.get_platform_info(platform, name, out) },
     }
 }
 
 pub unsafe fn get_device_info(
-    door: &Door,
+    sharing: &SharingState,
     device: cl_device_id,
     name: cl_device_info,
     out: Info,
 ) -> Result<()> {
     let list = List {
-        driver: door.driver,
+        driver: sharing.driver,
         query: Driver::get_device_info,
         handle: device,
         name,
@@ -45,7 +45,7 @@ pub unsafe fn get_device_info(
         CL_DEVICE_EXTENSIONS => list.in_text(out),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => list.with_versions(out),
         // SAFETY: the same contract.
-        _ => unsafe { door.driver.get_device_info(device, name, out) },
+        _ => unsafe { sharing.driver.get_device_info(device, name, out) },
     }
 }
 

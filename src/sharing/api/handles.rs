@@ -9,49 +9,50 @@ use std::sync::Arc;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::sharing::context::SharedContext;
-use crate::sharing::{Door, Driver};
+use crate::sharing::{Driver, SharingState};
 
 fn not_a(code: cl_int, handle: *mut std::ffi::c_void, what: &str) -> Error {
     Error::new(code, format!("{handle:p} is not {what}"))
 }
 
-pub fn devices_of(door: &Door, context: cl_context) -> Result<Vec<cl_device_id>> {
-    let devices = || door.driver.devices_of(context).ok();
-    (door.contexts.was_made(context).then(devices).flatten())
+pub fn devices_of(sharing: &SharingState, context: cl_context) -> Result<Vec<cl_device_id>> {
+    let devices = || sharing.driver.devices_of(context).ok();
+    (sharing.contexts.was_made(context).then(devices).flatten())
         .ok_or_else(|| not_a(CL_INVALID_CONTEXT, context, "a context"))
 }
 
 /// The queue's context, and our record of that if there is one.
 #[inline]
 pub fn home_of(
-    door: &Door,
+    sharing: &SharingState,
     queue: cl_command_queue,
 ) -> Result<(cl_context, Option<Arc<SharedContext>>)> {
     let home = || {
-        let context = door.driver.context_of(queue).ok()?;
-        let device = door
+        let context = sharing.driver.context_of(queue).ok()?;
+        let device = sharing
             .driver
             .value(Driver::get_command_queue_info, queue, CL_QUEUE_DEVICE)
             .ok()?;
-        let record = door.contexts.get(context);
+        let record = sharing.contexts.get(context);
         let is_queue = match &record {
             Some(record) => record.has_device(device),
-            None => devices_of(door, context).ok()?.contains(&device),
+            None => devices_of(sharing, context).ok()?.contains(&device),
         };
         is_queue.then_some((context, record))
     };
     home().ok_or_else(|| not_a(CL_INVALID_COMMAND_QUEUE, queue, "a command queue"))
 }
 
-pub fn context_of(door: &Door, mem: cl_mem) -> Result<cl_context> {
-    let kind = door
+pub fn context_of(sharing: &SharingState, mem: cl_mem) -> Result<cl_context> {
+    let kind = sharing
         .driver
         .value(Driver::get_mem_object_info, mem, CL_MEM_TYPE);
     let context = kind
         .ok()
         .filter(|kind| (CL_MEM_OBJECT_BUFFER..=CL_MEM_OBJECT_PIPE).contains(kind))
         .and_then(|_| {
-            door.driver
+            sharing
+                .driver
                 .value(Driver::get_mem_object_info, mem, CL_MEM_CONTEXT)
                 .ok()
         });
@@ -59,10 +60,11 @@ pub fn context_of(door: &Door, mem: cl_mem) -> Result<cl_context> {
 }
 
 pub fn check_waits(context: &SharedContext, waits: &[cl_event]) -> Result<()> {
-    let door = context.door;
+    let sharing = context.sharing;
     for &event in waits {
         let command = || {
-            door.driver
+            sharing
+                .driver
                 .value(Driver::get_event_info, event, CL_EVENT_COMMAND_TYPE)
         };
         // PoCL locks whatever it is asked about here, and a platform has no lock. Khronos hands out
@@ -74,7 +76,7 @@ pub fn check_waits(context: &SharedContext, waits: &[cl_event]) -> Result<()> {
         {
             return Err(not_a(CL_INVALID_EVENT_WAIT_LIST, event, "an event"));
         }
-        let home = door
+        let home = sharing
             .driver
             .value(Driver::get_event_info, event, CL_EVENT_CONTEXT);
         ensure!(

@@ -24,53 +24,54 @@ pub use objects::*;
 pub use queries::*;
 
 use super::context::SharedContext;
-use super::{Door, extensions};
+use super::{SharingState, extensions};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
-use crate::gl::Group;
+use crate::gl::ShareGroup;
 
-/// Gives the sentence of a failed call to the notify callback of its context or shared object.
-pub fn notify(door: &Door, handle: *mut c_void, sentence: &str) {
-    let context = door.contexts.get(handle).or_else(|| {
-        door.objects
+/// Gives the message of a failed call to the notify callback of its context or shared object.
+pub fn notify(sharing: &SharingState, handle: *mut c_void, message: &str) {
+    let context = sharing.contexts.get(handle).or_else(|| {
+        sharing
+            .objects
             .get(handle)
             .map(|shared| Arc::clone(&shared.source.context))
     });
     if let Some(context) = context {
-        context.listener.tell(sentence);
+        context.listener.tell(message);
     }
 }
 
 /// As [`notify`], for a call on a queue.
-pub fn notify_queue(door: &Door, queue: cl_command_queue, sentence: &str) {
+pub fn notify_queue(sharing: &SharingState, queue: cl_command_queue, message: &str) {
     if let Some(Ok(context)) =
-        (!queue.is_null() && !door.contexts.is_empty()).then(|| door.driver.context_of(queue))
+        (!queue.is_null() && !sharing.contexts.is_empty()).then(|| sharing.driver.context_of(queue))
     {
-        notify(door, context, sentence);
+        notify(sharing, context, message);
     }
 }
 
 /// Whether the driver answers `extension` for a context. An error if it is not a context.
-fn is_native(door: &Door, context: cl_context, extension: &str) -> Result<bool> {
-    let devices = handles::devices_of(door, context)?;
+fn is_native(sharing: &SharingState, context: cl_context, extension: &str) -> Result<bool> {
+    let devices = handles::devices_of(sharing, context)?;
     Ok(!devices.is_empty()
         && devices
             .iter()
-            .all(|device| extensions::is_native(door.driver, *device, extension)))
+            .all(|device| extensions::is_native(sharing.driver, *device, extension)))
 }
 
 /// The record and share group of a context that we share for, or `None` if the driver does.
 fn gl_context(
-    door: &Door,
+    sharing: &SharingState,
     context: cl_context,
     extension: &str,
-) -> Result<Option<(Arc<SharedContext>, Arc<Group>)>> {
-    let ours = door
+) -> Result<Option<(Arc<SharedContext>, Arc<ShareGroup>)>> {
+    let ours = sharing
         .contexts
         .get(context)
         .and_then(|context| context.gl.clone().map(|group| (context, group)));
     ensure!(
-        ours.is_some() || is_native(door, context, extension)?,
+        ours.is_some() || is_native(sharing, context, extension)?,
         CL_INVALID_CONTEXT,
         "the context was not made from a GL context"
     );

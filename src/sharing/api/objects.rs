@@ -9,21 +9,21 @@ use crate::gl::{Description, Handle, Kind, Object, Target};
 use crate::sharing::context::SharedContext;
 use crate::sharing::extensions::{EGL_IMAGE, GL_SHARING};
 use crate::sharing::object::{ACCESS_FLAGS, Private, Source};
-use crate::sharing::{Door, create};
+use crate::sharing::{SharingState, create};
 
 const HOST_FLAGS: cl_mem_flags =
     CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 
 pub unsafe fn create_from_gl_buffer(
-    door: &Door,
+    sharing: &SharingState,
     context: cl_context,
     flags: cl_mem_flags,
     name: cl_GLuint,
 ) -> Result<cl_mem> {
     // SAFETY: the same contract.
-    let native = || unsafe { door.driver.create_from_gl_buffer(context, flags, name) };
+    let native = || unsafe { sharing.driver.create_from_gl_buffer(context, flags, name) };
     from_gl(
-        door,
+        sharing,
         context,
         flags,
         || Ok(Object::new(Target::BUFFER, name)),
@@ -32,18 +32,19 @@ pub unsafe fn create_from_gl_buffer(
 }
 
 pub unsafe fn create_from_gl_renderbuffer(
-    door: &Door,
+    sharing: &SharingState,
     context: cl_context,
     flags: cl_mem_flags,
     name: cl_GLuint,
 ) -> Result<cl_mem> {
     // SAFETY: the same contract.
     let native = || unsafe {
-        door.driver
+        sharing
+            .driver
             .create_from_gl_renderbuffer(context, flags, name)
     };
     from_gl(
-        door,
+        sharing,
         context,
         flags,
         || Ok(Object::new(Target::RENDERBUFFER, name)),
@@ -55,7 +56,7 @@ pub unsafe fn create_from_gl_renderbuffer(
 macro_rules! from_texture {
     ($($function:ident: $only:expr;)*) => {$(
         pub unsafe fn $function(
-            door: &Door,
+            sharing: &SharingState,
             context: cl_context,
             flags: cl_mem_flags,
             target: cl_GLenum,
@@ -63,8 +64,8 @@ macro_rules! from_texture {
             name: cl_GLuint,
         ) -> Result<cl_mem> {
             // SAFETY: the same contract.
-            let native = || unsafe { door.driver.$function(context, flags, target, level, name) };
-            from_gl(door, context, flags, || texture(target, level, name, $only), native)
+            let native = || unsafe { sharing.driver.$function(context, flags, target, level, name) };
+            from_gl(sharing, context, flags, || texture(target, level, name, $only), native)
         }
     )*};
 }
@@ -119,13 +120,13 @@ fn checked_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result<cl_mem_fl
 }
 
 fn from_gl(
-    door: &Door,
+    sharing: &SharingState,
     context: cl_context,
     flags: cl_mem_flags,
     object: impl FnOnce() -> Result<Object>,
     native: impl FnOnce() -> Result<cl_mem>,
 ) -> Result<cl_mem> {
-    let Some((context, group)) = gl_context(door, context, GL_SHARING)? else {
+    let Some((context, group)) = gl_context(sharing, context, GL_SHARING)? else {
         return native();
     };
     let (flags, object) = (checked_flags(flags, ACCESS_FLAGS)?, object()?);
@@ -155,18 +156,19 @@ fn from_gl(
 }
 
 pub unsafe fn create_from_egl_image_khr(
-    door: &'static Door,
+    sharing: &'static SharingState,
     context: cl_context,
     display: CLeglDisplayKHR,
     image: CLeglImageKHR,
     flags: cl_mem_flags,
     properties: *const cl_egl_image_properties_khr,
 ) -> Result<cl_mem> {
-    let known = door.contexts.get(context);
-    if known.is_none() && is_native(door, context, EGL_IMAGE)? {
+    let known = sharing.contexts.get(context);
+    if known.is_none() && is_native(sharing, context, EGL_IMAGE)? {
         // SAFETY: the same contract.
         return unsafe {
-            door.driver
+            sharing
+                .driver
                 .create_from_egl_image_khr(context, display, image, flags, properties)
         };
     }
@@ -179,15 +181,19 @@ pub unsafe fn create_from_egl_image_khr(
     );
     let flags = checked_flags(flags, ACCESS_FLAGS | HOST_FLAGS)?;
     ensure!(
-        door.driver
+        sharing
+            .driver
             .devices_of(context)?
             .into_iter()
-            .any(|device| door.driver.has_images(device)),
+            .any(|device| sharing.driver.has_images(device)),
         CL_INVALID_OPERATION,
         "no device of the context has images"
     );
 
-    let context = known.map_or_else(|| door.contexts.add(SharedContext::new(door, context)), Ok)?;
+    let context = known.map_or_else(
+        || sharing.contexts.add(SharedContext::new(sharing, context)),
+        Ok,
+    )?;
     let share = || {
         let group = context.egl_group(Handle::of(display))?;
         let image = Handle::of(image);

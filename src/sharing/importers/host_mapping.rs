@@ -8,13 +8,13 @@ use crate::dmabuf::{CpuAccess, DmaBuf, Layout, Mapping, Modifier};
 use crate::sharing::Driver;
 use crate::sharing::frame::Few;
 use crate::sharing::handle_map::HandleMap;
+use crate::sharing::host_task::{self, HostTask};
 use crate::sharing::owned::{Backing, Owned, no_events};
-use crate::sharing::relay::{self, Relay};
 
 pub struct HostMapping {
     driver: Driver,
     context: usize,
-    relay: Relay,
+    host_task: HostTask,
     /// A driver may copy host memory that is aligned to less.
     alignment: usize,
     /// Each is unmapped when its memory object is destroyed.
@@ -43,7 +43,7 @@ impl HostMapping {
         Ok(Self {
             driver,
             context: context as usize,
-            relay: Relay::new(driver, context),
+            host_task: HostTask::new(driver, context),
             alignment,
             mappings: Arc::new(HandleMap::new()),
         })
@@ -110,8 +110,8 @@ impl HostMapping {
         let ready = driver.enqueue(waits, |events| unsafe {
             driver.enqueue_marker_with_wait_list(queue, events)
         })?;
-        relay::after(self.relay, &ready, |before, promise| {
-            promise.keep(before.and_then(|()| synchronise()))
+        host_task::after(self.host_task, &ready, |before, completion| {
+            completion.complete(before.and_then(|()| synchronise()))
         })
     }
 }

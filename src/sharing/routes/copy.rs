@@ -8,9 +8,9 @@ use super::{Direction, Link, allocate};
 use crate::cl::Result;
 use crate::cl::sys::*;
 use crate::gl::{self, Description, Hidden, Kind, Pixels, Region};
+use crate::sharing::host_task;
 use crate::sharing::object::{SharedObject, Source};
 use crate::sharing::owned::Owned;
-use crate::sharing::relay;
 
 pub fn connect(source: &Source) -> Result<(Owned, Link)> {
     Ok((allocate(source)?, Link::Copy { imported: false }))
@@ -18,7 +18,7 @@ pub fn connect(source: &Source) -> Result<(Owned, Link)> {
 
 /// Host memory that holds the whole object until it is unmapped.
 #[derive(Clone, Copy)]
-struct Mapping {
+struct MappedStore {
     address: usize,
     /// Of rows and slices. To GL, the layers of a 1D array are rows.
     pitches: [usize; 2],
@@ -68,12 +68,12 @@ pub fn enqueue(
     } else {
         [row, slice]
     };
-    let mapping = Mapping {
+    let mapping = MappedStore {
         address: address as usize,
         pitches,
     };
     // SAFETY: the unmap waits for this job.
-    let copied = relay::through_gl(shared, direction, &mapped, move |hidden, source| unsafe {
+    let copied = host_task::through_gl(shared, direction, &mapped, move |hidden, source| unsafe {
         mapping.copy(hidden, source, direction)
     });
     let last = copied.as_ref().unwrap_or(&mapped).raw();
@@ -84,7 +84,7 @@ pub fn enqueue(
     copied.and(unmapped)
 }
 
-impl Mapping {
+impl MappedStore {
     /// # Safety
     /// The map has completed, and the unmap has not begun.
     unsafe fn copy(self, hidden: &Hidden, source: &Source, direction: Direction) -> gl::Result<()> {

@@ -1,12 +1,13 @@
 //! The three routes. Each makes its memory object, and enqueues its part of an acquire or release.
 
+pub mod choice;
 pub mod copy;
 pub mod staged;
 pub mod zero_copy;
 
 use std::sync::Arc;
 
-use super::mapping;
+use super::formats;
 use super::object::Source;
 use super::owned::{Backing, Owned};
 use crate::cl::Result;
@@ -40,7 +41,7 @@ fn allocate(source: &Source) -> Result<Owned> {
             )
         })?;
     }
-    let shape = mapping::image_shape(source.object.target.kind, image.format, image.size);
+    let shape = formats::image_shape(source.object.target.kind, image.format, image.size);
     // SAFETY: no host memory is named.
     unsafe { driver.new_image(context, source.access(), &shape, Backing::Own) }
 }

@@ -7,9 +7,9 @@ use super::{Direction, Link, allocate, packed_size};
 use crate::cl::Result;
 use crate::cl::sys::*;
 use crate::gl::{self, Description, Fault, Hidden, Pixels, Region};
+use crate::sharing::host_task;
 use crate::sharing::object::{Private, SharedObject, Source};
 use crate::sharing::owned::Owned;
-use crate::sharing::relay;
 
 pub struct Stage {
     /// The import, if it serves an image. A buffer's import is the application's `cl_mem` itself.
@@ -70,7 +70,7 @@ impl Stage {
         };
         let copy_in_gl = |after: &Owned| {
             let stage = Arc::clone(self);
-            relay::through_gl(shared, direction, after, move |hidden, source| {
+            host_task::through_gl(shared, direction, after, move |hidden, source| {
                 stage.copy_in_gl(hidden, source, direction)
             })
         };
@@ -141,7 +141,7 @@ impl Stage {
         {
             Some((_, Ok(export))) if !is_same(&export) => Err(gl::Error {
                 fault: Fault::Resources,
-                sentence: "GL moved the staging buffer".into(),
+                message: "GL moved the staging buffer".into(),
             }),
             Some((_, export)) => export.map(drop),
             None => Ok(()),

@@ -13,7 +13,7 @@ use crate::sharing::canary::{self, Probe};
 use crate::sharing::create::log_route;
 use crate::sharing::object::{SharedObject, Source};
 use crate::sharing::owned::Owned;
-use crate::sharing::{layout, mapping};
+use crate::sharing::{formats, layout};
 
 /// The GL storage that a `cl_mem` aliases. The import keeps the inode from being reused.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl Alias {
 
 /// If GL turns out to store the channels in another order, that becomes the source's format.
 pub fn connect(source: &mut Source, current: Option<&Current>) -> Result<(Owned, Link)> {
-    let may_move = settings::get().route.is_some() || current.is_some_and(Current::is_named);
+    let may_move = settings::get().route.is_some() || current.is_some_and(Current::is_app_context);
     let export = source
         .group
         .call_on(current, |gl| gl.first_export(source.object, may_move))?;
@@ -47,7 +47,7 @@ pub fn connect(source: &mut Source, current: Option<&Current>) -> Result<(Owned,
         )?,
         Description::Image(image) => {
             let (image, layout) = verified(source, image, &export)?;
-            let shape = mapping::image_shape(source.object.target.kind, image.format, image.size);
+            let shape = formats::image_shape(source.object.target.kind, image.format, image.size);
             let mem = importer.import_image(&export.memory, &shape, &layout, source.access())?;
             source.description = Description::Image(image);
             mem
@@ -149,7 +149,7 @@ fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, La
         source.group.quirks(),
     )
     .map_err(refuse)?;
-    let shape = mapping::image_shape(target.kind, image.format, image.size);
+    let shape = formats::image_shape(target.kind, image.format, image.size);
     source
         .context
         .importer()?
@@ -163,7 +163,7 @@ fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, La
             layout.modifier,
             layout.row_pitch
         );
-        canary::vouch_for(source, &image, export, &layout)?;
+        canary::verify_layout(source, &image, export, &layout)?;
     }
     if !is_order_in_doubt(source, &image)? {
         return Ok((image, layout));
@@ -171,7 +171,7 @@ fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, La
     match Probe::new(source, source.object, image, export, &layout)?.stored_format()? {
         Some(format) => {
             source.context.check_format(
-                &mapping::image_shape(target.kind, format, image.size),
+                &formats::image_shape(target.kind, format, image.size),
                 source.access(),
             )?;
             Ok((Image { format, ..image }, layout))

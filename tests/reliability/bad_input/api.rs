@@ -54,7 +54,7 @@ const EVENTS: [Parameter; 3] = [
     ("event", "*mut cl_event"),
 ];
 const ANSWER: [Parameter; 3] = [
-    ("room", "usize"),
+    ("capacity", "usize"),
     ("answer", "*mut c_void"),
     ("answer_size", "*mut usize"),
 ];

@@ -176,7 +176,7 @@ fn values(entry: &Entry, (name, c_type): Parameter) -> Vec<(&'static str, usize,
         | "buffer_create_type"
         | "command_exec_callback_type"
         | "execution_status" => vec![unknown(VALUE)],
-        "room" => vec![("too small", 1, VALUE)],
+        "capacity" => vec![("too small", 1, VALUE)],
         "notify" if call.starts_with("clSet") => vec![null(VALUE)],
         "image_row_pitch" if c_type.starts_with('*') => vec![null(VALUE)],
         "ptr"

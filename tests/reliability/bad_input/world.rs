@@ -185,7 +185,7 @@ impl World {
             "dst_origin" => leaked(&[4usize, 0, 0]),
             "dst_offset" => 64,
             "size" | "pattern_size" | "image_width" | "image_height" | "image_depth" => 4,
-            "room" => 4096,
+            "capacity" => 4096,
             "host_ptr" | "user_data" | "options" | "properties" | "sampler_properties" => 0,
             "notify" | "user_func" => ignore as *const () as usize,
             "map_flags" => CL_MAP_READ as usize,

@@ -54,7 +54,7 @@ udmabuf_stand_in() {
     rig_prepend LD_PRELOAD "$library"
 }
 
-# The ICD door on the software Level Zero device.
+# The ICD on the software Level Zero device.
 software_device() {
     local runtime library
     need_packages libze1 libze-dev opencl-c-headers intel-opencl-icd
@@ -68,7 +68,7 @@ software_device() {
     register_drivers "$LIBRARY"
 }
 
-# The layer door over PoCL.
+# The layer over PoCL.
 layer_over_pocl() {
     local library
     need_packages pocl-opencl-icd

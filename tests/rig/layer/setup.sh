@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The layer door over PoCL, with a Mesa that exports its memory.
+# The layer over PoCL, with a Mesa that exports its memory.
 private_caches
 private_display
 recent_mesa

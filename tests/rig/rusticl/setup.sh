@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Mesa's rusticl sharing with GL, both on zink over lavapipe. It needs Mesa 26: use --latest.
-#   RUSTICL_LAYER=1 puts the layer door over it.
+#   RUSTICL_LAYER=1 puts the layer over it.
 
 rusticl() {
     local version stand_in lavapipe

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The ICD door on the software Level Zero device, with a Mesa that exports its memory.
+# The ICD on the software Level Zero device, with a Mesa that exports its memory.
 private_caches
 private_display
 recent_mesa

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The layer door over PoCL and the system's own Mesa. Nothing is simulated.
+# The layer over PoCL and the system's own Mesa. Nothing is simulated.
 private_caches
 private_display
 system_mesa

@@ -206,7 +206,7 @@ pub unsafe fn link_program(
     code: *mut cl_int,
 ) -> Result<cl_program> {
     let mut program = null_mut();
-    let report = |sentence: &str| runtime::notify(context, sentence);
+    let report = |message: &str| runtime::notify(context, message);
     let outcome = barrier::entry("clLinkProgram", report, || {
         let context = Object::<Context>::get(context)?;
         let devices = (num_devices, device_list);

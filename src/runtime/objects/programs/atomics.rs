@@ -32,9 +32,9 @@ pub(super) fn check(
             }
             _ => continue,
         };
-        let sentence =
+        let message =
             format!("{REASON}, where {what} lies: use a plain buffer of a context with one device");
-        return Err(kernel.blame(index, &Error::new(CL_INVALID_OPERATION, sentence)));
+        return Err(kernel.blame(index, &Error::new(CL_INVALID_OPERATION, message)));
     }
     ensure!(
         !(is_stray && reaches_svm),

@@ -271,8 +271,8 @@ impl<'a> Job<'a> {
             let faults = String::from_iter(faults.iter().map(|fault| format!("error: {fault}\n")));
             return Failure::Rejected(format!("{faults}{log}error: {error}\n"));
         }
-        let sentence = format!("{error} {log}");
-        Failure::Other(Error::new(Error::from(error).code(), sentence.trim_end()))
+        let message = format!("{error} {log}");
+        Failure::Other(Error::new(Error::from(error).code(), message.trim_end()))
     }
 
     /// Level Zero accepts a module with unresolved symbols, and objects only to its kernels.

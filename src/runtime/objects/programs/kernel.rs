@@ -101,13 +101,13 @@ impl Kernel {
         } = &*self.signature;
         arguments.get(index as usize).ok_or_else(|| {
             let count = arguments.len();
-            let sentence =
+            let message =
                 format!("the kernel {name} has {count} arguments, so none at index {index}");
-            Error::new(CL_INVALID_ARG_INDEX, sentence)
+            Error::new(CL_INVALID_ARG_INDEX, message)
         })
     }
 
-    /// Puts the argument's place and declaration before a sentence about it.
+    /// Puts the argument's place and declaration before a message about it.
     #[cold]
     pub fn blame(&self, index: usize, error: &Error) -> Error {
         let argument = &self.signature.arguments[index];

@@ -135,18 +135,18 @@ fn check_group(global: [usize; 3], local: [usize; 3], limits: &Limits) -> Result
 
 /// Level Zero has only uniform groups, so each size is a divisor of the global size.
 fn choose_group(global: [usize; 3], limits: &Limits) -> [usize; 3] {
-    let room = limits.group.min(CHOSEN_GROUP);
-    let largest = |axis: usize, room: usize| {
-        let most = room.min(limits.group_sizes[axis]).min(global[axis]);
+    let capacity = limits.group.min(CHOSEN_GROUP);
+    let largest = |axis: usize, capacity: usize| {
+        let most = capacity.min(limits.group_sizes[axis]).min(global[axis]);
         (2..=most)
             .rev()
             .find(|&size| global[axis].is_multiple_of(size))
             .unwrap_or(1)
     };
-    let width = largest(0, room.min(CHOSEN_WIDTH));
-    let y = largest(1, room / width);
-    let z = largest(2, room / (width * y));
-    [largest(0, room / (y * z)), y, z]
+    let width = largest(0, capacity.min(CHOSEN_WIDTH));
+    let y = largest(1, capacity / width);
+    let z = largest(2, capacity / (width * y));
+    [largest(0, capacity / (y * z)), y, z]
 }
 
 #[cfg(test)]

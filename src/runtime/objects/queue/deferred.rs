@@ -66,9 +66,9 @@ impl Deferred {
             .drain(..)
             .for_each(|queue| queue.watcher.wake(&queue));
         for error in self.failures.drain(..) {
-            let sentence = format!("a command failed: {}: {error}", error.code_name());
-            log::error!("{sentence}");
-            context.notify(&sentence);
+            let message = format!("a command failed: {}: {error}", error.code_name());
+            log::error!("{message}");
+            context.notify(&message);
         }
         for (event, callback, status) in std::mem::take(&mut self.callbacks) {
             callback(event.handle(), status, self);

@@ -62,9 +62,9 @@ ze_result_t destroy(void *handle, enum kind kind) {
 }
 
 static void report(const char *format, va_list rest) {
-    char sentence[512];
-    vsnprintf(sentence, sizeof sentence, format, rest);
-    fprintf(stderr, "softze: %s\n", sentence);
+    char message[512];
+    vsnprintf(message, sizeof message, format, rest);
+    fprintf(stderr, "softze: %s\n", message);
 }
 
 // For what a real driver answers with a crash, a hang or wrong results.

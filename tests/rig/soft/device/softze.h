@@ -1,5 +1,5 @@
 // A Level Zero driver without a GPU, for tests. It behaves as Intel's does, except that what is
-// undefined there ends the process here with a sentence. tests/rig/README.md lists its switches.
+// undefined there ends the process here with a message. tests/rig/README.md lists its switches.
 #pragma once
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300

@@ -15,7 +15,7 @@ impl From<gl::Error> for Error {
             Fault::Resources => CL_OUT_OF_RESOURCES,
             Fault::HostMemory => CL_OUT_OF_HOST_MEMORY,
         };
-        Self::new(code, error.sentence)
+        Self::new(code, error.message)
     }
 }
 

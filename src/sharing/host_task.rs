@@ -13,7 +13,7 @@ use crate::gl::{self, Hidden};
 
 /// The means to do so in one context.
 #[derive(Clone, Copy)]
-pub struct Relay {
+pub struct HostTask {
     driver: Driver,
     context: usize,
     /// PoCL 3.1 aborts or hangs when a user event fails. There a failure is logged, and the release
@@ -21,7 +21,7 @@ pub struct Relay {
     may_fail: bool,
 }
 
-impl Relay {
+impl HostTask {
     pub fn new(driver: Driver, context: cl_context) -> Self {
         let name = driver
             .platform_text(context, CL_PLATFORM_NAME)
@@ -35,21 +35,21 @@ impl Relay {
 }
 
 /// The duty to end a user event. If it is dropped the event fails, so that no queue hangs on it.
-pub struct Promise {
+pub struct Completion {
     driver: Driver,
     event: Owned,
     status: cl_int,
     may_fail: bool,
 }
 
-impl Promise {
+impl Completion {
     /// Also gives a reference to the event.
     pub fn new(
-        Relay {
+        HostTask {
             driver,
             context,
             may_fail,
-        }: Relay,
+        }: HostTask,
     ) -> Result<(Self, Owned)> {
         // SAFETY: the driver checks the handles, and each reference gets an owner.
         unsafe {
@@ -68,7 +68,7 @@ impl Promise {
         }
     }
 
-    pub fn keep(mut self, outcome: Result<()>) {
+    pub fn complete(mut self, outcome: Result<()>) {
         self.status = match outcome {
             Ok(()) => CL_COMPLETE,
             Err(error) => {
@@ -82,7 +82,7 @@ impl Promise {
     }
 }
 
-impl Drop for Promise {
+impl Drop for Completion {
     fn drop(&mut self) {
         let status = if self.may_fail {
             self.status
@@ -96,17 +96,17 @@ impl Drop for Promise {
 
 /// Runs `work` on a thread of the driver's once `event` has ended, with the outcome of that, and
 /// gives the event that `work` is to end.
-pub fn after<F>(relay: Relay, event: &Owned, work: F) -> Result<Owned>
+pub fn after<F>(host_task: HostTask, event: &Owned, work: F) -> Result<Owned>
 where
-    F: FnOnce(Result<()>, Promise) + Send + 'static,
+    F: FnOnce(Result<()>, Completion) + Send + 'static,
 {
-    unsafe extern "C" fn run<F: FnOnce(Result<()>, Promise)>(
+    unsafe extern "C" fn run<F: FnOnce(Result<()>, Completion)>(
         _: cl_event,
         status: cl_int,
         data: *mut c_void,
     ) {
         // SAFETY: this is the box made below, and the driver calls once.
-        let (work, promise) = *unsafe { Box::from_raw(data.cast::<(F, Promise)>()) };
+        let (work, completion) = *unsafe { Box::from_raw(data.cast::<(F, Completion)>()) };
         let failure = || {
             Error::new(
                 CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
@@ -120,19 +120,21 @@ where
                 } else {
                     Err(failure())
                 },
-                promise,
+                completion,
             );
             Ok(())
         });
     }
-    let (promise, done) = Promise::new(relay)?;
-    let data = Box::into_raw(Box::new((work, promise)));
+    let (completion, done) = Completion::new(host_task)?;
+    let data = Box::into_raw(Box::new((work, completion)));
     // SAFETY: the box is the callback's once it is registered, and ours again otherwise.
     unsafe {
-        let registered =
-            relay
-                .driver
-                .set_event_callback(event.raw(), CL_COMPLETE, Some(run::<F>), data.cast());
+        let registered = host_task.driver.set_event_callback(
+            event.raw(),
+            CL_COMPLETE,
+            Some(run::<F>),
+            data.cast(),
+        );
         registered.inspect_err(|_| drop(Box::from_raw(data)))?;
     }
     Ok(done)
@@ -147,9 +149,9 @@ pub fn through_gl(
 ) -> Result<Owned> {
     let shared = Arc::clone(shared);
     after(
-        shared.source.context.relay,
+        shared.source.context.host_task,
         event,
-        move |before, promise| {
+        move |before, completion| {
             // What a failed acquire has left must not overwrite GL's contents.
             let ready = before.and_then(|()| {
                 if direction == Direction::ToGl {
@@ -163,7 +165,7 @@ pub fn through_gl(
                 shared.note_copy(direction, &outcome);
                 // Whoever is woken by the event may then be the last to hold the object.
                 drop(shared);
-                promise.keep(outcome);
+                completion.complete(outcome);
             };
             match ready {
                 Ok(()) => group.post(

@@ -7,8 +7,8 @@ use super::Result;
 use super::egl::Egl;
 use super::error::fault;
 use super::glx::Glx;
-use super::group::Member;
 use super::interop::Interop;
+use super::share_group::Member;
 use crate::dmabuf::PciAddress;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,20 +43,20 @@ impl fmt::Display for Handle {
 
 /// The GL context that an application has named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Named {
+pub struct AppContext {
     pub api: Api,
     pub display: Handle,
     pub context: Handle,
 }
 
-impl Named {
+impl AppContext {
     /// The binding of the display, once both handles are known to be live.
-    pub(super) fn open(self) -> Result<Box<dyn Binding>> {
-        let binding: Box<dyn Binding> = match self.api {
+    pub(super) fn open(self) -> Result<Box<dyn WindowSystem>> {
+        let window_system: Box<dyn WindowSystem> = match self.api {
             Api::Egl => Box::new(Egl::open(self.display)?),
             Api::Glx => Box::new(Glx::open(self.display)?),
         };
-        if !binding.is_context(self.context) {
+        if !window_system.is_context(self.context) {
             let Self {
                 context, display, ..
             } = self;
@@ -65,7 +65,7 @@ impl Named {
                 "{context} is not a live GL context of display {display}"
             ));
         }
-        Ok(binding)
+        Ok(window_system)
     }
 
     /// The GPU behind the context, if its driver says.
@@ -76,7 +76,7 @@ impl Named {
 }
 
 /// One display of a window-system binding.
-pub trait Binding: Send + Sync {
+pub trait WindowSystem: Send + Sync {
     fn is_context(&self, context: Handle) -> bool;
 
     /// The context that is current on this thread, of any display.

@@ -14,7 +14,7 @@ pub struct Facts {
     pub description: Description,
     pub writable: bool,
     /// Whether the context that the application named is current on the calling thread.
-    pub named_is_current: bool,
+    pub app_context_is_current: bool,
     /// Routes that were tried for this object and failed, with the reason.
     pub failed: Vec<(Route, String)>,
 }
@@ -100,7 +100,7 @@ fn against_zero_copy(facts: &Facts) -> Option<&'static str> {
         }
         // Whoever forces the route answers for their bindings.
         _ if facts.quirks.export_moves_storage()
-            && !facts.named_is_current
+            && !facts.app_context_is_current
             && facts.forced.is_none() =>
         {
             "an export would move the storage from under the bindings of a context that is not \
@@ -108,7 +108,7 @@ fn against_zero_copy(facts: &Facts) -> Option<&'static str> {
         }
         Description::Image(_)
             if facts.quirks.others_go_on_compressing()
-                && !facts.named_is_current
+                && !facts.app_context_is_current
                 && facts.forced.is_none() =>
         {
             "a context that is not current on this thread would go on compressing the image"
@@ -152,7 +152,7 @@ mod tests {
             object: Object::new(Target::TEXTURE_2D, 1),
             description: Description::Image(image),
             writable: true,
-            named_is_current: true,
+            app_context_is_current: true,
             failed: Vec::new(),
         };
         change(&mut facts, &mut image);
@@ -171,7 +171,7 @@ mod tests {
         assert_eq!(route(|_, _| ()), Route::ZeroCopy);
         assert_eq!(route(|facts, _| facts.object.level = 1), Route::Staged);
         assert_eq!(
-            route(|facts, _| facts.named_is_current = false),
+            route(|facts, _| facts.app_context_is_current = false),
             Route::Staged
         );
         assert_eq!(route(|_, image| image.is_exact = false), Route::Staged);

@@ -11,7 +11,7 @@ use crate::{library, probe};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Door {
+pub enum FrontEnd {
     /// zeglass is the program's only OpenCL driver.
     Icd,
     /// zeglass adds sharing to the installed drivers where they have none.
@@ -25,28 +25,28 @@ pub enum Door {
 #[derive(Debug, clap::Args)]
 pub struct Choice {
     /// Use zeglass as the OpenCL driver [default where there is a Level Zero device]
-    #[arg(long, group = "door")]
+    #[arg(long, group = "front_end")]
     icd: bool,
     /// Use zeglass as a layer over the installed drivers, in place of any sharing of their own
-    #[arg(long, group = "door")]
+    #[arg(long, group = "front_end")]
     layer: bool,
 }
 
 impl Choice {
-    pub fn door(&self) -> Result<Door> {
+    pub fn front_end(&self) -> Result<FrontEnd> {
         if self.layer {
-            return Ok(Door::ForcedLayer);
+            return Ok(FrontEnd::ForcedLayer);
         }
         let zeglass = probe::driver(&library::find()?, probe::TIME_LIMIT);
         if zeglass.is_ok_and(|platforms| !platforms.is_empty()) {
-            return Ok(Door::Icd);
+            return Ok(FrontEnd::Icd);
         }
         anyhow::ensure!(
             !self.icd,
             "zeglass finds no Level Zero device: `zeglass doctor` says why, \
              and --layer works without one"
         );
-        Ok(Door::Layer)
+        Ok(FrontEnd::Layer)
     }
 }
 
@@ -56,7 +56,7 @@ pub struct Stack {
     #[command(flatten)]
     choice: Choice,
     /// Add nothing: use the drivers and layers that the system has registered
-    #[arg(long, group = "door")]
+    #[arg(long, group = "front_end")]
     system: bool,
     /// The first platform whose name contains TEXT [default: the first with sharing]
     #[arg(long, value_name = "TEXT")]
@@ -64,26 +64,26 @@ pub struct Stack {
 }
 
 impl Stack {
-    pub fn door(&self) -> Result<Door> {
-        // The ICD door hides every other platform, so naming one asks for the layer.
+    pub fn front_end(&self) -> Result<FrontEnd> {
+        // The ICD hides every other platform, so naming one asks for the layer.
         let names_another = (self.platform.as_deref())
             .is_some_and(|text| !probe::PLATFORM_NAME.contains(&text.to_lowercase()));
         match (self.system, &self.choice) {
-            (true, _) => Ok(Door::System),
+            (true, _) => Ok(FrontEnd::System),
             (
                 _,
                 Choice {
                     icd: false,
                     layer: false,
                 },
-            ) if names_another => Ok(Door::Layer),
-            (_, choice) => choice.door(),
+            ) if names_another => Ok(FrontEnd::Layer),
+            (_, choice) => choice.front_end(),
         }
     }
 }
 
-impl Door {
-    /// Makes `command` meet OpenCL through this door.
+impl FrontEnd {
+    /// Makes `command` meet OpenCL through this front end.
     pub fn open(self, command: &mut Command) -> Result<()> {
         match self {
             Self::System => {}

@@ -4,26 +4,26 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, TryRecvError};
 use std::sync::{Arc, OnceLock, Weak};
 
-use super::binding::Binding;
 use super::egl::Egl;
 use super::error::{fault, require};
-use super::hidden::Abilities;
+use super::hidden::Capabilities;
 use super::interop::Interop;
 use super::sys::*;
+use super::window_system::WindowSystem;
 use super::worker::{Worker, enter_gl};
-use super::{Current, Fault, Handle, Hidden, Named, Quirks, Result};
+use super::{AppContext, Current, Fault, Handle, Hidden, Quirks, Result};
 use crate::dmabuf::PciAddress;
 
-pub struct Group {
-    pub(super) binding: Box<dyn Binding>,
+pub struct ShareGroup {
+    pub(super) window_system: Box<dyn WindowSystem>,
     pub(super) interop: Option<Interop>,
     functions: Functions,
-    pub(super) named: Option<Handle>,
+    pub(super) app_context: Option<Handle>,
     hidden: Handle,
     /// A sync object of the hidden context's. A context that knows it is in the share group. That
     /// also holds when a handle has been destroyed and given to an unrelated context.
     token: AtomicUsize,
-    abilities: OnceLock<Abilities>,
+    capabilities: OnceLock<Capabilities>,
     /// Where nothing warns of the display's end, the hidden context is current only during a job.
     /// It then goes with the display, as a context that is current somewhere would not.
     stays_current: AtomicBool,
@@ -34,14 +34,14 @@ pub struct Group {
     worker: Worker,
     /// Reports that posted jobs are done. That runs the application's callbacks, which may wait for
     /// a thread that waits for the worker.
-    herald: OnceLock<Option<Worker>>,
+    completion_thread: OnceLock<Option<Worker>>,
     /// Never sends. It hangs up when the group has been dropped.
     _alive: mpsc::Sender<()>,
 }
 
 /// A group as its display knows it.
 pub struct Member {
-    group: Weak<Group>,
+    group: Weak<ShareGroup>,
     alive: mpsc::Receiver<()>,
 }
 
@@ -60,10 +60,10 @@ impl Member {
     }
 }
 
-impl Group {
+impl ShareGroup {
     /// Joins the share group of the application's context.
-    pub fn join(named: Named) -> Result<Arc<Self>> {
-        Self::start(named.open()?, Some(named.context))
+    pub fn join(app_context: AppContext) -> Result<Arc<Self>> {
+        Self::start(app_context.open()?, Some(app_context.context))
     }
 
     /// A group with no member but ours, through which the images and fences of a display are used.
@@ -71,38 +71,41 @@ impl Group {
         Self::start(Box::new(Egl::open(egl_display)?), None)
     }
 
-    fn start(binding: Box<dyn Binding>, named: Option<Handle>) -> Result<Arc<Self>> {
+    fn start(
+        window_system: Box<dyn WindowSystem>,
+        app_context: Option<Handle>,
+    ) -> Result<Arc<Self>> {
         // SAFETY: the binding gives null or the function of that name.
-        let functions = unsafe { Functions::load(|name| binding.function(name)) }
+        let functions = unsafe { Functions::load(|name| window_system.function(name)) }
             .map_err(|name| fault!(Context, "the GL driver has no {name}"))?;
         let worker = Worker::start()?;
-        let hidden = binding.create(named).ok_or_else(|| {
+        let hidden = window_system.create(app_context).ok_or_else(|| {
             fault!(
                 Context,
                 "the GL driver refused to make a second context in the share group"
             )
         })?;
-        let interop = binding.interop();
+        let interop = window_system.interop();
         let (_alive, alive) = mpsc::channel();
         let group = Arc::new(Self {
             _alive,
             pci_address: interop
                 .as_ref()
                 .and_then(|interop| interop.pci_address(hidden)),
-            binding,
+            window_system,
             interop,
             functions,
-            named,
+            app_context,
             hidden,
             token: AtomicUsize::new(0),
-            abilities: OnceLock::new(),
+            capabilities: OnceLock::new(),
             stays_current: AtomicBool::new(false),
             closed: AtomicBool::new(false),
             has_stale_bindings: AtomicBool::new(false),
             worker,
-            herald: OnceLock::new(),
+            completion_thread: OnceLock::new(),
         });
-        let warned = group.binding.close_with_display(Member {
+        let warned = group.window_system.close_with_display(Member {
             group: Arc::downgrade(&group),
             alive,
         });
@@ -126,21 +129,21 @@ impl Group {
     }
 
     pub fn is_es(&self) -> bool {
-        self.abilities().es
+        self.capabilities().es
     }
 
     pub fn quirks(&self) -> Quirks {
-        self.abilities().quirks
+        self.capabilities().quirks
     }
 
-    pub(super) fn abilities(&self) -> Abilities {
-        self.abilities.get().copied().unwrap_or_default()
+    pub(super) fn capabilities(&self) -> Capabilities {
+        self.capabilities.get().copied().unwrap_or_default()
     }
 
     /// The application's context on this thread, if it has one current that is in the group.
     pub fn current(&self) -> Option<Current<'_>> {
         let context = self
-            .binding
+            .window_system
             .current()
             .filter(|context| *context != self.hidden)?;
         let current = self.on(context);
@@ -148,7 +151,7 @@ impl Group {
             return None;
         }
         if self.has_stale_bindings.load(SeqCst)
-            && current.is_named()
+            && current.is_app_context()
             && self.has_stale_bindings.swap(false, SeqCst)
         {
             current.refresh_bindings();
@@ -182,8 +185,8 @@ impl Group {
         let group = Arc::clone(self);
         self.worker.post(move || {
             let outcome = group.inside(job);
-            match group.herald.get_or_init(|| Worker::start().ok()) {
-                Some(herald) => herald.post(move || done(outcome)),
+            match group.completion_thread.get_or_init(|| Worker::start().ok()) {
+                Some(completion_thread) => completion_thread.post(move || done(outcome)),
                 None => done(outcome),
             }
         });
@@ -200,7 +203,7 @@ impl Group {
             // Once it has been used, only being inside it proves that the handle is still ours: the
             // application may end the display at any moment, and make new contexts.
             if !self.closed.swap(true, SeqCst) && (entered.is_ok() || self.token().is_null()) {
-                self.binding.destroy(self.hidden);
+                self.window_system.destroy(self.hidden);
             }
             Ok(())
         });
@@ -229,7 +232,7 @@ impl Group {
         let hidden = Hidden::new(self.on(self.hidden));
         let result = job(&hidden);
         if !self.stays_current.load(SeqCst) {
-            self.binding.make_current(None);
+            self.window_system.make_current(None);
         }
         result
     }
@@ -242,8 +245,8 @@ impl Group {
             Object,
             "the GL display has been closed"
         );
-        if self.binding.current() != Some(self.hidden) {
-            let entered = self.binding.make_current(Some(self.hidden));
+        if self.window_system.current() != Some(self.hidden) {
+            let entered = self.window_system.make_current(Some(self.hidden));
             require!(
                 entered,
                 Object,
@@ -254,17 +257,18 @@ impl Group {
         if self.token().is_null() {
             let token = current.gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
             self.token.store(token as usize, SeqCst);
-            self.abilities.get_or_init(|| Abilities::of(current.gl));
+            self.capabilities
+                .get_or_init(|| Capabilities::of(current.gl));
         }
         if !self.is_member(&current) {
-            self.binding.make_current(None);
+            self.window_system.make_current(None);
             return Err(fault!(Object, "the GL share group is gone"));
         }
         Ok(())
     }
 }
 
-impl Drop for Group {
+impl Drop for ShareGroup {
     fn drop(&mut self) {
         self.close();
     }
