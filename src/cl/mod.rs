@@ -5,9 +5,13 @@ pub mod barrier;
 mod entry_points;
 mod error;
 pub mod extensions;
+#[allow(dead_code)]
+pub mod handle;
 mod image;
 mod importer;
 mod info;
+#[allow(dead_code)]
+pub mod scheduler;
 
 pub use arguments::{Events, list, property_list};
 pub(crate) use entry_points::entry_points;
@@ -28,6 +32,11 @@ pub mod sys {
     // Of `cl_khr_gl_depth_images`, which `opencl-sys` lacks.
     pub const CL_DEPTH_STENCIL: cl_channel_order = 0x10BE;
     pub const CL_UNORM_INT24: cl_channel_type = 0x10DF;
+
+    // Our own queries of `clGetMemObjectInfo`, which give text. They start with "ZG", far above
+    // the values that Khronos hands out.
+    pub const CL_MEM_SHARING_ROUTE_ZEGLASS: cl_mem_info = 0x5A47_0001;
+    pub const CL_MEM_SHARING_REASON_ZEGLASS: cl_mem_info = 0x5A47_0002;
 
     pub type ContextNotify =
         Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;

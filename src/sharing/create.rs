@@ -49,7 +49,7 @@ pub fn share(mut source: Source, current: Option<&Current>) -> Result<cl_mem> {
     log_route(&source, choice.route, &choice.reason);
     sharing.objects.insert(
         mem.raw(),
-        Arc::new(SharedObject::new(source, store_handle, link)),
+        Arc::new(SharedObject::new(source, store_handle, link, choice)),
     );
     Ok(mem.into_raw())
 }

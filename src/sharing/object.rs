@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::context::SharedContext;
+use super::routes::choice::Choice;
 use super::routes::{Direction, Link};
 use crate::cl::Result;
 use crate::cl::sys::*;
@@ -95,17 +96,19 @@ pub struct SharedObject {
 
 pub struct State {
     pub link: Link,
+    pub choice: Choice,
     pub acquired: bool,
     last_copy: Result<()>,
 }
 
 impl SharedObject {
-    pub fn new(source: Source, store: cl_mem, link: Link) -> Self {
+    pub fn new(source: Source, store: cl_mem, link: Link, choice: Choice) -> Self {
         Self {
             source,
             store: store as usize,
             state: Mutex::new(State {
                 link,
+                choice,
                 acquired: false,
                 last_copy: Ok(()),
             }),

@@ -111,6 +111,15 @@ pub unsafe fn get_mem_object_info(
     name: cl_mem_info,
     out: Info,
 ) -> Result<()> {
+    if let CL_MEM_SHARING_ROUTE_ZEGLASS | CL_MEM_SHARING_REASON_ZEGLASS = name
+        && let Some(shared) = sharing.objects.get(mem)
+    {
+        let state = shared.state.lock();
+        return out.text(match name {
+            CL_MEM_SHARING_ROUTE_ZEGLASS => state.choice.route.name(),
+            _ => &state.choice.reason,
+        });
+    }
     let tells = !sharing.objects.is_empty()
         && matches!(name, CL_MEM_FLAGS | CL_MEM_HOST_PTR | CL_MEM_PROPERTIES);
     match (name, tells.then(|| ancestor(sharing, mem)).flatten()) {

@@ -101,11 +101,12 @@ pub fn follow(shared: &SharedObject, export: gl::Result<Export>) -> Result<Link>
             Link::ZeroCopy(alias)
         }
         Err(error) => {
-            log_route(
-                source,
-                Route::Copy,
-                &format!("the storage could not be followed: {error}"),
-            );
+            let reason = format!("the storage could not be followed: {error}");
+            log_route(source, Route::Copy, &reason);
+            shared.state.lock().choice = super::choice::Choice {
+                route: Route::Copy,
+                reason,
+            };
             Link::Copy { imported: true }
         }
     })
