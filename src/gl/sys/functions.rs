@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::marker::PhantomData;
 
 use super::{GLenum, GLsync};
-use crate::gl::symbols::function_table;
+use crate::gl::winsys::symbols::function_table;
 
 /// The functions, on a thread that has a context current.
 #[derive(Clone, Copy)]

@@ -4,21 +4,21 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, TryRecvError};
 use std::sync::{Arc, OnceLock, Weak};
 
-use super::egl::Egl;
-use super::error::{fault, require};
 use super::hidden::Capabilities;
-use super::interop::Interop;
-use super::sys::*;
-use super::window_system::WindowSystem;
 use super::worker::{Worker, enter_gl};
-use super::{AppContext, Current, Fault, Handle, Hidden, Quirks, Result};
 use crate::dmabuf::PciAddress;
+use crate::gl::error::{fault, require};
+use crate::gl::interop::Interop;
+use crate::gl::sys::*;
+use crate::gl::winsys::WindowSystem;
+use crate::gl::winsys::egl::Egl;
+use crate::gl::{AppContext, Current, Fault, Handle, Hidden, Quirks, Result};
 
 pub struct ShareGroup {
-    pub(super) window_system: Box<dyn WindowSystem>,
-    pub(super) interop: Option<Interop>,
+    pub(in crate::gl) window_system: Box<dyn WindowSystem>,
+    pub(in crate::gl) interop: Option<Interop>,
     functions: Functions,
-    pub(super) app_context: Option<Handle>,
+    pub(in crate::gl) app_context: Option<Handle>,
     hidden: Handle,
     /// A sync object of the hidden context's. A context that knows it is in the share group. That
     /// also holds when a handle has been destroyed and given to an unrelated context.
@@ -29,7 +29,7 @@ pub struct ShareGroup {
     stays_current: AtomicBool,
     closed: AtomicBool,
     /// Storage has moved while the named context was out of reach.
-    pub(super) has_stale_bindings: AtomicBool,
+    pub(in crate::gl) has_stale_bindings: AtomicBool,
     pci_address: Option<PciAddress>,
     worker: Worker,
     /// Reports that posted jobs are done. That runs the application's callbacks, which may wait for
@@ -136,7 +136,7 @@ impl ShareGroup {
         self.capabilities().quirks
     }
 
-    pub(super) fn capabilities(&self) -> Capabilities {
+    pub(in crate::gl) fn capabilities(&self) -> Capabilities {
         self.capabilities.get().copied().unwrap_or_default()
     }
 

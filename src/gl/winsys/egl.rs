@@ -5,11 +5,11 @@ use std::ptr::null_mut;
 
 use khronos_egl as egl;
 
-use super::Result;
-use super::error::{fault, require};
-use super::interop::Interop;
 use super::symbols::{self, function_table};
-use super::window_system::{Handle, WindowSystem};
+use super::{Handle, WindowSystem};
+use crate::gl::Result;
+use crate::gl::error::{fault, require};
+use crate::gl::interop::Interop;
 
 const EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT: i32 = 0x3138;
 const EGL_CONTEXT_OPENGL_NO_ERROR_KHR: i32 = 0x31B3;
@@ -124,7 +124,7 @@ impl Egl {
         if unsafe { (self.egl.eglBindAPI)(api) } == 0 {
             return None;
         }
-        super::window_system::attribute_lists(versions, &robust, &unchecked, egl::NONE).find_map(
+        crate::gl::winsys::attribute_lists(versions, &robust, &unchecked, egl::NONE).find_map(
             |list| {
                 // SAFETY: EGL checks the handles, and the list is terminated.
                 Handle::live(unsafe {

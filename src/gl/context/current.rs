@@ -1,14 +1,14 @@
 //! A context of the share group that is current on this thread.
 
-use super::error::{fault, require};
-use super::sys::*;
-use super::{Handle, Result, ShareGroup};
+use crate::gl::error::{fault, require};
+use crate::gl::sys::*;
+use crate::gl::{Handle, Result, ShareGroup};
 
 /// Its methods leave the context's state and error flag as they were.
 pub struct Current<'a> {
-    pub(super) gl: Gl<'a>,
-    pub(super) group: &'a ShareGroup,
-    pub(super) context: Handle,
+    pub(in crate::gl) gl: Gl<'a>,
+    pub(in crate::gl) group: &'a ShareGroup,
+    pub(in crate::gl) context: Handle,
 }
 
 impl Current<'_> {
@@ -52,14 +52,14 @@ impl Current<'_> {
         }
     }
 
-    pub(super) fn fence(&self) -> Result<GLsync> {
+    pub(in crate::gl) fn fence(&self) -> Result<GLsync> {
         let fence = self.gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
         require!(!fence.is_null(), Resources, "GL could not make a fence");
         Ok(fence)
     }
 
     /// Waits for `fence`, however long it takes, and deletes it.
-    pub(super) fn consume(&self, fence: GLsync) -> Result<()> {
+    pub(in crate::gl) fn consume(&self, fence: GLsync) -> Result<()> {
         const SECOND: u64 = 1_000_000_000;
         let result = loop {
             match self

@@ -7,11 +7,12 @@ use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
-use super::error::{fault, require};
-use super::sys::*;
-use super::window_system::WindowSystem;
-use super::{Current, Fault, Handle, Kind, Object, Result, symbols};
 use crate::dmabuf::{DmaBuf, Modifier, PciAddress};
+use crate::gl::error::{fault, require};
+use crate::gl::sys::*;
+use crate::gl::winsys::WindowSystem;
+use crate::gl::winsys::symbols;
+use crate::gl::{Current, Fault, Handle, Kind, Object, Result};
 
 pub struct Interop {
     display: Handle,

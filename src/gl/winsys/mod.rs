@@ -1,15 +1,20 @@
 //! GLX and EGL behind one trait.
 
+pub mod egl;
+mod glx;
+pub mod symbols;
+mod xlib;
+
 use std::ffi::{CStr, c_void};
 use std::fmt;
 
-use super::Result;
-use super::egl::Egl;
-use super::error::fault;
-use super::glx::Glx;
-use super::interop::Interop;
-use super::share_group::Member;
+use self::egl::Egl;
+use self::glx::Glx;
 use crate::dmabuf::PciAddress;
+use crate::gl::Result;
+use crate::gl::context::share_group::Member;
+use crate::gl::error::fault;
+use crate::gl::interop::Interop;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
@@ -26,11 +31,11 @@ impl Handle {
         Self(pointer as usize)
     }
 
-    pub(super) fn live(pointer: *mut c_void) -> Option<Self> {
+    pub(in crate::gl) fn live(pointer: *mut c_void) -> Option<Self> {
         (!pointer.is_null()).then(|| Self::of(pointer))
     }
 
-    pub(super) fn raw(self) -> *mut c_void {
+    pub(in crate::gl) fn raw(self) -> *mut c_void {
         self.0 as *mut c_void
     }
 }
@@ -51,7 +56,7 @@ pub struct AppContext {
 
 impl AppContext {
     /// The binding of the display, once both handles are known to be live.
-    pub(super) fn open(self) -> Result<Box<dyn WindowSystem>> {
+    pub(in crate::gl) fn open(self) -> Result<Box<dyn WindowSystem>> {
         let window_system: Box<dyn WindowSystem> = match self.api {
             Api::Egl => Box::new(Egl::open(self.display)?),
             Api::Glx => Box::new(Glx::open(self.display)?),

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use rustix::fs::FileType;
 use x11_dl::xlib::{Display, XErrorEvent, XExtCodes};
 
-use super::error::{fault, require};
-use super::share_group::Member;
 use super::symbols::{self, function_table};
-use super::{Handle, Result};
+use crate::gl::context::share_group::Member;
+use crate::gl::error::{fault, require};
+use crate::gl::{Handle, Result};
 use crate::lock::Mutex;
 
 type ErrorHandler = unsafe extern "C" fn(*mut Display, *mut XErrorEvent) -> c_int;

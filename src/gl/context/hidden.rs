@@ -2,9 +2,9 @@
 
 use std::ops::Deref;
 
-use super::error::{fault, require};
-use super::sys::*;
-use super::{Current, Handle, Kind, Object, Quirks, Result};
+use crate::gl::error::{fault, require};
+use crate::gl::sys::*;
+use crate::gl::{Current, Handle, Kind, Object, Quirks, Result};
 
 /// What the driver's contexts of this API can do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,7 +59,7 @@ impl<'a> Deref for Hidden<'a> {
 pub struct Fence(Handle);
 
 /// Runs a closure when it goes out of scope.
-pub(super) struct Undo<F: FnMut()>(pub F);
+pub(in crate::gl) struct Undo<F: FnMut()>(pub F);
 
 impl<F: FnMut()> Drop for Undo<F> {
     fn drop(&mut self) {
@@ -68,13 +68,13 @@ impl<F: FnMut()> Drop for Undo<F> {
 }
 
 impl<'a> Hidden<'a> {
-    pub(super) fn new(current: Current<'a>) -> Self {
+    pub(in crate::gl) fn new(current: Current<'a>) -> Self {
         let hidden = Self(current);
         hidden.take_error();
         hidden
     }
 
-    pub(super) fn prepare(&self) -> Result<()> {
+    pub(in crate::gl) fn prepare(&self) -> Result<()> {
         let Capabilities { es, version, .. } = self.group.capabilities();
         require!(
             version >= if es { (3, 1) } else { (3, 2) },
@@ -91,14 +91,14 @@ impl<'a> Hidden<'a> {
     }
 
     /// Clears the error flags, and gives the first that was set.
-    pub(super) fn take_error(&self) -> GLenum {
+    pub(in crate::gl) fn take_error(&self) -> GLenum {
         let first = self.gl.glGetError();
         // A lost context reports an error for ever.
         let _ = first != GL_NO_ERROR && (0..8).any(|_| self.gl.glGetError() == GL_NO_ERROR);
         first
     }
 
-    pub(super) fn check(&self, action: &str) -> Result<()> {
+    pub(in crate::gl) fn check(&self, action: &str) -> Result<()> {
         match self.take_error() {
             GL_NO_ERROR => Ok(()),
             GL_OUT_OF_MEMORY => Err(fault!(Resources, "GL had no memory to {action}")),
@@ -109,13 +109,13 @@ impl<'a> Hidden<'a> {
         }
     }
 
-    pub(super) fn bind_buffer(&self, target: GLenum, name: u32) -> Undo<impl FnMut()> {
+    pub(in crate::gl) fn bind_buffer(&self, target: GLenum, name: u32) -> Undo<impl FnMut()> {
         self.gl.glBindBuffer(target, name);
         Undo(move || self.gl.glBindBuffer(target, 0))
     }
 
     /// Binds a texture or renderbuffer that exists. WindowSystem an unused name would create one.
-    pub(super) fn bind(&self, object: Object) -> Result<Undo<impl FnMut()>> {
+    pub(in crate::gl) fn bind(&self, object: Object) -> Result<Undo<impl FnMut()>> {
         let (gl, Object { target, name, .. }) = (self.gl, object);
         let bind = move |name| match target.kind {
             Kind::Renderbuffer => gl.glBindRenderbuffer(GL_RENDERBUFFER, name),

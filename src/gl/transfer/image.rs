@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use super::error::require;
-use super::sys::*;
-use super::{Channels, Component, Format, Hidden, Image, Kind, Object, Result, Target};
+use crate::gl::error::require;
+use crate::gl::sys::*;
+use crate::gl::{Channels, Component, Format, Hidden, Image, Kind, Object, Result, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Region {
@@ -29,7 +29,7 @@ impl Region {
 /// The other side of a transfer: where the texels of a region are, and how they lie there.
 #[derive(Clone, Copy)]
 pub struct Pixels<'a> {
-    pub(super) region: Region,
+    pub(in crate::gl) region: Region,
     format: Format,
     /// Zero for host memory, where `start` is an address and not an offset.
     buffer: u32,
@@ -112,7 +112,7 @@ impl<'a> Pixels<'a> {
     }
 
     /// The rows, if they are in host memory.
-    pub(super) fn host_rows(self) -> Option<impl Iterator<Item = &'a mut [u8]>> {
+    pub(in crate::gl) fn host_rows(self) -> Option<impl Iterator<Item = &'a mut [u8]>> {
         let [width, height, depth] = self.region.size;
         let row = move |index: usize| {
             let start = self
@@ -134,7 +134,7 @@ impl<'a> Pixels<'a> {
 }
 
 /// The `format` and `type` of a pixel transfer.
-pub(super) type Transfer = (GLenum, GLenum);
+pub(in crate::gl) type Transfer = (GLenum, GLenum);
 
 impl Hidden<'_> {
     /// `image` must be what `object` is now: a larger level would overrun the pixels.
@@ -159,7 +159,7 @@ impl Hidden<'_> {
         }
     }
 
-    pub(super) fn read_as(
+    pub(in crate::gl) fn read_as(
         &self,
         object: Object,
         image: &Image,
@@ -296,7 +296,7 @@ impl Hidden<'_> {
         Ok(())
     }
 
-    pub(super) fn write_as(
+    pub(in crate::gl) fn write_as(
         &self,
         object: Object,
         from: Pixels,
@@ -340,7 +340,7 @@ impl Hidden<'_> {
     }
 
     /// From the corner of `from` to a region of `to`.
-    pub(super) fn blit(
+    pub(in crate::gl) fn blit(
         &self,
         from: Object,
         to: Object,

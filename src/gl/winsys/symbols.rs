@@ -41,14 +41,14 @@ macro_rules! function_table {
                     $name: unsafe {
                         let name = concat!(stringify!($name), "\0").as_bytes();
                         let name = std::ffi::CStr::from_bytes_with_nul_unchecked(name);
-                        $crate::gl::symbols::function(find(name)).ok_or(stringify!($name))?
+                        $crate::gl::winsys::symbols::function(find(name)).ok_or(stringify!($name))?
                     },
                 )*})
             }
         }
     };
 }
-pub(super) use function_table;
+pub(in crate::gl) use function_table;
 
 /// # Safety
 /// `F` is a function pointer, and `address` is null or a function of that type.
@@ -75,6 +75,6 @@ pub fn is_current_in_global_scope() -> bool {
     // SAFETY: that is the function's type, and it may be called without a context.
     unsafe {
         function::<GetString>(find(&[], c"glGetString"))
-            .is_some_and(|get| !get(super::sys::GL_VENDOR).is_null())
+            .is_some_and(|get| !get(crate::gl::sys::GL_VENDOR).is_null())
     }
 }

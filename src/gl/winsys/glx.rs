@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use x11_dl::glx::arb::{GLX_CONTEXT_MAJOR_VERSION_ARB, GLX_CONTEXT_MINOR_VERSION_ARB};
 use x11_dl::glx::{GLX_FBCONFIG_ID, GLX_SCREEN};
 
-use super::Result;
-use super::error::fault;
-use super::interop::Interop;
-use super::share_group::Member;
 use super::symbols::{self, function_table};
-use super::window_system::{Handle, WindowSystem, attribute_lists};
 use super::xlib::Connection;
+use super::{Handle, WindowSystem, attribute_lists};
+use crate::gl::Result;
+use crate::gl::context::share_group::Member;
+use crate::gl::error::fault;
+use crate::gl::interop::Interop;
 
 const GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB: c_int = 0x8256;
 const GLX_LOSE_CONTEXT_ON_RESET_ARB: c_int = 0x8252;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::sys::*;
+use crate::gl::sys::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -19,7 +19,7 @@ pub enum Kind {
 
 impl Kind {
     /// The number of coordinates that name a texel, a layer among them.
-    pub(super) fn axes(self) -> usize {
+    pub(in crate::gl) fn axes(self) -> usize {
         match self {
             Self::Buffer | Self::TextureBuffer | Self::Texture1d => 1,
             Self::Renderbuffer | Self::Texture1dArray | Self::Texture2d => 2,
@@ -28,7 +28,7 @@ impl Kind {
     }
 
     /// The number of leading axes that halve from one level to the next.
-    pub(super) fn halving_axes(self) -> usize {
+    pub(in crate::gl) fn halving_axes(self) -> usize {
         self.axes() - usize::from(matches!(self, Self::Texture1dArray | Self::Texture2dArray))
     }
 }
@@ -39,9 +39,9 @@ pub struct Target {
     pub name: GLenum,
     pub kind: Kind,
     /// Differs from `name` for a face of a cube map.
-    pub(super) bind_name: GLenum,
-    pub(super) binding_query: GLenum,
-    pub(super) label: &'static str,
+    pub(in crate::gl) bind_name: GLenum,
+    pub(in crate::gl) binding_query: GLenum,
+    pub(in crate::gl) label: &'static str,
 }
 
 const fn row(name: GLenum, kind: Kind, binding_query: GLenum, label: &'static str) -> Target {
@@ -100,7 +100,7 @@ const TEXTURES: [Target; 8] = [
     ),
 ];
 
-pub(super) const FACES: std::ops::RangeInclusive<GLenum> =
+pub(in crate::gl) const FACES: std::ops::RangeInclusive<GLenum> =
     GL_TEXTURE_CUBE_MAP_POSITIVE_X..=GL_TEXTURE_CUBE_MAP_NEGATIVE_Z;
 
 impl Target {

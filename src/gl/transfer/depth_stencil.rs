@@ -1,9 +1,9 @@
 //! Hands over the depth of a depth and stencil texture as floats, and leaves its stencil alone.
 
-use super::error::fault;
-use super::image_transfer::Transfer;
-use super::sys::*;
-use super::{Channels, Component, Format, Hidden, Image, Object, Pixels, Region, Result};
+use super::image::Transfer;
+use crate::gl::error::fault;
+use crate::gl::sys::*;
+use crate::gl::{Channels, Component, Format, Hidden, Image, Object, Pixels, Region, Result};
 use crate::heap;
 
 const MAX_24: f64 = 0xFF_FFFF as f64;
@@ -52,7 +52,7 @@ fn pairs<'a, 'b>(
 }
 
 impl Hidden<'_> {
-    pub(super) fn read_depth_without_stencil<'a>(
+    pub(in crate::gl) fn read_depth_without_stencil<'a>(
         &self,
         object: Object,
         image: &Image,
@@ -64,7 +64,7 @@ impl Hidden<'_> {
         Ok(())
     }
 
-    pub(super) fn write_depth_keeping_stencil<'a>(
+    pub(in crate::gl) fn write_depth_keeping_stencil<'a>(
         &self,
         object: Object,
         image: &Image,

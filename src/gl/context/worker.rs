@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Once, mpsc};
 use std::thread::JoinHandle;
 
-use super::Result;
-use super::error::fault;
+use crate::gl::Result;
+use crate::gl::error::fault;
 use crate::{exit, fork};
 
 type Job = Box<dyn FnOnce() + Send>;

@@ -1,7 +1,7 @@
 //! Keeps the application's bindings good across an export that moves an object's storage.
 
-use super::Current;
-use super::sys::*;
+use crate::gl::Current;
+use crate::gl::sys::*;
 
 /// Each indexed target: itself, the queries for what is bound, from where and how much, and the
 /// query for the number of its indices.
@@ -31,7 +31,7 @@ const INDEXED: [[GLenum; 5]; 3] = [
 
 impl Current<'_> {
     /// Makes the same bindings again, so that the driver looks their storage up anew.
-    pub(super) fn refresh_bindings(&self) {
+    pub(in crate::gl) fn refresh_bindings(&self) {
         let (bound, mut other) = (self.gl.integer(GL_VERTEX_ARRAY_BINDING) as u32, 0);
         self.gl.glGenVertexArrays(1, &mut other);
         self.gl.glBindVertexArray(other);

@@ -1,10 +1,10 @@
 //! Asks GL what an object is, and whether OpenCL may share it.
 
-use super::error::{fault, require};
 use super::format::{Stored, UNSIZED};
-use super::sys::*;
 use super::target::FACES;
-use super::{Format, Hidden, Kind, Object, Result};
+use crate::gl::error::{fault, require};
+use crate::gl::sys::*;
+use crate::gl::{Format, Hidden, Kind, Object, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Description {
@@ -19,10 +19,10 @@ pub struct BufferRange {
     pub offset: usize,
     pub size: usize,
     pub mapped: bool,
-    pub(super) mapped_for_good: bool,
+    pub(in crate::gl) mapped_for_good: bool,
     pub immutable: bool,
     /// Whether `glBufferSubData` is allowed.
-    pub(super) takes_uploads: bool,
+    pub(in crate::gl) takes_uploads: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +117,7 @@ impl Hidden<'_> {
         description
     }
 
-    pub(super) fn describe_buffer(&self, buffer: u32) -> Result<BufferRange> {
+    pub(in crate::gl) fn describe_buffer(&self, buffer: u32) -> Result<BufferRange> {
         require!(
             self.gl.glIsBuffer(buffer) != 0,
             Object,
@@ -239,7 +239,7 @@ impl Hidden<'_> {
             },
         )?;
         require!(
-            image.format.channels != super::Channels::DepthStencil,
+            image.format.channels != crate::gl::Channels::DepthStencil,
             Format,
             "{object} holds depth and stencil, which OpenCL shares from textures only"
         );
@@ -396,7 +396,7 @@ fn image(
     })
 }
 
-fn no_mapping(object: Object, internal: GLenum) -> super::Error {
+fn no_mapping(object: Object, internal: GLenum) -> crate::gl::Error {
     fault!(
         Format,
         "{object} has internal format {internal:#06x}, which has no OpenCL image format"

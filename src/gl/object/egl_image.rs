@@ -1,8 +1,8 @@
 //! Reaches an EGL image through a GL object of our own.
 
-use super::error::{fault, require};
-use super::sys::*;
-use super::{Handle, Hidden, Image, Object, Pixels, Region, Result, Target};
+use crate::gl::error::{fault, require};
+use crate::gl::sys::*;
+use crate::gl::{Handle, Hidden, Image, Object, Pixels, Region, Result, Target};
 
 impl Hidden<'_> {
     /// A renderbuffer on the storage of an EGL image. A texture would serve less well: Mesa's

@@ -1,8 +1,8 @@
 //! Copies between a GL buffer and host memory or another buffer.
 
-use super::error::require;
-use super::sys::*;
-use super::{BufferRange, Hidden, Object, Result};
+use crate::gl::error::require;
+use crate::gl::sys::*;
+use crate::gl::{BufferRange, Hidden, Object, Result};
 
 /// The most that goes through a private buffer at once.
 const PIECE: usize = 4 << 20;

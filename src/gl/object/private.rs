@@ -2,9 +2,9 @@
 
 use std::ptr::null;
 
-use super::hidden::Undo;
-use super::sys::*;
-use super::{Format, Hidden, Kind, Object, Result, Target};
+use crate::gl::context::hidden::Undo;
+use crate::gl::sys::*;
+use crate::gl::{Format, Hidden, Kind, Object, Result, Target};
 
 impl Hidden<'_> {
     /// A buffer for the GPU to copy to and from.
@@ -12,7 +12,7 @@ impl Hidden<'_> {
         self.create_buffer_for(size, GL_DYNAMIC_COPY)
     }
 
-    pub(super) fn create_buffer_for(&self, size: usize, usage: GLenum) -> Result<Object> {
+    pub(in crate::gl) fn create_buffer_for(&self, size: usize, usage: GLenum) -> Result<Object> {
         let buffer = self.generate(Target::BUFFER);
         let bound = self.bind_buffer(GL_COPY_WRITE_BUFFER, buffer.name);
         // SAFETY: null asks for storage without contents.
@@ -61,12 +61,12 @@ impl Hidden<'_> {
         }
     }
 
-    pub(super) fn delete_later(&self, object: Object) -> Undo<impl FnMut()> {
+    pub(in crate::gl) fn delete_later(&self, object: Object) -> Undo<impl FnMut()> {
         Undo(move || self.delete(object))
     }
 
     /// Binds a new framebuffer that has one layer of `object` at `point`.
-    pub(super) fn framebuffer(
+    pub(in crate::gl) fn framebuffer(
         &self,
         side: GLenum,
         point: GLenum,
@@ -98,7 +98,7 @@ impl Hidden<'_> {
         Undo(move || gl.glDeleteFramebuffers(1, &framebuffer))
     }
 
-    pub(super) fn generate(&self, target: Target) -> Object {
+    pub(in crate::gl) fn generate(&self, target: Target) -> Object {
         let mut name = 0;
         match target.kind {
             Kind::Buffer => self.gl.glGenBuffers(1, &mut name),
@@ -108,7 +108,7 @@ impl Hidden<'_> {
         Object::new(target, name)
     }
 
-    pub(super) fn keep(&self, object: Object, outcome: Result<()>) -> Result<Object> {
+    pub(in crate::gl) fn keep(&self, object: Object, outcome: Result<()>) -> Result<Object> {
         outcome
             .map(|()| object)
             .inspect_err(|_| self.delete(object))

@@ -1,6 +1,6 @@
 //! The GL formats that can be shared, and how their texels are handed over.
 
-use super::sys::*;
+use crate::gl::sys::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Channels {
@@ -87,7 +87,7 @@ const OTHERS: [(GLenum, Format); 6] = [
 
 /// Those that leave the storage to the driver. OpenGL 1.0 wrote 4 for `GL_RGBA`, and Mesa calls an
 /// EGL image without alpha `GL_RGB` however many channels it has.
-pub(super) const UNSIZED: [GLenum; 12] = [
+pub(in crate::gl) const UNSIZED: [GLenum; 12] = [
     GL_RED,
     GL_RG,
     GL_RGB,
@@ -104,7 +104,7 @@ pub(super) const UNSIZED: [GLenum; 12] = [
 
 /// What GL says of the storage that it chose for an unsized format.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Stored {
+pub(in crate::gl) struct Stored {
     /// Of red, green, blue, alpha, depth and stencil.
     pub bits: [i32; 6],
     pub class: GLenum,
@@ -128,14 +128,14 @@ impl Format {
         }
     }
 
-    pub(super) fn sized(internal: GLenum) -> Option<Self> {
+    pub(in crate::gl) fn sized(internal: GLenum) -> Option<Self> {
         all()
             .find(|(name, _)| *name == internal)
             .map(|(_, format)| format)
     }
 
     /// The smallest format that holds every bit of the storage, and whether it is just as wide.
-    pub(super) fn holding(internal: GLenum, stored: Stored) -> Option<(Self, bool)> {
+    pub(in crate::gl) fn holding(internal: GLenum, stored: Stored) -> Option<(Self, bool)> {
         let Stored { bits, class, srgb } = stored;
         let widest = bits[..5].iter().copied().max()?;
         let channels = match bits.map(|bits| bits > 0) {
@@ -162,7 +162,7 @@ impl Format {
     }
 
     /// An unsigned integer format whose texels are as large, for copying bits unchanged.
-    pub(super) fn as_raw_bits(self) -> Self {
+    pub(in crate::gl) fn as_raw_bits(self) -> Self {
         match self.texel_size() {
             1 => Self::new(Channels::R, Component::Uint8),
             2 => Self::new(Channels::R, Component::Uint16),
@@ -203,14 +203,14 @@ impl Format {
         channels * self.row().2 as usize / 8
     }
 
-    pub(super) fn internal(self) -> GLenum {
+    pub(in crate::gl) fn internal(self) -> GLenum {
         all()
             .find(|(_, format)| *format == self)
             .map_or(GL_NONE, |(name, _)| name)
     }
 
     /// The `format` and `type` of a pixel transfer.
-    pub(super) fn transfer(self) -> (GLenum, GLenum) {
+    pub(in crate::gl) fn transfer(self) -> (GLenum, GLenum) {
         let Row(_, class, _, kind, _) = *self.row();
         let integer = matches!(class, GL_INT | GL_UNSIGNED_INT);
         let layout = match (self.channels, integer) {

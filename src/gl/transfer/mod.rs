@@ -1,0 +1,5 @@
+//! Copies to and from GL objects, made by the hidden context.
+
+mod buffer;
+mod depth_stencil;
+pub mod image;
