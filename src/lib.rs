@@ -1,6 +1,7 @@
 //! OpenCL/OpenGL sharing for Linux: an OpenCL driver on Level Zero, and a loader layer that gives
 //! sharing to other drivers. `docs/architecture.md` shows how the modules fit together.
 
+mod callbacks;
 mod cl;
 mod compiler;
 mod dmabuf;

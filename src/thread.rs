@@ -1,11 +1,43 @@
 //! Threads of our own inside somebody else's process.
 
+use std::cell::Cell;
 use std::io;
 use std::mem::MaybeUninit;
 use std::thread::{Builder, JoinHandle};
 
 /// Callbacks and GL drivers run on these threads, and expect what a C thread has.
 const STACK: usize = 8 << 20;
+
+/// On whose behalf a thread is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// In a call that the application has made, outside any callback of ours.
+    Application,
+    /// In a callback of the application's.
+    Callback,
+    /// On a thread of ours, or in work of our own that the application's call did not ask for.
+    Internal,
+}
+
+thread_local! {
+    static ROLE: Cell<Role> = const { Cell::new(Role::Application) };
+}
+
+pub fn role() -> Role {
+    ROLE.get()
+}
+
+/// Runs `body` in another role. Destructor callbacks that it sets off are then posted.
+pub fn run_as<T>(role: Role, body: impl FnOnce() -> T) -> T {
+    struct Restore(Role);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            ROLE.set(self.0);
+        }
+    }
+    let _restore = Restore(ROLE.replace(role));
+    body()
+}
 
 /// Starts a thread that takes none of the host's signals.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
@@ -27,7 +59,7 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<Joi
     let thread = Builder::new()
         .name(name.into())
         .stack_size(STACK)
-        .spawn(body);
+        .spawn(|| run_as(Role::Internal, body));
     // SAFETY: `before` was filled above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
     thread

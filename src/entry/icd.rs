@@ -33,11 +33,13 @@ impl FrontEnd for Icd {
 
     // The runtime knows the context of every handle, also of those that sharing has never seen.
     fn notify(_: &SharingState, handle: *mut c_void, message: &str) {
-        runtime::notify(handle, message);
+        // SAFETY: it is the first argument of the call that failed.
+        unsafe { runtime::notify(handle, message) };
     }
 
     fn notify_queue(_: &SharingState, queue: cl_command_queue, message: &str) {
-        runtime::notify(queue, message);
+        // SAFETY: as above.
+        unsafe { runtime::notify(queue, message) };
     }
 }
 

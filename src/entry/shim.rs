@@ -36,7 +36,8 @@ macro_rules! shim {
             let subject = None$(.or($arg.subject()))*.unwrap_or(std::ptr::null_mut());
             let result = $crate::cl::barrier::entry(
                 stringify!($name),
-                |message| $notify($($lead,)? subject, message),
+                // SAFETY: the subject is null or a handle that the caller has passed.
+                |message| unsafe { $notify($($lead,)? subject, message) },
                 // SAFETY: the caller passes what the OpenCL API asks for, and `$call` asks no more.
                 || unsafe { $call($($lead,)? $($arg,)* $($bundle)?) },
             );

@@ -10,6 +10,9 @@ use objects::{Context, Event, Mem, Object, Queue, Ref, Sampler};
 use crate::cl::sys::*;
 use crate::cl::{Importer, Result};
 
+#[allow(dead_code)]
+pub static SCHEDULER: api::RuntimeScheduler = api::RuntimeScheduler;
+
 /// Names the table that every handle starts with. Called before any other function here.
 pub fn attach(table: &'static cl_icd_dispatch) {
     objects::set_dispatch(table);
@@ -17,8 +20,11 @@ pub fn attach(table: &'static cl_icd_dispatch) {
 
 /// Gives `message` to the notify callback of the context that `handle` belongs to, if it is a
 /// live handle of any type and there is such a callback.
-pub fn notify(handle: *mut c_void, message: &str) {
-    // SAFETY: this is the first argument of an entry point, which the loader has followed already.
+///
+/// # Safety
+/// `handle` is null or some driver's handle, and is live.
+pub unsafe fn notify(handle: *mut c_void, message: &str) {
+    // SAFETY: the caller's promise.
     if let Some(context) = unsafe { context_of(handle) } {
         context.notify(message);
     }

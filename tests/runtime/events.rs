@@ -34,7 +34,10 @@ fn a_callback_hears_the_error_that_ended_its_event() {
         let (gate, (send, heard)) = (on.context.user_event()?, channel());
         gate.on(CL_COMPLETE, move |status| send.send(status).unwrap())?;
         gate.set_status(-77)?;
-        assert_eq!((heard.try_recv(), gate.status()?), (Ok(-77), -77));
+        assert_eq!(
+            (heard.recv_timeout(PATIENCE), gate.status()?),
+            (Ok(-77), -77)
+        );
         assert_code(gate.set_status(CL_COMPLETE), CL_INVALID_OPERATION);
         Ok(())
     });

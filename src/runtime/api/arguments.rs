@@ -105,3 +105,14 @@ pub fn answer_versions(info: Info, entries: &[Extension]) -> Result<()> {
             .collect::<Vec<_>>(),
     )
 }
+
+/// Binds a destructor callback to its arguments.
+pub unsafe fn destructor_callback(
+    handle: *mut c_void,
+    callback: ObjectCallback,
+    user_data: *mut c_void,
+) -> Result<impl FnOnce() + Send + 'static> {
+    let callback = callback.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the callback is null"))?;
+    let (handle, user_data) = (handle as usize, user_data as usize);
+    Ok(move || callback(handle as _, user_data as _))
+}

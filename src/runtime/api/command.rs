@@ -78,15 +78,11 @@ impl Call {
         self.enqueue(Some(event), work, false, Object::<Queue>::enqueue)
     }
 
-    /// The command is `task`, which runs on the host.
-    pub fn submit_task(
-        self,
-        command_type: cl_command_type,
-        task: impl FnOnce() + Send + 'static,
-    ) -> Result<()> {
-        let event = self.event(command_type, false);
+    /// The command is the application's function `free`.
+    pub fn submit_free_function(self, free: impl FnOnce() + Send + 'static) -> Result<()> {
+        let event = self.event(CL_COMMAND_SVM_FREE, false);
         self.enqueue(event, Work::Nothing, false, |queue, command| {
-            queue.enqueue_task(command, task)
+            queue.enqueue_free_function(command, free)
         })
     }
 

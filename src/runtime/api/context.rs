@@ -2,12 +2,12 @@
 
 use std::ffi::c_void;
 
-use super::arguments::{filled_list, properties_named, retain, unknown_query};
+use super::arguments::{destructor_callback, filled_list, properties_named, retain, unknown_query};
 use super::device::devices_of_type;
 use super::platform::platform_of;
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, ensure, property_list};
-use crate::runtime::objects::{Context, Device, Object, Platform, Ref};
+use crate::runtime::objects::{Context, Device, Object, Platform, Ref, drop_released};
 
 pub unsafe fn create_context(
     properties: *const cl_context_properties,
@@ -86,7 +86,10 @@ pub unsafe fn retain_context(context: cl_context) -> Result<()> {
 }
 
 pub unsafe fn release_context(context: cl_context) -> Result<()> {
-    Object::<Context>::release(context).map(drop)
+    if let Some(last) = Object::<Context>::release(context)? {
+        drop_released(last);
+    }
+    Ok(())
 }
 
 pub unsafe fn get_context_info(
@@ -115,7 +118,8 @@ pub unsafe fn set_context_destructor_callback(
     callback: ObjectCallback,
     user_data: *mut c_void,
 ) -> Result<()> {
-    Object::<Context>::get(context)?
-        .destructors
-        .add(context, callback, user_data)
+    let object = Object::<Context>::get(context)?;
+    let callback = destructor_callback(context, callback, user_data)?;
+    object.destructors.add_callback(object, (), callback);
+    Ok(())
 }

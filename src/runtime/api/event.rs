@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use smallvec::SmallVec;
 
 use super::arguments::{filled_list, retain, unknown_query};
+use crate::callbacks;
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, bail, ensure};
 use crate::runtime::objects::{Context, Event, Object, Ref};
@@ -70,10 +71,10 @@ pub unsafe fn set_event_callback(
         bail!(CL_INVALID_VALUE, "the callback is null");
     };
     let user_data = user_data as usize;
-    event.on(
-        trigger,
-        Box::new(move |event, status, _| callback(event, status, user_data as _)),
-    );
+    let post = move |event: Ref<Event>, status, _: &mut _| {
+        callbacks::post(move || callback(event.handle(), status, user_data as _))
+    };
+    event.on(trigger, Box::new(post));
     Ok(())
 }
 
@@ -114,7 +115,7 @@ pub unsafe fn get_event_profiling_info(
     }
 }
 
-/// For calls that may run callbacks, which may release the event.
+/// For calls that may set off a callback, which may release the event before they return.
 unsafe fn held(event: cl_event) -> Result<Ref<Event>> {
     Object::<Event>::get(event).map(Object::share)
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use super::arguments::{filled_list, retain, unknown_query};
+use super::arguments::{destructor_callback, filled_list, retain, unknown_query};
 use super::command::Call;
 use super::flags;
 use crate::cl::sys::*;
@@ -27,9 +27,11 @@ pub unsafe fn set_mem_object_destructor_callback(
     callback: ObjectCallback,
     user_data: *mut c_void,
 ) -> Result<()> {
-    Object::<Mem>::get(mem)?
-        .destructors
-        .add(mem, callback, user_data)
+    let object = Object::<Mem>::get(mem)?;
+    let callback = destructor_callback(mem, callback, user_data)?;
+    let owners = (object.parent.clone(), object.context.clone());
+    object.destructors.add_callback(object, owners, callback);
+    Ok(())
 }
 
 pub unsafe fn get_mem_object_info(mem: cl_mem, name: cl_mem_info, info: Info) -> Result<()> {

@@ -25,6 +25,7 @@ mod programs;
 mod queue;
 mod region;
 mod sampler;
+mod scheduler;
 mod svm;
 
 pub use buffer::*;
@@ -42,4 +43,5 @@ pub use platform::*;
 pub use programs::*;
 pub use queue::*;
 pub use sampler::*;
+pub use scheduler::RuntimeScheduler;
 pub use svm::*;

@@ -71,7 +71,7 @@ pub unsafe fn retain_command_queue(queue: cl_command_queue) -> Result<()> {
 pub unsafe fn release_command_queue(handle: cl_command_queue) -> Result<()> {
     let queue = Object::<Queue>::get(handle)?.share();
     match Object::<Queue>::release(handle)? {
-        Some(_) => queue.abandon(),
+        Some(_) => queue.wait_and_abandon(),
         // A lost device fails the commands' events, and not the release.
         None => drop(queue.flush()),
     }

@@ -80,7 +80,7 @@ pub unsafe fn enqueue_svm_free(
         freed.on(CL_COMPLETE, Box::new(release));
         return Ok(());
     };
-    call.submit_task(CL_COMMAND_SVM_FREE, move || {
+    call.submit_free_function(move || {
         free(
             queue.handle(),
             count,

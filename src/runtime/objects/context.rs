@@ -10,7 +10,8 @@ use super::{Destructors, Device, HandleType, Object, Queue, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::lock::Mutex;
-use crate::ze;
+use crate::thread::{self, Role};
+use crate::{callbacks, ze};
 
 pub struct Context {
     /// At least one, each once, all of one Level Zero driver.
@@ -63,11 +64,13 @@ impl Context {
         })
     }
 
-    /// Gives `message` to the application's callback. No lock may be held.
+    /// Gives `message` to the application's callback, on this thread. No lock may be held.
     pub fn notify(&self, message: &str) {
         if let (Some(notify), Ok(text)) = (self.notify, CString::new(message.replace('\0', " "))) {
             // SAFETY: promised to `new`.
-            unsafe { notify(text.as_ptr(), std::ptr::null(), 0, self.user_data as _) };
+            let call =
+                || unsafe { notify(text.as_ptr(), std::ptr::null(), 0, self.user_data as _) };
+            thread::run_as(Role::Callback, call);
         }
     }
 
@@ -115,19 +118,6 @@ impl Context {
         self.allocated.load(Ordering::Relaxed)
     }
 
-    /// Does `work` now, outside any queue.
-    pub(super) fn upload(&self, work: Work) -> Result<()> {
-        let mut deferred = Deferred::default();
-        let outcome = match &mut *self.uploads.lock() {
-            Some(timeline) => timeline.run(self, work, &mut deferred),
-            none => none
-                .insert(Timeline::new(self.devices[0].ze)?)
-                .run(self, work, &mut deferred),
-        };
-        deferred.run(self);
-        outcome
-    }
-
     pub(super) fn add_queue(&self, queue: &Ref<Queue>) {
         let mut queues = self.queues.lock();
         queues.retain(|queue| queue.strong_count() > 0);
@@ -166,6 +156,32 @@ impl Context {
 }
 
 impl Object<Context> {
+    /// Does `work` now, outside any queue.
+    pub(super) fn upload(&self, work: Work) -> Result<()> {
+        let mut deferred = Deferred::default();
+        let outcome = match &mut *self.uploads.lock() {
+            Some(timeline) => timeline.run(self, work, &mut deferred),
+            none => none
+                .insert(Timeline::new(self.devices[0].ze)?)
+                .run(self, work, &mut deferred),
+        };
+        deferred.run(self);
+        outcome
+    }
+
+    /// Has the application's callback told of a failure that no call returns. If the context is
+    /// gone by then, the callback's data may be too, and only the log has the message.
+    pub(super) fn post_notification(&self, message: String) {
+        if self.notify.is_some() {
+            let context = Arc::downgrade(&self.share());
+            callbacks::post(move || {
+                if let Some(context) = context.upgrade() {
+                    context.notify(&message);
+                }
+            });
+        }
+    }
+
     /// Fails unless `other`, which `what` belongs to, is this context.
     pub fn check_same(&self, other: &Self, what: &str) -> Result<()> {
         ensure!(

@@ -1,22 +1,25 @@
 //! Events. A queue's lock may be held while an event's is taken, and never the other way round.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use super::queue::{Deferred, Signal, Ticket, now};
+use super::queue::{Cause, Deferred, Hold, Signal, Ticket, now};
 use super::{Context, HandleType, Object, Queue, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::lock::{Condvar, Mutex};
 
-/// Runs with no lock held. What it leaves in the deferred work is done next.
-pub type Callback = Box<dyn FnOnce(cl_event, cl_int, &mut Deferred) + Send>;
+/// Runs with no lock held, on whichever thread changed the status, so it is never the application's
+/// code. What it leaves in the deferred work is done next.
+pub type Callback = Box<dyn FnOnce(Ref<Event>, cl_int, &mut Deferred) + Send>;
 
 pub struct Event {
     /// Changes only under the lock of `state`, and only downwards.
     status: AtomicI32,
     state: Mutex<State>,
     changed: Condvar,
+    /// Set before anybody else sees the event, if it waits for more than the device.
+    hold: OnceLock<Arc<Hold>>,
     pub command_type: cl_command_type,
     pub is_profiled: bool,
     /// `None` for a user event.
@@ -58,7 +61,16 @@ impl HandleType for Event {
 
 impl Event {
     pub fn of_user(context: &Object<Context>) -> Ref<Self> {
-        Self::new(context, None, CL_COMMAND_USER, CL_SUBMITTED)
+        Self::of_host(context, Hold::new(Some(Cause::UserEvent), []))
+    }
+
+    /// A user event whose setter waits for the causes of `hold`.
+    pub fn of_host(context: &Object<Context>, hold: Option<Arc<Hold>>) -> Ref<Self> {
+        let event = Self::new(context, None, CL_COMMAND_USER, CL_SUBMITTED);
+        if let Some(hold) = hold {
+            event.set_hold(hold);
+        }
+        event
     }
 
     pub fn of_command(queue: &Object<Queue>, command_type: cl_command_type) -> Ref<Self> {
@@ -82,11 +94,20 @@ impl Event {
                 ..State::default()
             }),
             changed: Condvar::new(),
+            hold: OnceLock::new(),
             command_type,
             is_profiled,
             queue,
             context: context.share(),
         })
+    }
+
+    pub fn hold(&self) -> Option<&Arc<Hold>> {
+        self.hold.get()
+    }
+
+    pub(super) fn set_hold(&self, hold: Arc<Hold>) {
+        self.hold.get_or_init(|| hold);
     }
 
     /// As last seen.
@@ -203,8 +224,7 @@ impl Object<Event> {
         state.failure = (status < CL_COMPLETE).then(failure);
         self.advance(&mut state, status, &mut deferred);
         drop(state);
-        // A callback may release this event, and the context with it.
-        deferred.run(&self.context.clone());
+        deferred.run(&self.context);
         Ok(())
     }
 
@@ -234,21 +254,18 @@ impl Object<Event> {
     }
 
     fn advance(&self, state: &mut State, status: cl_int, deferred: &mut Deferred) {
+        if let (Some(hold), ..=CL_COMPLETE) = (self.hold(), status) {
+            hold.lift();
+        }
         self.status.store(status, Ordering::Release);
         state.callbacks.sort_by_key(|(trigger, _)| -trigger);
         for (trigger, callback) in state
             .callbacks
             .extract_if(.., |(trigger, _)| status <= *trigger)
         {
-            deferred.callbacks.push((
-                self.share(),
-                callback,
-                if status < CL_COMPLETE {
-                    status
-                } else {
-                    trigger
-                },
-            ));
+            let has_failed = status < CL_COMPLETE;
+            let reported = if has_failed { status } else { trigger };
+            deferred.callbacks.push((self.share(), callback, reported));
         }
         if status <= CL_COMPLETE {
             deferred.unblocked.append(&mut state.dependents);

@@ -155,39 +155,3 @@ impl Drop for Header {
         unsafe { (&raw mut self.tag).write_volatile(0) };
     }
 }
-
-/// The callbacks that an application wants when an object goes. They run, last first, when this is
-/// dropped, so it is declared after whatever must be gone by then.
-#[derive(Default)]
-pub struct Destructors(crate::lock::Mutex<Vec<Box<dyn FnOnce() + Send>>>);
-
-impl Destructors {
-    /// # Safety
-    /// `callback` may be called once, on any thread, with `handle` and `user_data`.
-    pub unsafe fn add(
-        &self,
-        handle: *mut c_void,
-        callback: ObjectCallback,
-        user_data: *mut c_void,
-    ) -> Result<()> {
-        let callback =
-            callback.ok_or_else(|| Error::new(CL_INVALID_VALUE, "the callback is null"))?;
-        let (handle, user_data) = (handle as usize, user_data as usize);
-        // SAFETY: the caller's promise.
-        self.0.lock().push(Box::new(move || unsafe {
-            callback(handle as _, user_data as _)
-        }));
-        Ok(())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.lock().is_empty()
-    }
-}
-
-impl Drop for Destructors {
-    fn drop(&mut self) {
-        let callbacks = std::mem::take(&mut *self.0.lock());
-        callbacks.into_iter().rev().for_each(|callback| callback());
-    }
-}

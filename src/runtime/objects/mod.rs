@@ -1,6 +1,7 @@
 //! The objects behind the handles.
 
 mod context;
+mod destructors;
 mod device;
 mod event;
 mod failure;
@@ -12,9 +13,10 @@ pub mod queue;
 mod sampler;
 
 pub use context::Context;
+pub use destructors::{Destructors, drop_released, run_hook};
 pub use device::{Device, Extension};
 pub use event::Event;
-pub use handle::{Destructors, HandleType, Object, Ref, set_dispatch};
+pub use handle::{HandleType, Object, Ref, set_dispatch};
 pub use memory::{BoundMemory, Mem};
 pub use platform::Platform;
 pub use queue::{Launch, Queue, Work};

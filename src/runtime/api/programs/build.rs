@@ -1,4 +1,5 @@
-//! Building, compiling and linking. Each has finished, and has called back, when it returns.
+//! Building, compiling and linking. Each has finished when it returns, and has called back unless
+//! it was called from a callback.
 
 use std::ffi::{OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -7,6 +8,7 @@ use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use super::{c_string, counted, positions};
+use crate::callbacks;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, barrier, ensure};
 use crate::compiler::Header;
@@ -85,11 +87,26 @@ impl Request<'_> {
                 log,
             )
         })?;
-        if let Some(notify) = self.notify {
-            // SAFETY: the application gave `new` this callback to be called so.
-            unsafe { notify(program.handle(), self.user_data) };
+        let outcome = outcome.map_err(|failure| failure.into_error(self.codes().1));
+        let Some(notify) = self.notify else {
+            return outcome;
+        };
+        // A failure is reported now, because the handle may be gone once the callback has run.
+        let name = self.entry_point();
+        let outcome = barrier::entry(name, |message| program.context.notify(message), || outcome);
+        let user_data = self.user_data as usize;
+        // SAFETY: the application gave `new` this callback to be called so.
+        let call = move || unsafe { notify(program.handle(), user_data as _) };
+        callbacks::run_unless_on_our_thread(call);
+        outcome.map_err(|code| Error::from_driver(code, name))
+    }
+
+    fn entry_point(&self) -> &'static str {
+        match self.step {
+            Step::Build => "clBuildProgram",
+            Step::Compile => "clCompileProgram",
+            Step::Link => "clLinkProgram",
         }
-        outcome.map_err(|failure| failure.into_error(self.codes().1))
     }
 }
 

@@ -155,5 +155,6 @@ impl Object<Mem> {
                 .iter()
                 .for_each(|queue| queue.watch_all());
         }
+        super::drop_released(self);
     }
 }

@@ -1,12 +1,12 @@
-//! What has to wait until no lock is held: whatever runs the application's code, or locks another
-//! queue.
+//! What has to wait until no lock is held: whatever runs a hook, posts a callback or locks
+//! another queue.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::super::event::Callback;
-use super::super::{Context, Event, Ref};
+use super::super::{Context, Event, Object, Ref};
 use super::{Queue, Transfer, Work};
 use crate::cl::Error;
 use crate::cl::sys::cl_int;
@@ -14,7 +14,7 @@ use crate::cl::sys::cl_int;
 #[derive(Default)]
 #[must_use]
 pub struct Deferred {
-    /// Dropping these may call destructor callbacks.
+    /// Dropping these may run destructor hooks.
     pub(super) finished: SmallVec<[Work; 4]>,
     pub(super) unneeded: Vec<Arc<Transfer>>,
     /// A command of any queue that was to come first may still name their memory by its address.
@@ -32,7 +32,7 @@ pub struct Deferred {
 
 impl Deferred {
     #[inline]
-    pub fn run(&mut self, context: &Context) {
+    pub fn run(&mut self, context: &Object<Context>) {
         if context.take_news_of_loss() {
             self.unblocked.extend(context.queues());
         }
@@ -51,7 +51,7 @@ impl Deferred {
     }
 
     /// A list of work, and not recursion, because a chain of events can be of any length.
-    fn follow_up(&mut self, context: &Context) {
+    fn follow_up(&mut self, context: &Object<Context>) {
         while let Some(queue) = self.unblocked.pop() {
             queue.pump(self);
         }
@@ -68,10 +68,10 @@ impl Deferred {
         for error in self.failures.drain(..) {
             let message = format!("a command failed: {}: {error}", error.code_name());
             log::error!("{message}");
-            context.notify(&message);
+            context.post_notification(message);
         }
         for (event, callback, status) in std::mem::take(&mut self.callbacks) {
-            callback(event.handle(), status, self);
+            callback(event, status, self);
         }
         if context.take_news_of_loss() {
             self.unblocked.extend(context.queues());

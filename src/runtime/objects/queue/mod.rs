@@ -7,6 +7,7 @@
 mod clock;
 mod deferred;
 mod encoder;
+mod hold;
 mod schedule;
 mod signal;
 mod timeline;
@@ -18,6 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use clock::now;
 pub use deferred::Deferred;
+pub use hold::{Cause, Hold};
 use schedule::Schedule;
 pub use schedule::{Command, Dependencies};
 pub use signal::Signal;
@@ -27,9 +29,11 @@ use watcher::Watcher;
 pub use work::{Launch, Work};
 
 use super::{Context, Device, Event, HandleType, Object, Ref};
+use crate::callbacks;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result};
 use crate::lock::Mutex;
+use crate::thread::{self, Role};
 
 pub struct Queue {
     schedule: Mutex<Schedule>,
@@ -88,30 +92,34 @@ impl Object<Queue> {
         self.scheduling(|schedule, deferred| schedule.admit(self, command, deferred))
     }
 
-    /// Has `task` run on the host as the start of `command`, so that what waits for the one waits
-    /// for the other.
-    pub fn enqueue_task(
+    /// Has the application's function `free` run on the callback thread as the start of `command`,
+    /// so that what waits for the one waits for the other.
+    pub fn enqueue_free_function(
         &self,
         mut command: Command,
-        task: impl FnOnce() + Send + 'static,
+        free: impl FnOnce() + Send + 'static,
     ) -> Result<()> {
         let due = Event::of_command(self, CL_COMMAND_MARKER);
-        let done = Event::of_user(&self.context);
         self.enqueue(Command {
             work: Work::Nothing,
             event: Some(due.clone()),
-            waits: std::mem::replace(&mut command.waits, [done.clone()].into_iter().collect()),
+            waits: std::mem::take(&mut command.waits),
             order: command.order,
         })?;
+        let hold = Hold::new(Some(Cause::FreeFunction), due.hold());
+        let done = Event::of_host(&self.context, hold);
+        command.waits.push(done.clone());
         self.enqueue(command)?;
         let run = move |_, status, deferred: &mut _| {
-            let outcome = if status == CL_COMPLETE {
-                task();
-                Ok(None)
+            if status == CL_COMPLETE {
+                callbacks::post(move || {
+                    free();
+                    drop(done.set_by_user(CL_COMPLETE));
+                });
             } else {
-                Err(Error::new(status, "what the command waited for has failed"))
-            };
-            done.finish(outcome, deferred);
+                let error = Error::new(status, "what the command waited for has failed");
+                done.finish(Err(error), deferred);
+            }
         };
         due.on(CL_COMPLETE, Box::new(run));
         Ok(())
@@ -156,8 +164,7 @@ impl Object<Queue> {
         self.context.check_not_lost()
     }
 
-    /// Waits for every command that needs nothing more of the application. Since only devices are
-    /// waited for, this cannot deadlock.
+    /// Waits for every command that needs nothing but devices, so this cannot deadlock.
     pub fn drain(&self) -> Result<()> {
         while let Some((queue, ticket)) = self.blocker() {
             queue.wait_until(ticket)?;
@@ -194,9 +201,14 @@ impl Object<Queue> {
         ticket.is_some_and(|ticket| self.wait_until(ticket).is_ok())
     }
 
-    /// The application has let go. Waiting here means that a program which releases everything and
-    /// exits leaves no thread of ours inside the driver.
-    pub fn abandon(&self) {
+    /// Waits for every command that needs nothing more of the application, which has released the
+    /// queue. Programs take that release for a `clFinish`, and may exit next.
+    pub fn wait_and_abandon(&self) {
+        // A thread or hook of our own may be the one that has to end a host event.
+        if thread::role() != Role::Internal {
+            let awaited = self.schedule.lock().awaited_without_application();
+            awaited.iter().for_each(|event| drop(event.wait()));
+        }
         drop(self.drain());
         self.watch_all();
     }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::super::event::Readiness;
 use super::super::{Event, Object, Ref};
+use super::hold::{Cause, Hold, QueueHolds};
 use super::timeline::{InFlight, Ticket, Timeline};
 use super::{Deferred, Queue, Signal, Transfer, Work};
 use crate::cl::sys::*;
@@ -32,11 +33,26 @@ pub struct Dependencies {
     pub precedes_all: bool,
 }
 
+impl Dependencies {
+    /// What an in-order queue makes of every command.
+    pub(super) const IN_ORDER: Self = Self {
+        follows_all: true,
+        precedes_all: true,
+    };
+}
+
+struct HeldCommand {
+    command: Command,
+    /// `None` if it waits only for devices and for tasks of our own.
+    hold: Option<Arc<Hold>>,
+}
+
 pub(super) struct Schedule {
     pub timeline: Timeline,
     /// Oldest first.
-    held: VecDeque<Command>,
-    /// How many of them precede all later commands.
+    held: VecDeque<HeldCommand>,
+    holds: QueueHolds,
+    /// How many held commands precede all later commands.
     barriers: usize,
     /// The watcher retires commands up to this one.
     pub wanted: Ticket,
@@ -63,6 +79,7 @@ impl Schedule {
         Self {
             timeline,
             held: VecDeque::new(),
+            holds: QueueHolds::default(),
             barriers: 0,
             wanted: 0,
             watches_held: false,
@@ -109,19 +126,33 @@ impl Schedule {
                     deferred.finished.push(command.work);
                     return Err(lost);
                 }
-                self.barriers += usize::from(command.order.precedes_all);
-                self.held.push_back(command);
+                self.hold_back(queue, command);
             }
             Verdict::Fail => skip(command, failed_wait(), deferred),
         }
         Ok(())
     }
 
+    fn hold_back(&mut self, queue: &Object<Queue>, command: Command) {
+        let order = if queue.is_in_order() {
+            Dependencies::IN_ORDER
+        } else {
+            command.order
+        };
+        let waits = command.waits.iter().filter_map(|event| event.hold());
+        let hold = self.holds.add(order, waits);
+        if let (Some(event), Some(hold)) = (&command.event, &hold) {
+            event.set_hold(hold.clone());
+        }
+        self.barriers += usize::from(command.order.precedes_all);
+        self.held.push_back(HeldCommand { command, hold });
+    }
+
     /// Lets go of every held command that can go. On a lost device none ever can, so all fail.
     pub fn pump(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) {
         let (mut index, before) = (0, self.timeline.last());
         let mut held = std::mem::take(&mut self.held);
-        while let Some(command) = held.get(index) {
+        while let Some(HeldCommand { command, .. }) = held.get(index) {
             let (order, lost) = (command.order, queue.context.check_not_lost().err());
             let verdict = match lost {
                 Some(_) => Verdict::Fail,
@@ -139,7 +170,11 @@ impl Schedule {
                 index += 1;
                 continue;
             }
-            let command = held.remove(index).expect("it has just been judged");
+            let HeldCommand { command, hold } =
+                held.remove(index).expect("it has just been judged");
+            if let Some(hold) = hold {
+                hold.lift();
+            }
             self.barriers -= usize::from(order.precedes_all);
             match verdict {
                 Verdict::Go(waits) if self.refusal.is_none() => {
@@ -226,7 +261,7 @@ impl Schedule {
                 .held
                 .iter()
                 .take(unordered)
-                .flat_map(|held| &held.waits);
+                .flat_map(|held| &held.command.waits);
             let awaited = waits.filter(|event| !event.has_ended()).cloned().collect();
             let count = self.held.len();
             self.pump(queue, deferred);
@@ -234,6 +269,20 @@ impl Schedule {
                 return awaited;
             }
         }
+    }
+
+    /// The events that held commands wait for, of those commands that need nothing more of the
+    /// application.
+    pub fn awaited_without_application(&self) -> Vec<Ref<Event>> {
+        let needs_application =
+            |hold: &Hold| hold.has(Cause::UserEvent) || hold.has(Cause::FreeFunction);
+        self.held
+            .iter()
+            .filter(|held| !held.hold.as_deref().is_some_and(needs_application))
+            .flat_map(|held| &held.command.waits)
+            .filter(|event| !event.has_ended())
+            .cloned()
+            .collect()
     }
 
     fn judge(
