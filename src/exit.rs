@@ -1,45 +1,68 @@
-//! Keeps our threads out of GL and Level Zero once the process exits.
+//! Keeps our threads out of GL, Level Zero and the driver beneath once the process exits.
 //!
 //! Their exit handlers free what a call would be using. A thread of ours can get there although the
 //! application has finished and released everything, as the last holder of an object.
 
+use std::cell::Cell;
+use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use crate::fork;
 
-static EXITING: AtomicBool = AtomicBool::new(false);
+const WAIT_LIMIT: Duration = Duration::from_secs(2);
+
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
 
-/// Called once a library has registered its own exit handlers, so that ours runs before them.
-pub fn watch() {
-    // SAFETY: this library is never unloaded, so the handler stays valid.
-    unsafe { libc::atexit(exiting) };
+thread_local! {
+    /// This thread's share of `HOLDS`. A callback may call `exit`, and must not wait for itself.
+    static OWN_HOLDS: Cell<usize> = const { Cell::new(0) };
 }
 
-/// While there is one, exit waits a little.
-pub struct Hold(());
+/// Called once a library has registered its own exit handlers, so that ours runs before them.
+///
+/// The layer needs this under a loader with `clDeinitLayer` too, because that call comes from the
+/// loader's destructor, after every exit handler. `cl_loader_layers` forbids `atexit` there, as the
+/// layer may be unloaded and the loader gone. Neither matters to this handler, which calls nothing
+/// and lies in a library that is never unloaded.
+pub fn watch() {
+    extern "C" fn handler() {
+        wait_for_threads();
+    }
+    // SAFETY: this library is never unloaded, so the handler stays valid.
+    unsafe { libc::atexit(handler) };
+}
+
+/// While there is one, exit waits a little. It stays on its thread.
+pub struct Hold(PhantomData<*const ()>);
 
 /// `None` if the process is exiting already.
 pub fn hold() -> Option<Hold> {
     HOLDS.fetch_add(1, SeqCst);
-    let hold = Hold(());
-    (!EXITING.load(SeqCst)).then_some(hold)
+    OWN_HOLDS.set(OWN_HOLDS.get() + 1);
+    let hold = Hold(PhantomData);
+    (!has_begun()).then_some(hold)
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
+        OWN_HOLDS.set(OWN_HOLDS.get() - 1);
         HOLDS.fetch_sub(1, SeqCst);
     }
 }
 
-extern "C" fn exiting() {
-    if fork::is_child() {
+pub fn has_begun() -> bool {
+    HAS_BEGUN.load(SeqCst)
+}
+
+/// Refuses new holds, and waits for those of other threads. Only the first call does anything.
+pub fn wait_for_threads() {
+    if fork::is_child() || HAS_BEGUN.swap(true, SeqCst) {
         return;
     }
-    EXITING.store(true, SeqCst);
     let start = Instant::now();
-    while HOLDS.load(SeqCst) > 0 && start.elapsed() < Duration::from_secs(2) {
+    while HOLDS.load(SeqCst) > OWN_HOLDS.get() && start.elapsed() < WAIT_LIMIT {
         std::thread::sleep(Duration::from_millis(1));
     }
 }

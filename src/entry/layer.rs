@@ -11,8 +11,8 @@ use super::sharing_table::{self, EMPTY, FrontEnd};
 use super::shim::status;
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, bail, barrier, ensure};
-use crate::logging;
 use crate::sharing::{SharingState, importers};
+use crate::{exit, logging};
 
 const SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 /// A table that ends before this lacks a part of OpenCL 1.2.
@@ -120,6 +120,18 @@ unsafe extern "C" fn clInitLayerWithProperties(
             Ok(())
         },
     ))
+}
+
+/// The loader is about to unload its drivers, so no thread of ours may call them again.
+#[unsafe(no_mangle)]
+extern "C" fn clDeinitLayer() -> cl_int {
+    status(
+        barrier::contain(|| {
+            exit::wait_for_threads();
+            Ok(())
+        })
+        .map_err(|error| error.code()),
+    )
 }
 
 /// Our C functions carry no state, so they can lie over one table only.

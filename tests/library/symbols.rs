@@ -26,6 +26,7 @@ fn inspect(tool: &str, arguments: &[&str]) -> String {
 fn only_what_loaders_look_up_is_exported() {
     let symbols = inspect("nm", &["--dynamic", "--defined-only", "--just-symbols"]);
     let expected = [
+        "clDeinitLayer",
         "clGetExtensionFunctionAddress",
         "clGetLayerInfo",
         "clGetPlatformInfo",

@@ -9,6 +9,7 @@ mod bad_arguments;
 mod bad_programs;
 mod binaries;
 mod cache;
+mod callbacks;
 mod common;
 mod host_process;
 mod large;

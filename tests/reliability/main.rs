@@ -11,6 +11,7 @@ mod scene;
 mod stand_in;
 
 mod bad_input;
+mod exit;
 mod faults;
 mod fork;
 mod lifetimes;

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod buffers;
+mod callbacks;
 mod devices;
 mod events;
 mod external;

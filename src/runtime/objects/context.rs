@@ -64,8 +64,7 @@ impl Context {
         })
     }
 
-    /// Gives `message` to the application's callback, on this thread. No lock may be held.
-    pub fn notify(&self, message: &str) {
+    fn call_notify(&self, message: &str) {
         if let (Some(notify), Ok(text)) = (self.notify, CString::new(message.replace('\0', " "))) {
             // SAFETY: promised to `new`.
             let call =
@@ -169,6 +168,16 @@ impl Object<Context> {
         outcome
     }
 
+    /// Tells the application's callback why a call has failed: at once if the application made the
+    /// call outside any callback, and else on the callback thread. No lock may be held.
+    pub fn notify(&self, message: &str) {
+        if thread::role() == Role::Application {
+            self.call_notify(message);
+        } else {
+            self.post_notification(message.to_owned());
+        }
+    }
+
     /// Has the application's callback told of a failure that no call returns. If the context is
     /// gone by then, the callback's data may be too, and only the log has the message.
     pub(super) fn post_notification(&self, message: String) {
@@ -176,7 +185,7 @@ impl Object<Context> {
             let context = Arc::downgrade(&self.share());
             callbacks::post(move || {
                 if let Some(context) = context.upgrade() {
-                    context.notify(&message);
+                    context.call_notify(&message);
                 }
             });
         }

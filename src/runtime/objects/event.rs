@@ -2,12 +2,18 @@
 
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use super::queue::{Cause, Deferred, Hold, Signal, Ticket, now};
 use super::{Context, HandleType, Object, Queue, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
+use crate::exit;
 use crate::lock::{Condvar, Mutex};
+
+/// How often a sleeping waiter looks whether the process has begun to exit, and how long it then
+/// goes on without progress.
+const EXIT_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Runs with no lock held, on whichever thread changed the status, so it is never the application's
 /// code. What it leaves in the deferred work is done next.
@@ -150,13 +156,40 @@ impl Event {
                     may_help = queue.retire_an_obstacle();
                     self.state.lock()
                 }
+                _ if exit::has_begun() => {
+                    drop(state);
+                    self.wait_during_exit()?;
+                    self.state.lock()
+                }
                 _ => {
                     state.has_sleepers = true;
-                    self.changed.wait(state)
+                    self.changed.wait_timeout(state, EXIT_CHECK_INTERVAL)
                 }
             };
         }
         state.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// An exit handler may wait, or join a thread that does, when our own threads have stopped. The
+    /// waiter then does the watchers' work, and gives up on what only the other threads could end.
+    fn wait_during_exit(&self) -> Result<()> {
+        let mut last_progress = Instant::now();
+        while !self.has_ended() && self.ticket().is_none() {
+            let mut may_go_on = self.hold().is_some_and(|hold| hold.has(Cause::UserEvent));
+            for queue in self.context.queues() {
+                may_go_on |= queue.wait_a_while_for_wanted();
+            }
+            if may_go_on {
+                last_progress = Instant::now();
+            }
+            ensure!(
+                last_progress.elapsed() < EXIT_CHECK_INTERVAL,
+                CL_OUT_OF_RESOURCES,
+                "the process is exiting, and the command waits for work that is no longer done"
+            );
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
     }
 
     /// Makes sure that the event completes even if nobody waits for it.

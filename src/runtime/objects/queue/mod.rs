@@ -23,17 +23,18 @@ pub use hold::{Cause, Hold};
 use schedule::Schedule;
 pub use schedule::{Command, Dependencies};
 pub use signal::Signal;
+use signal::WAIT_SLICE;
 pub use timeline::{Ticket, Timeline};
 pub use transfer::{Latch, Transfer};
 use watcher::Watcher;
 pub use work::{Launch, Work};
 
 use super::{Context, Device, Event, HandleType, Object, Ref};
-use crate::callbacks;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result};
 use crate::lock::Mutex;
 use crate::thread::{self, Role};
+use crate::{callbacks, exit};
 
 pub struct Queue {
     schedule: Mutex<Schedule>,
@@ -205,7 +206,7 @@ impl Object<Queue> {
     /// queue. Programs take that release for a `clFinish`, and may exit next.
     pub fn wait_and_abandon(&self) {
         // A thread or hook of our own may be the one that has to end a host event.
-        if thread::role() != Role::Internal {
+        if thread::role() != Role::Internal && !exit::has_begun() {
             let awaited = self.schedule.lock().awaited_without_application();
             awaited.iter().for_each(|event| drop(event.wait()));
         }
@@ -231,16 +232,28 @@ impl Object<Queue> {
     }
 
     pub(super) fn wait_until(&self, ticket: Ticket) -> Result<()> {
+        self.retire_after(ticket, |signal| signal.wait(&self.context).map(|()| true))
+    }
+
+    /// Retires the commands up to `ticket`, unless `wait` says that their signal has not come.
+    fn retire_after(
+        &self,
+        ticket: Ticket,
+        wait: impl FnOnce(&Signal) -> Result<bool>,
+    ) -> Result<()> {
         let signal = self
             .schedule
             .lock()
             .timeline
             .signal_after(&self.context, ticket);
-        let Some(signal) = signal.transpose() else {
-            return Ok(());
+        let through = match signal {
+            Ok(None) => return Ok(()),
+            Ok(Some((ticket, signal))) => match wait(&signal) {
+                Ok(false) => return Ok(()),
+                outcome => outcome.map(|_| ticket),
+            },
+            Err(lost) => Err(lost),
         };
-        let through =
-            signal.and_then(|(ticket, signal)| signal.wait(&self.context).map(|()| ticket));
         self.scheduling(|schedule, deferred| schedule.retire(self, through, deferred))
     }
 
@@ -248,12 +261,15 @@ impl Object<Queue> {
         self.schedule.lock().pump(self, deferred);
     }
 
-    /// The watcher's work.
-    fn attend(&self) {
-        let next = || self.schedule.lock().next_wanted();
-        while let Some(ticket) = next() {
-            drop(self.wait_until(ticket));
-        }
+    /// One step of the watcher's work, which takes a second at most. False if there is none.
+    pub(super) fn wait_a_while_for_wanted(&self) -> bool {
+        let Some(ticket) = self.schedule.lock().next_wanted() else {
+            return false;
+        };
+        drop(self.retire_after(ticket, |signal| {
+            signal.wait_up_to(&self.context, WAIT_SLICE)
+        }));
+        true
     }
 
     #[inline]

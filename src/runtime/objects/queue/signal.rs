@@ -12,7 +12,7 @@ use crate::ze;
 const POOL_SIZE: u32 = 64;
 
 /// Intel's driver looks for a hang only after half a second in one wait.
-const WAIT_SLICE: Duration = Duration::from_secs(1);
+pub(super) const WAIT_SLICE: Duration = Duration::from_secs(1);
 
 /// Milliseconds before each new attempt at a step that has failed.
 const PAUSES: [u64; 4] = [0, 2, 20, 200];

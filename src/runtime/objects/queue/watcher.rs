@@ -1,5 +1,6 @@
 //! The thread that waits for a queue's commands when no caller does: for callbacks, and for held
-//! commands. It starts on first need and leaves when it has been idle for a while.
+//! commands. It starts on first need and leaves when it has been idle for a while. Once the process
+//! exits it does nothing more.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::super::Ref;
 use super::Queue;
 use crate::cl::barrier::contain;
+use crate::exit;
 use crate::lock::{Condvar, Mutex};
 
 const IDLE_LIMIT: Duration = Duration::from_secs(2);
@@ -38,7 +40,8 @@ impl Watcher {
             if let Err(error) = crate::thread::spawn("zeglass-queue", move || wakeup.serve()) {
                 drop(state);
                 log::warn!("no thread can be started, so this one waits for the device: {error}");
-                return queue.attend();
+                while queue.wait_a_while_for_wanted() {}
+                return;
             }
             state.running_in = process;
         }
@@ -58,8 +61,13 @@ impl Drop for Watcher {
 impl Wakeup {
     fn serve(&self) {
         while let Some(queue) = self.next_job() {
+            let Some(_hold) = exit::hold() else {
+                // Dropping the last reference would call the driver.
+                std::mem::forget(queue);
+                continue;
+            };
             let _ = contain(move || {
-                queue.attend();
+                while !exit::has_begun() && queue.wait_a_while_for_wanted() {}
                 Ok(())
             });
         }
