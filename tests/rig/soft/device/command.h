@@ -49,7 +49,7 @@ ze_result_t check_queue_desc(ze_context_handle_t context, const ze_command_queue
 struct _ze_command_list_handle_t {
     struct object object;
     struct engine *engine; // For an immediate list.
-    bool synchronous, closed;
+    bool synchronous, in_order, closed;
     struct command **commands;
     size_t count, capacity;
 };

@@ -13,23 +13,28 @@ struct copy {
     struct command command;
     struct block to, from;
     size_t extent[3]; // Bytes, rows, slices.
+    char snapshot[];  // Of a source that cannot be pinned.
 };
 
 static char *row_of(const struct block *block, size_t y, size_t z) {
     return block->start + y * block->row_pitch + z * block->slice_pitch;
 }
 
+static bool is_image(const struct object *owner) { return owner && owner->kind == IMAGE; }
+
 static bool run_copy(struct command *command, cl_command_queue *queue) {
     struct copy *copy = (struct copy *)command;
+    bool reads_image = is_image(copy->from.owner) && !is_image(copy->to.owner);
+    if (reads_image && !is_before(BUILD_24_45) && is_before(BUILD_26_22))
+        empty_sampler_cache();
     for (size_t z = 0; z < copy->extent[2]; z++)
         for (size_t y = 0; y < copy->extent[1]; y++)
             memmove(row_of(&copy->to, y, z), row_of(&copy->from, y, z), copy->extent[0]);
     return true;
 }
 
-static ze_result_t append_copy(ze_command_list_handle_t list, struct block to, struct block from,
-                               const size_t extent[3], EVENT_PARAMETERS) {
-    struct copy *copy = new_command(sizeof *copy, run_copy);
+static ze_result_t append_as(struct copy *copy, ze_command_list_handle_t list, struct block to,
+                             struct block from, const size_t extent[3], EVENT_PARAMETERS) {
     copy->to = to;
     copy->from = from;
     memcpy(copy->extent, extent, sizeof copy->extent);
@@ -38,23 +43,52 @@ static ze_result_t append_copy(ze_command_list_handle_t list, struct block to, s
     return append(list, &copy->command, EVENTS);
 }
 
+static ze_result_t append_copy(ze_command_list_handle_t list, struct block to, struct block from,
+                               const size_t extent[3], EVENT_PARAMETERS) {
+    return append_as(new_command(sizeof(struct copy), run_copy), list, to, from, extent, EVENTS);
+}
+
+// Before Xe2, Intel's driver reaches memory through a surface of at most 4 GiB.
+enum surface_start { AT_POINTER, AT_ALLOCATION };
+
+static ze_result_t check_reach(const struct span *span, size_t size, enum surface_start start) {
+    if (!span->allocation || span->allocation->size <= 4 * GIB)
+        return OK;
+    if (is_before(BUILD_24_22))
+        return violation("this runtime clips transfers in an allocation above 4 GiB");
+    size_t offset = span->bytes - span->allocation->bytes;
+    if (start == AT_ALLOCATION && offset + size > 4 * GIB)
+        return violation("%zu bytes at offset %zu would wrap round at 4 GiB", size, offset);
+    return OK;
+}
+
 static ze_result_t memory_block(const char *address, size_t row_pitch, size_t slice_pitch,
                                 const size_t extent[3], struct block *out) {
     struct span span;
     size_t size = (extent[2] - 1) * slice_pitch + (extent[1] - 1) * row_pitch + extent[0];
     TRY(find_span(address, size, &span));
+    TRY(check_reach(&span, size, AT_ALLOCATION));
     *out = (struct block){span.bytes, row_pitch, slice_pitch, span.allocation};
     return OK;
 }
 
+// Like Intel's driver, this reads a source that it cannot pin at once, out of the list's order.
 static ze_result_t copy_memory(ze_command_list_handle_t list, void *destination, const void *source,
                                size_t size, EVENT_PARAMETERS) {
     ENTER(zeCommandListAppendMemoryCopy, FALLIBLE);
-    struct block to, from;
-    size_t extent[3] = {size, 1, 1};
-    TRY(memory_block(destination, 0, 0, extent, &to));
-    TRY(memory_block(source, 0, 0, extent, &from));
-    return append_copy(list, to, from, extent, EVENTS);
+    struct span to, from;
+    TRY(find_span(destination, size, &to) ?: check_reach(&to, size, AT_POINTER));
+    TRY(find_span(source, size, &from) ?: check_reach(&from, size, AT_POINTER));
+    if (!can_pin(&to))
+        return switches.runtime_22 ? violation("the destination of a copy cannot be pinned")
+                                   : FAILURE(OUT_OF_DEVICE_MEMORY);
+    size_t snapshot_size = can_pin(&from) ? 0 : size;
+    struct copy *copy = new_command(sizeof *copy + snapshot_size, run_copy);
+    if (snapshot_size)
+        from.bytes = memcpy(copy->snapshot, source, size);
+    return append_as(copy, list, (struct block){to.bytes, .owner = to.allocation},
+                     (struct block){from.bytes, .owner = from.allocation}, (size_t[]){size, 1, 1},
+                     EVENTS);
 }
 
 static ze_result_t region_block(const char *base, const ze_copy_region_t *region, size_t row_pitch,
@@ -206,6 +240,7 @@ static ze_result_t fill_memory(ze_command_list_handle_t list, void *address, con
     TRY(find_span(address, size, &span));
     if (!span.allocation)
         return FAILURE(INVALID_ARGUMENT);
+    TRY(check_reach(&span, size, is_before(BUILD_24_39) ? AT_ALLOCATION : AT_POINTER));
     struct fill *fill = new_command(sizeof *fill + pattern_size, run_fill);
     fill->start = span.bytes;
     fill->size = size;

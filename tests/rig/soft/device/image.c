@@ -174,6 +174,7 @@ static void finalize(void *object) {
             cpu.api->clReleaseMemObject(image->views[view]);
     if (image->is_copy)
         free(image->texels);
+    free(image->cached_texels);
     release(image->allocation);
 }
 

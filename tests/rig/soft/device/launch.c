@@ -30,6 +30,20 @@ static cl_int set_arguments(struct launch *launch) {
     return error;
 }
 
+static void for_each_sampled(struct launch *launch, void (*visit)(ze_image_handle_t)) {
+    const struct function *function = launch->function;
+    for (uint32_t i = 0; switches.has_sampler_cache && i < function->parameter_count; i++) {
+        const struct parameter *parameter = &function->parameters[i];
+        for (unsigned j = 0; parameter->is_sampled && j < launch->command.held_count; j++) {
+            ze_image_handle_t image = (ze_image_handle_t)launch->command.held[j];
+            if (image->object.kind == IMAGE &&
+                !memcmp(&image->views[parameter->view], launch->values + parameter->offset,
+                        sizeof(cl_mem)))
+                visit(image);
+        }
+    }
+}
+
 static bool run_launch(struct command *command, cl_command_queue *queue) {
     struct launch *launch = (struct launch *)command;
     struct function *function = launch->function;
@@ -37,6 +51,7 @@ static bool run_launch(struct command *command, cl_command_queue *queue) {
         return false;
     if (!*queue)
         *queue = cpu.api->clCreateCommandQueueWithProperties(cpu.context, cpu.device, NULL, NULL);
+    for_each_sampled(launch, begin_sampling);
     pthread_mutex_lock(&function->lock);
     cl_int error = set_arguments(launch)
                        ?: cpu.api->clEnqueueNDRangeKernel(
@@ -44,6 +59,7 @@ static bool run_launch(struct command *command, cl_command_queue *queue) {
                               launch->global, launch->group, 0, NULL, NULL);
     pthread_mutex_unlock(&function->lock);
     error = error ?: cpu.api->clFinish(*queue);
+    for_each_sampled(launch, end_sampling);
     if (error)
         refusal(OK, "the CPU runtime fails %s with %d, which loses the device", function->name,
                 error);

@@ -72,6 +72,7 @@ ze_result_t append(ze_command_list_handle_t list, struct command *command, EVENT
         release_command(command);
         return result;
     }
+    command->keeps_its_place |= list->in_order;
     if (list->engine) {
         uint64_t done = submit(list->engine, command);
         return list->synchronous ? await_engine(list->engine, done, UINT64_MAX) : OK;
@@ -120,6 +121,8 @@ static ze_result_t create_immediate(ze_context_handle_t context, ze_device_handl
     TRY(check_queue_desc(context, desc));
     *out = new_object(LIST, sizeof **out, finalize);
     (*out)->engine = new_engine();
+    enum { FLAG_IN_ORDER = 2 }; // Newer than Debian 12's headers.
+    (*out)->in_order = desc->flags & FLAG_IN_ORDER && !is_before(BUILD_23_30);
     // Runtime 22 waits after every append, on Tiger Lake at least.
     (*out)->synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS || switches.runtime_22;
     return OK;

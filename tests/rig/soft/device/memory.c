@@ -35,6 +35,19 @@ ze_result_t find_span(const void *address, size_t size, struct span *span) {
     return OK;
 }
 
+// A shared mapping stands for one of a GPU's memory, such as a pointer from glMapBuffer.
+bool can_pin(const struct span *span) {
+    if (span->allocation || !switches.refuses_shared_mappings)
+        return true;
+    FILE *mappings = fopen("/proc/self/maps", "re");
+    char *start, *end, sharing;
+    bool is_shared = false;
+    while (fscanf(mappings, "%p-%p %*3c%c%*[^\n]", &start, &end, &sharing) == 3)
+        is_shared |= sharing == 's' && start <= span->bytes && span->bytes < end;
+    fclose(mappings);
+    return !is_shared;
+}
+
 static void finalize(void *object) {
     struct allocation *allocation = object;
     if (allocation->outside)

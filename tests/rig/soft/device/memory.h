@@ -30,6 +30,7 @@ struct span {
 // memory.c
 struct allocation *find_allocation(const void *address);
 ze_result_t find_span(const void *address, size_t size, struct span *span);
+bool can_pin(const struct span *span);
 struct allocation *new_allocation(ze_memory_type_t type, size_t size, size_t alignment);
 
 // import.c
@@ -66,6 +67,9 @@ struct _ze_image_handle_t {
     size_t row_pitch, slice_pitch;
     bool is_copy;
     cl_mem views[VIEWS];
+    // What the sampler's cache holds of it, if `cache_epoch` is the current one.
+    char *cached_texels;
+    uint64_t cache_epoch;
 };
 
 // format.c
@@ -76,6 +80,11 @@ bool translate_format(const ze_image_format_t *format, bool srgb, cl_image_forma
 void place_texels(ze_image_handle_t image);
 void load_texels(ze_image_handle_t image);
 void store_texels(ze_image_handle_t image);
+
+// sampler_cache.c
+void empty_sampler_cache(void);
+void begin_sampling(ze_image_handle_t image);
+void end_sampling(ze_image_handle_t image);
 
 // view.c
 cl_mem image_view(ze_image_handle_t image, enum view view);

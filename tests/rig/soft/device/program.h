@@ -9,6 +9,7 @@ struct parameter {
     size_t size, offset; // In the kernel's block of values.
     ze_image_type_t image_type;
     enum view view;
+    bool is_sampled; // A read-only image.
 };
 
 struct function {

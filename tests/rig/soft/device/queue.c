@@ -1,5 +1,6 @@
 // Command queues and their fences.
 #include "command.h"
+#include "memory.h"
 
 struct _ze_command_queue_handle_t {
     struct object object;
@@ -48,6 +49,11 @@ static ze_result_t check_executable(ze_command_list_handle_t list) {
     return OK;
 }
 
+static bool start_list(struct command *command, cl_command_queue *queue) {
+    empty_sampler_cache();
+    return true;
+}
+
 static ze_result_t execute(ze_command_queue_handle_t queue, uint32_t count,
                            ze_command_list_handle_t *lists, ze_fence_handle_t fence) {
     ENTER(zeCommandQueueExecuteCommandLists, FALLIBLE);
@@ -58,11 +64,17 @@ static ze_result_t execute(ze_command_queue_handle_t queue, uint32_t count,
         return FAILURE(DEVICE_LOST);
     for (uint32_t i = 0; i < count; i++)
         TRY(check_executable(lists[i]));
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        if (switches.has_sampler_cache) {
+            struct command *start = new_command(sizeof *start, start_list);
+            start->keeps_its_place = true;
+            submit(queue->engine, start);
+        }
         for (size_t j = 0; j < lists[i]->count; j++) {
             lists[i]->commands[j]->references++;
             submit(queue->engine, lists[i]->commands[j]);
         }
+    }
     struct command *end = new_command(sizeof *end, NULL);
     end->flushes = true;
     uint64_t done = submit(queue->engine, end);

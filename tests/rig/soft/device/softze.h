@@ -50,6 +50,7 @@ enum misreading { READS_RIGHT, WRONG_PITCH, ASSUMED_TILING, IGNORED_OFFSET, IGNO
 
 extern struct switches {
     bool runtime_22, lenient, write_back_cache, reorders, lacks_host_atomics, has_two_models;
+    bool has_sampler_cache, refuses_shared_mappings;
     unsigned devices, driver_version;
     uint64_t memory;
     ze_pci_address_ext_t pci;
@@ -126,7 +127,17 @@ struct _ze_device_handle_t {
 };
 extern struct _ze_device_handle_t devices[2];
 
+// The first builds of Intel's runtimes that behave in some new way.
+enum build {
+    BUILD_23_30 = 26918,
+    BUILD_24_22 = 29735,
+    BUILD_24_39 = 31294,
+    BUILD_24_45 = 31740,
+    BUILD_26_22 = 38646,
+};
+
 uint32_t driver_version(void);
+bool is_before(enum build build);
 uint64_t max_allocation_size(void);
 uint64_t host_nanoseconds(void);
 uint64_t device_ticks(unsigned bits);

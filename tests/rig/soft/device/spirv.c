@@ -135,6 +135,7 @@ static struct parameter image_parameter(const uint32_t *w) {
     uint32_t dimension = w[3], depth = w[4], arrayed = w[5];
     struct parameter parameter = {IMAGE_HANDLE, sizeof(void *)};
     parameter.view = dimension == DIM_BUFFER ? BUFFER_VIEW : depth == 1 ? DEPTH_VIEW : COLOUR_VIEW;
+    parameter.is_sampled = w[0] >> 16 > 9 && w[9] == 0;
     if (dimension == DIM_3D)
         parameter.image_type = ZE_IMAGE_TYPE_3D;
     else if (dimension == DIM_1D || dimension == DIM_BUFFER)
