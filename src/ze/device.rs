@@ -1,13 +1,16 @@
 //! A GPU, and what it says about itself.
 
+use super::copy_kernel::CopyKernel;
 use super::error::optional;
 use super::image::Probes;
 use super::import::Imports;
+use super::kernel_driver::KernelDriver;
 use super::loader::{call, list, text};
 use super::quirks::Quirks;
 use super::sys::*;
 use super::{Driver, Result};
 use crate::dmabuf::PciAddress;
+use crate::lock::Mutex;
 
 pub struct Device {
     pub(super) raw: Handle,
@@ -16,6 +19,8 @@ pub struct Device {
     pub quirks: Quirks,
     pub(super) imports: Imports,
     pub(super) probes: Probes,
+    /// Built on first need, and locked from its first argument until its launch is appended.
+    pub(super) copy_kernel: Mutex<Option<CopyKernel>>,
 }
 
 pub struct Properties {
@@ -65,14 +70,18 @@ impl Device {
     /// `None` for a device that is not a GPU or cannot run kernels.
     pub(super) fn open(driver: &'static Driver, raw: Handle) -> Result<Option<Self>> {
         // SAFETY: `raw` came from `zeDeviceGet`.
-        let properties = unsafe { Properties::query(driver, raw) }?;
-        Ok(properties.map(|properties| Self {
+        let Some((properties, quirks)) = unsafe { Properties::query(driver, raw) }? else {
+            return Ok(None);
+        };
+        log::debug!("{}: {quirks:?}", properties.name);
+        Ok(Some(Self {
             raw,
             driver,
-            quirks: Quirks::of(driver, properties.core.vendorId, properties.ip_version),
             properties,
+            quirks,
             imports: Imports::default(),
             probes: Probes::default(),
+            copy_kernel: Mutex::default(),
         }))
     }
 
@@ -100,9 +109,11 @@ impl Device {
 }
 
 impl Properties {
+    /// With the quirks, which some of them depend on.
+    ///
     /// # Safety
     /// `raw` is a device of `driver`.
-    unsafe fn query(driver: &Driver, raw: Handle) -> Result<Option<Self>> {
+    unsafe fn query(driver: &Driver, raw: Handle) -> Result<Option<(Self, Quirks)>> {
         // SAFETY: the caller's promise; each function gets the structure that it is declared with.
         unsafe {
             let core = query!(zeDeviceGetProperties(raw))?;
@@ -118,26 +129,28 @@ impl Properties {
             let external = optional(query!(zeDeviceGetExternalMemoryProperties(raw)))?;
             let access = query!(zeDeviceGetMemoryAccessProperties(raw))?;
             let pci = optional(query!(zeDevicePciGetPropertiesExt(raw)))?;
+            let pci = pci.map(|pci| PciAddress {
+                domain: pci.address.domain,
+                bus: pci.address.bus,
+                device: pci.address.device,
+                function: pci.address.function,
+            });
             let ip_version = ip_version(driver, raw)?;
-            let quirks = Quirks::of(driver, core.vendorId, ip_version);
+            let kernel_driver = pci.and_then(KernelDriver::of);
+            let quirks = Quirks::of(driver, core.vendorId, ip_version, kernel_driver);
             let mut image: ze_device_image_properties_t = query!(zeDeviceGetImageProperties(raw))?;
             if quirks.aborts_on_wide_buffer_images {
                 image.maxImageBufferSize = image.maxImageDims1D.into();
             }
             let relaxed = driver.has_extension("ZE_experimental_relaxed_allocation_limits")
-                && !quirks.clips_large_allocations;
-            Ok(Some(Self {
+                && !quirks.keeps_allocation_limit;
+            let properties = Self {
                 core,
                 compute: query!(zeDeviceGetComputeProperties(raw))?,
                 module: query!(zeDeviceGetModuleProperties(raw))?,
                 image,
                 name: text(&core.name),
-                pci: pci.map(|pci| PciAddress {
-                    domain: pci.address.domain,
-                    bus: pci.address.bus,
-                    device: pci.address.device,
-                    function: pci.address.function,
-                }),
+                pci,
                 ip_version,
                 memory_size,
                 cache_size: caches
@@ -158,7 +171,8 @@ impl Properties {
                     != 0,
                 nanoseconds_per_tick: tick_length(raw, core.timerResolution)?,
                 compute_ordinal: ordinal as u32,
-            }))
+            };
+            Ok(Some((properties, quirks)))
         }
     }
 }

@@ -25,14 +25,22 @@ pub fn devices() -> Result<Vec<Device>, String> {
     };
     crate::exit::watch();
     let mut reason = "Level Zero has no GPU".to_owned();
+    let mut leave_out = |what, error| {
+        reason = format!("a Level Zero {what} is unusable: {error}");
+        log::warn!("{reason}");
+    };
     let mut found = Vec::new();
     for driver in drivers.map_err(|error| error.to_string())? {
         match devices_of(driver) {
-            Ok(devices) => found.extend(devices),
-            Err(error) => {
-                reason = format!("a Level Zero driver is unusable: {error}");
-                log::warn!("{reason}");
+            Ok(devices) => {
+                for device in devices {
+                    match device {
+                        Ok(device) => found.push(device),
+                        Err(error) => leave_out("device", error),
+                    }
+                }
             }
+            Err(error) => leave_out("driver", error),
         }
     }
     if found.is_empty() {
@@ -42,7 +50,8 @@ pub fn devices() -> Result<Vec<Device>, String> {
     }
 }
 
-fn devices_of(raw: Handle) -> Result<Vec<Device>> {
+/// Each GPU of a driver, or the query of it that failed.
+fn devices_of(raw: Handle) -> Result<Vec<Result<Device>>> {
     let driver = &*Box::leak(Box::new(Driver::open(raw)?));
     // SAFETY: the pointers come from `list`.
     let devices = list(Handle::NULL, |count, all| unsafe {
@@ -51,7 +60,7 @@ fn devices_of(raw: Handle) -> Result<Vec<Device>> {
     let opened = devices
         .into_iter()
         .map(|device| Device::open(driver, device));
-    opened.filter_map(Result::transpose).collect()
+    Ok(opened.filter_map(Result::transpose).collect())
 }
 
 impl Driver {

@@ -94,6 +94,11 @@ impl Error {
         )
     }
 
+    /// Also what a copy gives for host memory that the driver cannot pin.
+    pub fn is_out_of_device_memory(self) -> bool {
+        self.code == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY
+    }
+
     /// True if the driver will never do what was asked, as opposed to failing this once.
     pub fn is_refusal(self) -> bool {
         self.code >> 24 == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE >> 24

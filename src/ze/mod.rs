@@ -1,6 +1,7 @@
 //! Level Zero: declarations, owning wrappers and quirks.
 
 mod batches;
+mod copy_kernel;
 mod device;
 mod driver;
 mod error;
@@ -9,6 +10,7 @@ mod image;
 mod import;
 mod import_image;
 mod import_tiling;
+mod kernel_driver;
 mod loader;
 mod memory;
 mod module;

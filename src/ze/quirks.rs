@@ -2,32 +2,53 @@
 
 use super::Driver;
 use super::import_tiling::TilingControl;
+use super::kernel_driver::KernelDriver;
 
 const INTEL: u32 = 0x8086;
 
 /// Intel's `driverVersion` is this plus the build number: 24595 for runtime 22.43.
 const INTEL_VERSION_BASE: u32 = 0x0103_0000;
+const BUILD_22_49: u32 = 25018;
+const BUILD_23_30: u32 = 26918;
 const FIRST_BUILD_OF_2024: u32 = 28000;
+const BUILD_24_22: u32 = 29735;
+const BUILD_24_45: u32 = 31740;
+const BUILD_26_22: u32 = 38646;
 const BUILD_26_27: u32 = 39122;
 /// IP version 12.55: DG2, the first Xe-HPG part.
 const XE_HPG: u32 = 12 << 22 | 55 << 14;
 /// IP version 20: Lunar Lake and Battlemage.
 const XE2: u32 = 20 << 22;
+/// The whole pages that a surface can span.
+const MAX_SURFACE: usize = (4 << 30) - 4096;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Quirks {
     /// On Gen9 and Tiger Lake, runtime 22.43 waits for the device in every append to an immediate
     /// list; 26.27 does not. Regular lists are right everywhere, so all builds before 2024 get
     /// them.
-    pub immediate_lists_block: bool,
-    /// Before Xe2 the kernel driver is i915, where each append to an immediate list is a submission
-    /// of its own through the kernel. Regular lists send a whole frame, or many launches, in one.
-    pub submits_by_system_call: bool,
-    /// `ZE_COMMAND_QUEUE_FLAG_IN_ORDER` came with API 1.7. Runtime 22.43 accepts and ignores it.
+    immediate_lists_block: bool,
+    /// Without direct submission, each append to an immediate list is a submission of its own
+    /// through the kernel. Regular lists send a whole frame, or many launches, in one. Submission
+    /// is direct on xe, from DG2 on.
+    submits_by_system_call: bool,
+    /// Runtime 22.43 accepts `ZE_COMMAND_QUEUE_FLAG_IN_ORDER` and ignores it. The flag came with
+    /// API 1.7, but Intel honours it from 23.30, two years before it reports that version.
     pub ignores_in_order_flag: bool,
-    /// Runtime 22.43 copies and fills through a surface whose length is cut to 32 bits, so part of
-    /// a transfer within an allocation above 4 GiB may be dropped without a word.
-    pub clips_large_allocations: bool,
+    pub(super) sampler_cache: SamplerCache,
+    /// Before Xe2, the driver's rectangle copies and its copies between memory and images take a
+    /// 32-bit offset from the start of the allocation, so past 4 GiB they land 4 GiB too low. On
+    /// 24.35 some fills do too. 26.27 still has this.
+    wraps_large_offsets: bool,
+    /// Before 24.22, every copy and fill goes through a surface whose length is cut to 32 bits, so
+    /// part of a transfer anywhere within an allocation above 4 GiB may be dropped without a word.
+    clips_large_allocations: bool,
+    /// Builds before 2024 keep their own limit of just under 4 GiB. Above it they can copy nothing
+    /// themselves, and only 22.43 has been tried.
+    pub keeps_allocation_limit: bool,
+    /// Runtime 22.43 aborts the process when it cannot pin the destination of a copy. From 22.49
+    /// the copy fails as out of device memory.
+    pub aborts_on_unpinnable_memory: bool,
     /// Runtime 26.27 also describes a buffer image as a 1D one, and from DG2 on it aborts the
     /// process if that is too wide.
     pub aborts_on_wide_buffer_images: bool,
@@ -36,20 +57,76 @@ pub struct Quirks {
     pub(super) imported_tiling: TilingControl,
 }
 
+/// What empties the cache through which images are read. No write reaches that cache and no barrier
+/// empties it, so a kernel may get the texels that an earlier one read. The kernel driver empties
+/// it for each submission, but direct submission goes round the kernel driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum SamplerCache {
+    /// The start of each regular list, on every build. It is all that there is before 24.45, and
+    /// from 26.22 on Meteor Lake. DG2 then also has the end of a kernel that writes an image, which
+    /// misses a write through a buffer.
+    ListStart,
+    /// A copy from an image to memory, before it starts: from 24.45 to 26.18.
+    ImageRead,
+    /// The driver itself, before each kernel that reads an image: from 26.22, on Xe2 and later.
+    Driver,
+}
+
 impl Quirks {
-    pub(super) fn of(driver: &Driver, vendor: u32, ip_version: Option<u32>) -> Self {
-        let intel_before = |build| vendor == INTEL && driver.version < INTEL_VERSION_BASE + build;
+    pub(super) fn of(
+        driver: &Driver,
+        vendor: u32,
+        ip_version: Option<u32>,
+        kernel_driver: Option<KernelDriver>,
+    ) -> Self {
+        let is_intel = vendor == INTEL;
+        let intel_before = |build| is_intel && driver.version < INTEL_VERSION_BASE + build;
+        // In doubt it is taken to be, since that needs more care.
+        let is_direct = is_intel
+            && kernel_driver != Some(KernelDriver::I915)
+            && ip_version.map_or(!intel_before(FIRST_BUILD_OF_2024), |ip| ip >= XE_HPG);
+        let has_surfaces = is_intel && ip_version.is_none_or(|ip| ip < XE2);
         Self {
             immediate_lists_block: intel_before(FIRST_BUILD_OF_2024),
-            submits_by_system_call: vendor == INTEL && ip_version.is_some_and(|ip| ip < XE2),
-            ignores_in_order_flag: driver.api_version < (1 << 16 | 7),
-            clips_large_allocations: intel_before(FIRST_BUILD_OF_2024),
-            aborts_on_wide_buffer_images: vendor == INTEL && ip_version >= Some(XE_HPG),
+            submits_by_system_call: is_intel && !is_direct,
+            ignores_in_order_flag: match vendor {
+                INTEL => intel_before(BUILD_23_30),
+                _ => driver.api_version < (1 << 16 | 7),
+            },
+            sampler_cache: match ip_version {
+                _ if !is_intel => SamplerCache::Driver,
+                _ if !is_direct || intel_before(BUILD_24_45) => SamplerCache::ListStart,
+                _ if intel_before(BUILD_26_22) => SamplerCache::ImageRead,
+                Some(..XE2) => SamplerCache::ListStart,
+                _ => SamplerCache::Driver,
+            },
+            wraps_large_offsets: has_surfaces,
+            clips_large_allocations: has_surfaces && intel_before(BUILD_24_22),
+            keeps_allocation_limit: intel_before(FIRST_BUILD_OF_2024),
+            aborts_on_unpinnable_memory: intel_before(BUILD_22_49),
+            aborts_on_wide_buffer_images: is_intel && ip_version >= Some(XE_HPG),
             imported_tiling: match vendor {
                 INTEL if intel_before(BUILD_26_27) => TilingControl::Assumed,
                 INTEL => TilingControl::Described,
                 _ => TilingControl::Unknown,
             },
         }
+    }
+
+    pub(super) fn needs_regular_lists(&self) -> bool {
+        self.immediate_lists_block
+            || self.submits_by_system_call
+            || self.sampler_cache == SamplerCache::ListStart
+    }
+
+    /// Whether even a plain copy can go wrong in an allocation of this size.
+    pub fn clips(&self, allocation: usize) -> bool {
+        self.clips_large_allocations && allocation > MAX_SURFACE
+    }
+
+    /// Whether all the driver's copies and fills are right up to the offset `end` in an allocation
+    /// of this size.
+    pub fn reaches(&self, allocation: usize, end: usize) -> bool {
+        !self.clips(allocation) && (!self.wraps_large_offsets || end <= MAX_SURFACE)
     }
 }

@@ -1,22 +1,31 @@
 //! Commands that a device runs one after another.
 
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 use super::batches::Batches;
+use super::copy_kernel::CopyKernel;
 use super::error::optional;
+use super::image::small_image;
 use super::loader::{Owned, call, create};
+use super::quirks::SamplerCache;
 use super::sys::*;
-use super::{Device, Event, Image, Kernel, Result};
+use super::{Device, Event, Image, Kernel, Memory, Result};
 
 /// A regular list is sent once it has this many commands, so that the device starts early.
 const BATCH_LENGTH: u32 = 64;
+/// A longer copy or fill is split, since the driver's kernels count in 32 bits.
+const MAX_LENGTH: usize = 1 << 30;
 
 /// Hides whether lists are immediate or regular, and puts in the barriers that order needs.
 ///
 /// Every `unsafe` method here has the same contract: the addresses are valid for the device over
 /// the sizes given, and they and every object named stay so until the command has run.
 pub struct Stream {
+    device: &'static Device,
     lists: Lists,
+    /// Made on first need. Declared after the lists that name it, so that it outlives them.
+    sampler_flush: Option<Arc<SamplerFlush>>,
     is_in_order: bool,
     needs_barrier: bool,
     unsent: u32,
@@ -28,12 +37,28 @@ enum Lists {
     Regular(Batches),
 }
 
+/// A few texels that nobody wants, which are copied because that empties the sampler's cache.
+struct SamplerFlush {
+    image: Image,
+    texels: Memory,
+}
+
+impl SamplerFlush {
+    fn new(device: &'static Device) -> Result<Self> {
+        let desc = small_image(ZE_IMAGE_TYPE_2D, false);
+        Ok(Self {
+            image: Image::new(device, &desc)?,
+            texels: Memory::on_device(device, desc.size[0] * desc.format.element_size)?,
+        })
+    }
+}
+
 /// Rows in memory.
 #[derive(Clone, Copy)]
 pub struct Block {
     pub address: usize,
-    pub row_pitch: u32,
-    pub slice_pitch: u32,
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
 }
 
 impl Stream {
@@ -45,13 +70,15 @@ impl Stream {
             ..Tagged::new()
         };
         let with = |lists, is_in_order| Self {
+            device,
             lists,
+            sampler_flush: None,
             is_in_order,
             needs_barrier: false,
             unsent: 0,
             has_sampled: false,
         };
-        if device.quirks.immediate_lists_block || device.quirks.submits_by_system_call {
+        if device.quirks.needs_regular_lists() {
             return Ok(with(Lists::Regular(Batches::new(device, &desc(0))?), false));
         }
         let context = device.driver.context();
@@ -76,14 +103,29 @@ impl Stream {
         self.needs_barrier = true;
     }
 
-    /// Comes before a command that may read an image. On Intel GPUs no barrier empties the
-    /// sampler's cache, only the start of a submission, so each submission has one such command at
-    /// most.
+    /// Comes before a command that may read an image, and sees to it that the sampler's cache holds
+    /// nothing that has been written since.
     pub fn prepare_sampling(&mut self) -> Result<()> {
-        if self.has_sampled || self.unsent >= BATCH_LENGTH {
-            self.flush()?;
+        match self.device.quirks.sampler_cache {
+            SamplerCache::Driver => {}
+            // Each list has one such command at most.
+            SamplerCache::ListStart => {
+                if self.has_sampled || self.unsent >= BATCH_LENGTH {
+                    self.flush()?;
+                }
+                self.has_sampled = true;
+            }
+            SamplerCache::ImageRead => {
+                let flush = match &self.sampler_flush {
+                    Some(flush) => flush.clone(),
+                    None => Arc::new(SamplerFlush::new(self.device)?),
+                };
+                self.sampler_flush = Some(flush.clone());
+                let (to, from) = (flush.texels.address(), &flush.image);
+                // SAFETY: the memory has room for the image, and the stream keeps both.
+                unsafe { self.read_image(to, (from, [0; 3]), from.desc.size) }?;
+            }
         }
-        self.has_sampled = true;
         Ok(())
     }
 
@@ -150,24 +192,27 @@ impl Stream {
     /// # Safety
     /// See [`Stream`].
     pub unsafe fn copy(&mut self, to: usize, from: usize, size: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
-        self.append(|list| unsafe {
-            call!(zeCommandListAppendMemoryCopy(
-                list,
-                to as _,
-                from as _,
-                size,
-                Handle::NULL,
-                0,
-                null_mut()
-            ))
+        pieces(size).try_for_each(|(start, size)| {
+            // SAFETY: the caller's promise.
+            self.append(|list| unsafe {
+                call!(zeCommandListAppendMemoryCopy(
+                    list,
+                    (to + start) as _,
+                    (from + start) as _,
+                    size,
+                    Handle::NULL,
+                    0,
+                    null_mut()
+                ))
+            })
         })
     }
 
     /// `size` is in bytes, rows and slices.
     ///
     /// # Safety
-    /// See [`Stream`]. The driver takes the last row and slice to be a whole pitch long.
+    /// See [`Stream`]. The driver takes the last row and slice to be a whole pitch long. Each
+    /// block is shorter than 2 GiB, and [reached](super::quirks::Quirks::reaches) by the driver.
     pub unsafe fn copy_rows(&mut self, to: Block, from: Block, size: [u32; 3]) -> Result<()> {
         let [width, height, depth] = size;
         let region = ze_copy_region_t {
@@ -184,12 +229,12 @@ impl Stream {
                 list,
                 to.address as _,
                 &region,
-                to.row_pitch,
-                to.slice_pitch,
+                to.row_pitch as u32,
+                to.slice_pitch as u32,
                 from.address as _,
                 &region,
-                from.row_pitch,
-                from.slice_pitch,
+                from.row_pitch as u32,
+                from.slice_pitch as u32,
                 Handle::NULL,
                 0,
                 null_mut()
@@ -197,22 +242,46 @@ impl Stream {
         })
     }
 
+    /// As [`Self::copy_rows`], but by a kernel of our own, which takes any offset and pitch.
+    ///
+    /// # Safety
+    /// See [`Stream`]. Both blocks lie in allocations of the driver's.
+    pub unsafe fn copy_rows_by_kernel(
+        &mut self,
+        to: Block,
+        from: Block,
+        size: [u32; 3],
+    ) -> Result<()> {
+        let mut built = self.device.copy_kernel.lock();
+        let copier = match &mut *built {
+            Some(copier) => copier,
+            None => built.insert(CopyKernel::new(self.device)?),
+        };
+        let groups = copier.prepare(to, from, size)?;
+        // SAFETY: the caller's promise, and the device keeps the kernel.
+        unsafe { self.launch(&copier.kernel, groups, None) }
+    }
+
+    /// The pattern's length is a power of two.
+    ///
     /// # Safety
     /// See [`Stream`].
     pub unsafe fn fill(&mut self, to: usize, pattern: &[u8], size: usize) -> Result<()> {
         let (pattern, length) = (pattern.as_ptr().cast(), pattern.len());
-        // SAFETY: the caller's promise.
-        self.append(|list| unsafe {
-            call!(zeCommandListAppendMemoryFill(
-                list,
-                to as _,
-                pattern,
-                length,
-                size,
-                Handle::NULL,
-                0,
-                null_mut()
-            ))
+        pieces(size).try_for_each(|(start, size)| {
+            // SAFETY: the caller's promise.
+            self.append(|list| unsafe {
+                call!(zeCommandListAppendMemoryFill(
+                    list,
+                    (to + start) as _,
+                    pattern,
+                    length,
+                    size,
+                    Handle::NULL,
+                    0,
+                    null_mut()
+                ))
+            })
         })
     }
 
@@ -253,7 +322,10 @@ impl Stream {
         from: (&Image, [usize; 3]),
         size: [usize; 3],
     ) -> Result<()> {
-        self.prepare_sampling()?;
+        // There this very command empties the cache.
+        if self.device.quirks.sampler_cache != SamplerCache::ImageRead {
+            self.prepare_sampling()?;
+        }
         let region = region(from.1, size);
         // SAFETY: the caller's promise.
         self.append(|list| unsafe {
@@ -345,6 +417,12 @@ impl Stream {
             Lists::Regular(batches) => batches.open(),
         }
     }
+}
+
+/// The start and the length of each piece of a long transfer.
+fn pieces(size: usize) -> impl Iterator<Item = (usize, usize)> {
+    let starts = (0..size).step_by(MAX_LENGTH);
+    starts.map(move |start| (start, MAX_LENGTH.min(size - start)))
 }
 
 fn region(origin: [usize; 3], size: [usize; 3]) -> ze_image_region_t {

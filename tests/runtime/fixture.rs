@@ -31,6 +31,23 @@ pub fn test_in(process: Process, body: impl FnOnce(&Fixture) -> Result<()>) {
     process.run(|| body(&Fixture::new().unwrap()).unwrap());
 }
 
+/// The software device reports this build of Intel's runtime, and has its faults.
+pub fn on_build(build: u32) -> Process {
+    let version = 0x0103_0000 + build;
+    (Process::new()
+        .env("SOFTZE_BEHAVIOUR", "26.27")
+        .env("SOFTZE_DRIVER_VERSION", version.to_string()))
+    .label(format!("build {build}"))
+}
+
+/// Builds of Intel's runtime.
+pub mod build {
+    pub const V24_09: u32 = 28717;
+    pub const V24_35: u32 = 30872;
+    pub const V25_18: u32 = 33578;
+    pub const V26_27: u32 = 39122;
+}
+
 /// Calls a `clEnqueue*` function, without its queue and its last three arguments.
 macro_rules! enqueue {
     ($queue:expr, $after:expr, $name:ident($($argument:expr),*)) => {

@@ -13,5 +13,7 @@ mod large;
 mod lifetimes;
 mod ordering;
 mod platform;
+mod sampler;
 mod skipped;
 mod svm;
+mod unpinnable;

@@ -3,7 +3,7 @@
 use harness::cl::sys::*;
 use support::{Process, Usage, assert_code, assert_same, device_count, device_switch, eventually};
 
-use crate::fixture::{enqueue, pattern, start_read, start_write, test, test_in};
+use crate::fixture::{build, enqueue, on_build, pattern, start_read, start_write, test, test_in};
 
 #[test]
 fn a_user_event_holds_an_in_order_queue_on_the_host() {
@@ -149,4 +149,40 @@ fn eight_threads_share_a_queue_and_have_their_own() {
         });
         Ok(())
     });
+}
+
+/// Runtime 25.18 reports an API older than the flag. The validation layer of Debian 12's loader
+/// refuses the flag, and barriers must then keep the order.
+#[test]
+fn an_in_order_list_saves_the_barriers_unless_the_loader_refuses_it() {
+    for validates in ["0", "1"] {
+        let process = on_build(build::V25_18).env("SOFTZE_REORDER", "1");
+        let process = process.env("ZE_ENABLE_PARAMETER_VALIDATION", validates);
+        test_in(process, |on| {
+            let buffer = on.context.buffer(0, 64)?;
+            let before = support::device_count("zeCommandListAppendBarrier");
+            for value in 1..=50u8 {
+                let (queue, value) = (on.queue.raw(), (&raw const value).cast());
+                // SAFETY: the pattern is copied during the call.
+                let code = unsafe {
+                    clEnqueueFillBuffer(
+                        queue,
+                        buffer.raw(),
+                        value,
+                        1,
+                        0,
+                        64,
+                        0,
+                        std::ptr::null(),
+                        std::ptr::null_mut(),
+                    )
+                };
+                support::assert_raw_code(code, CL_SUCCESS);
+            }
+            let barriers = support::device_count("zeCommandListAppendBarrier") - before;
+            assert!(barriers == 0 || validates == "1", "{barriers}");
+            assert_eq!(on.queue.read::<u8>(&buffer)?, [50; 64]);
+            Ok(())
+        });
+    }
 }

@@ -84,3 +84,26 @@ fn without_a_loader_or_a_gpu_there_is_no_platform_and_the_log_says_why() {
         });
     }
 }
+
+#[test]
+fn a_device_whose_query_fails_does_not_hide_the_other() {
+    let process = Process::new().env("SOFTZE_DEVICES", "2");
+    test_in(
+        process.env("SOFTZE_FAIL", "zeDeviceGetComputeProperties:1"),
+        |on| {
+            log().assert_has(&["device is unusable", "zeDeviceGetComputeProperties"]);
+            let [device] = Platform::first()?.devices()?[..] else {
+                panic!("the platform has not just one device");
+            };
+            assert_eq!(
+                device.info::<[u32; 4]>(CL_DEVICE_PCI_BUS_INFO_KHR)?,
+                [0, 1, 0, 0]
+            );
+            assert_eq!(
+                on.queue.read::<u8>(&on.context.buffer_from(&[1u8, 2])?)?,
+                [1, 2]
+            );
+            Ok(())
+        },
+    );
+}

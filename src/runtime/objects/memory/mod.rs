@@ -3,6 +3,7 @@
 mod creation;
 pub mod formats;
 mod geometry;
+mod host;
 mod import;
 mod mapping;
 mod place;
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use creation::{Contents, Request};
 pub use geometry::{Extent, Pitches, extent_of, has_slices, linear_layout};
+pub use host::is_private_memory;
 pub use import::check_import;
 pub use mapping::MappedRegion;
 pub use place::{HostRows, Place, Rows};

@@ -32,10 +32,7 @@ impl Place {
     /// `origin` has been checked to lie within the object.
     pub fn at(&self, origin: [usize; 3], element: usize) -> Self {
         match self {
-            Self::Memory(rows) => {
-                let offset = rows.pitches.offset_of(origin, element).unwrap_or(0);
-                Self::Memory(rows.at(offset, rows.pitches))
-            }
+            Self::Memory(rows) => Self::Memory(rows.at_origin(origin, element)),
             Self::Image(image, start) => Self::Image(
                 image.clone(),
                 [0, 1, 2].map(|axis| start[axis] + origin[axis]),
@@ -74,6 +71,12 @@ impl Rows {
             offset: self.offset + offset,
             pitches,
         }
+    }
+
+    /// As [`Place::at`].
+    pub fn at_origin(&self, origin: [usize; 3], element: usize) -> Self {
+        let offset = self.pitches.offset_of(origin, element).unwrap_or(0);
+        self.at(offset, self.pitches)
     }
 
     pub fn address(&self) -> usize {

@@ -7,6 +7,8 @@ use crate::ze::{self, Block, Result};
 
 /// The driver's kernels for region and image copies count in 32 bits.
 const MAX_REGION: usize = i32::MAX as usize;
+/// Of a fill that the driver cannot do, the host writes this much. Every pattern divides it.
+const MAX_SEED: usize = 4096;
 
 /// The `unsafe` methods have one contract: the places have room for the extent, and they and
 /// `scratch` are kept until the commands have run.
@@ -56,18 +58,12 @@ impl Encoder<'_> {
                     self.copy(from, &plain, extent)?;
                     self.copy(&plain, to, extent)
                 }
-                (Image(from, origin), Memory(to))
-                    if extent.is_tight(to.pitches) && is_aligned(to, extent) =>
-                {
-                    self.stream
-                        .read_image(to.address(), (from, *origin), extent.size)
-                }
-                (Memory(from), Image(to, origin))
-                    if extent.is_tight(from.pitches) && is_aligned(from, extent) =>
-                {
-                    self.stream
-                        .write_image((to, *origin), from.address(), extent.size)
-                }
+                (Image(from, origin), Memory(to)) if self.suits_image_copy(to, extent) => self
+                    .stream
+                    .read_image(to.address(), (from, *origin), extent.size),
+                (Memory(from), Image(to, origin)) if self.suits_image_copy(from, extent) => self
+                    .stream
+                    .write_image((to, *origin), from.address(), extent.size),
                 _ => {
                     let packed = Memory(self.scratch(extent)?);
                     self.copy(from, &packed, extent)?;
@@ -106,65 +102,95 @@ impl Encoder<'_> {
     unsafe fn fill_bytes(&mut self, to: &Rows, pattern: &[u8], size: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
-            if pattern.iter().all(|byte| *byte == pattern[0]) {
-                return self.stream.fill(to.address(), &pattern[..1], size);
+            if self.driver_reaches(to, Extent::bytes(size)) {
+                if pattern.iter().all(|byte| *byte == pattern[0]) {
+                    return self.stream.fill(to.address(), &pattern[..1], size);
+                }
+                // Intel's drivers store longer patterns in whole words, whatever the range.
+                let words = pattern.repeat(4usize.div_ceil(pattern.len()));
+                if (to.address() | size).is_multiple_of(4)
+                    && words.len() <= self.device.properties.max_fill_pattern
+                {
+                    return self.stream.fill(to.address(), &words, size);
+                }
             }
-            // Intel's drivers store longer patterns in whole words, whatever the range.
-            let words = pattern.repeat(4usize.div_ceil(pattern.len()));
-            if (to.address() | size).is_multiple_of(4)
-                && words.len() <= self.device.properties.max_fill_pattern
-            {
-                return self.stream.fill(to.address(), &words, size);
-            }
-            let seed = self.scratch(Extent::bytes(pattern.len()))?.address();
-            (seed as *mut u8).copy_from(pattern.as_ptr(), pattern.len());
-            self.stream.copy(to.address(), seed, pattern.len())?;
-            let doublings = std::iter::successors(Some(pattern.len()), |done| done.checked_mul(2));
+            // A seed goes first, and what has been filled is then doubled until all is.
+            let seed = pattern.repeat(size.min(MAX_SEED) / pattern.len());
+            let source = self.scratch(Extent::bytes(seed.len()))?;
+            (source.address() as *mut u8).copy_from(seed.as_ptr(), seed.len());
+            self.copy_rows(&source, to, Extent::bytes(seed.len()))?;
+            let doublings = std::iter::successors(Some(seed.len()), |done| done.checked_mul(2));
             doublings
                 .take_while(|done| *done < size)
                 .try_for_each(|done| {
-                    self.stream
-                        .copy(to.address() + done, to.address(), done.min(size - done))
+                    let more = Extent::bytes(done.min(size - done));
+                    self.copy_rows(to, &to.at(done, to.pitches), more)
                 })
         }
     }
 
-    /// Splits the box until the driver can take each part.
+    /// Splits the box until the driver or our own kernel can take each part.
     ///
     /// # Safety
     /// See [`Encoder`].
     unsafe fn copy_rows(&mut self, from: &Rows, to: &Rows, extent: Extent) -> Result<()> {
+        let is_clipped = |rows: &Rows| self.device.quirks.clips(rows.memory.size());
+        let is_tight = extent.is_tight(from.pitches) && extent.is_tight(to.pitches);
+        let [_, height, depth] = extent.size;
+        let size = [extent.row_length(), height, depth].map(|length| length as u32);
+        let halves = || extent.split(|length| length / 2);
         // SAFETY: the caller's promise.
         unsafe {
-            if extent.is_tight(from.pitches) && extent.is_tight(to.pitches) {
+            if is_tight && !is_clipped(from) && !is_clipped(to) {
                 return self
                     .stream
                     .copy(to.address(), from.address(), extent.volume());
             }
-            let [_, height, depth] = extent.size;
-            if let (Some(from), Some(to)) = (block(from, extent), block(to, extent)) {
-                return self.stream.copy_rows(
-                    to,
-                    from,
-                    [extent.row_length(), height, depth].map(|n| n as u32),
-                );
-            }
-            // Most often only the last row or slice is in the way.
-            let (mut first, mut origin, mut rest) = extent.split(|length| length - 1);
-            if block(from, first).and(block(to, first)).is_none() {
-                (first, origin, rest) = extent.split(|length| length / 2);
-            }
-            let moved =
-                |rows: &Rows| rows.at(rows.pitches.offset_of(origin, 1).unwrap_or(0), rows.pitches);
+            let (first, origin, rest) =
+                if !self.driver_reaches(from, extent) || !self.driver_reaches(to, extent) {
+                    if extent.volume() <= MAX_REGION {
+                        return self
+                            .stream
+                            .copy_rows_by_kernel(to.into(), from.into(), size);
+                    }
+                    halves()
+                } else if let Some((from, to)) = block(from, extent).zip(block(to, extent)) {
+                    return self.stream.copy_rows(to, from, size);
+                } else {
+                    // Most often only the last row or slice is in the way.
+                    let parts @ (first, ..) = extent.split(|length| length - 1);
+                    match block(from, first).and(block(to, first)) {
+                        Some(_) => parts,
+                        None => halves(),
+                    }
+                };
             self.copy_rows(from, to, first)?;
-            self.copy_rows(&moved(from), &moved(to), rest)
+            let [from, to] = [from, to].map(|rows| rows.at_origin(origin, extent.element));
+            self.copy_rows(&from, &to, rest)
         }
+    }
+
+    fn driver_reaches(&self, rows: &Rows, extent: Extent) -> bool {
+        let end = rows.offset + extent.span(rows.pitches).unwrap_or(0);
+        self.device.quirks.reaches(rows.memory.size(), end)
+    }
+
+    /// The driver's image copies take no pitch, and move whole texels.
+    fn suits_image_copy(&self, rows: &Rows, extent: Extent) -> bool {
+        extent.is_tight(rows.pitches)
+            && rows.address().is_multiple_of(extent.element)
+            && self.driver_reaches(rows, extent)
     }
 }
 
-/// The driver's image copies move whole texels.
-fn is_aligned(rows: &Rows, extent: Extent) -> bool {
-    rows.address().is_multiple_of(extent.element)
+impl From<&Rows> for Block {
+    fn from(rows: &Rows) -> Self {
+        Self {
+            address: rows.address(),
+            row_pitch: rows.pitches.row,
+            slice_pitch: rows.pitches.slice,
+        }
+    }
 }
 
 /// `None` if a region copy cannot express the box. The driver takes its last row or slice to be a
@@ -180,7 +206,7 @@ fn block(rows: &Rows, extent: Extent) -> Option<Block> {
     let fits = slice_pitch.checked_mul(depth)? <= rows.capacity().min(MAX_REGION);
     fits.then(|| Block {
         address: rows.address(),
-        row_pitch: row_pitch as u32,
-        slice_pitch: slice_pitch as u32,
+        row_pitch,
+        slice_pitch,
     })
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
 
-use super::super::memory::{Extent, HostRows, Place, Rows};
+use super::super::memory::{Extent, HostRows, Place, Rows, is_private_memory};
 use super::super::{Context, Mem, Object, Ref};
 use super::encoder::Encoder;
 use crate::cl::Result;
@@ -142,12 +142,9 @@ impl Transfer {
         if let Some(svm) = in_svm(context, from, extent) {
             return Self::copy(svm, to, extent);
         }
-        let is_staged = needs_staging(from, &to, extent, blocks);
-        let access = if is_staged {
-            HostAccessKind::ReadOnSubmission
-        } else {
-            HostAccessKind::ReadByDevice
-        };
+        let is_staged = needs_staging(context, from, &to, extent, blocks);
+        // Intel's driver may stage it too: on Xe2, and whenever it cannot pin the memory.
+        let access = HostAccessKind::ReadOnSubmission;
         Self::new(
             Operation::Upload {
                 from,
@@ -171,7 +168,8 @@ impl Transfer {
         if let Some(svm) = in_svm(context, to, extent) {
             return Self::copy(from, svm, extent);
         }
-        let is_staged = needs_staging(to, &from, extent, blocks);
+        let is_staged = needs_staging(context, to, &from, extent, blocks)
+            || may_abort(context, to.range(extent));
         let access = if is_staged {
             HostAccessKind::WrittenOnCompletion
         } else {
@@ -279,11 +277,14 @@ impl Transfer {
                     from: Place::Memory(from),
                     to,
                     is_staged: false,
-                } => {
-                    encoder
-                        .stream
-                        .copy(to.address, from.address(), extent.volume())?;
-                }
+                } => match (encoder.stream).copy(to.address, from.address(), extent.volume()) {
+                    Err(error) if error.is_out_of_device_memory() => {
+                        log::debug!("a read is staged, since its memory cannot be pinned");
+                        self.stage_download();
+                        return self.encode(encoder);
+                    }
+                    outcome => outcome?,
+                },
                 Operation::Upload { from, to, .. } => {
                     let staging = encoder.scratch(extent)?;
                     staging.on_host().copy_from(*from, extent);
@@ -300,6 +301,17 @@ impl Transfer {
             latch.0.store(true, Ordering::Release);
         }
         Ok(())
+    }
+
+    /// For memory that the driver cannot pin, such as a mapping of a GL buffer. An upload needs
+    /// nothing like it: there the driver makes a copy by itself.
+    fn stage_download(&mut self) {
+        if let Operation::Download { is_staged, .. } = &mut self.operation {
+            *is_staged = true;
+        }
+        if let Some(host_access) = &mut self.host_access {
+            host_access.access = HostAccessKind::WrittenOnCompletion;
+        }
     }
 
     /// Does what is left for the host once the device has finished.
@@ -322,8 +334,27 @@ fn in_svm(context: &Context, rows: HostRows, extent: Extent) -> Option<Place> {
         .map(Place::Memory)
 }
 
-/// Level Zero's image copies take no pitch, and runtime 22.43 pins too little for an array's.
-fn needs_staging(host: HostRows, device: &Place, extent: Extent, blocks: bool) -> bool {
-    let is_plain = matches!(device, Place::Memory(rows) if extent.is_tight(rows.pitches));
-    !(is_plain && extent.is_tight(host.pitches) && (blocks || extent.volume() > STAGING_LIMIT))
+/// Level Zero's image copies take no pitch, and runtime 22.43 pins too little for an array's. Where
+/// the driver's copies clip, ours are used, and those take pinned memory only.
+fn needs_staging(
+    context: &Context,
+    host: HostRows,
+    place: &Place,
+    extent: Extent,
+    blocks: bool,
+) -> bool {
+    let Place::Memory(rows) = place else {
+        return true;
+    };
+    let is_plain = extent.is_tight(rows.pitches) && extent.is_tight(host.pitches);
+    let is_clipped =
+        (context.devices.iter()).any(|device| device.ze.quirks.clips(rows.memory.size()));
+    !is_plain || is_clipped || !blocks && extent.volume() <= STAGING_LIMIT
+}
+
+/// Whether the driver might end the process over a copy to `target`. A small copy is quicker to
+/// stage than to ask the kernel about.
+fn may_abort(context: &Context, target: Range<usize>) -> bool {
+    context.devices[0].ze.quirks.aborts_on_unpinnable_memory
+        && (target.len() <= STAGING_LIMIT || !is_private_memory(target))
 }
