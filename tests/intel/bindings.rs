@@ -6,6 +6,7 @@ use harness::gl::{self, Framebuffer, raw};
 
 use crate::journal::{Image, Journal};
 use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, forcing, rgba8};
+use crate::stack::large_buffer;
 
 /// iris packs the first into a slab with others, and gives the second memory of its own.
 const SIZES: [(usize, usize); 2] = [(300, 200), (1920, 1080)];
@@ -64,7 +65,7 @@ fn vertex_and_storage_bindings_made_before_sharing_reach_the_shared_memory() {
     support::isolated(|| {
         let scene = Scene::new();
         let _framebuffer = Framebuffer::of(&rgba8(16, 16));
-        for size in [1000, 3 << 20] {
+        for size in [1000, large_buffer()] {
             let buffer = gl::Buffer::new(&vec![0u8; size]);
             bind_vertex_array(Some(&buffer));
             bind_storage_buffer(&buffer);
@@ -83,7 +84,7 @@ fn vertex_and_storage_bindings_made_before_sharing_reach_the_shared_memory() {
 fn a_buffer_whose_storage_gl_replaces_is_followed() {
     support::isolated(|| {
         let scene = Scene::new();
-        for size in [1000, 3 << 20] {
+        for size in [1000, large_buffer()] {
             let contents = vec![0u8; size];
             let buffer = gl::Buffer::new(&contents);
             let shared = scene.share_buffer(&buffer);
@@ -112,7 +113,7 @@ fn a_small_upload_keeps_the_rest_of_a_buffer_that_only_kernels_filled() {
     support::isolated(|| {
         let scene = Scene::new();
         let _framebuffer = Framebuffer::of(&rgba8(16, 16));
-        for size in [1000, 3 << 20] {
+        for size in [1000, large_buffer() as isize] {
             let buffer = gl::Buffer::empty();
             // SAFETY: no memory is passed.
             unsafe {

@@ -8,8 +8,7 @@ use harness::gl::{self, raw};
 
 use crate::journal::{Entry, Journal};
 use crate::scene::{Scene, bind_storage_buffer, forcing, rgba8};
-
-const SIZE: usize = 3 << 20;
+use crate::stack::{large_buffer, on_xe};
 
 /// Those open on this memory, apart from the one that stands for the kernel's own reference.
 fn descriptors_of(inode: u64) -> usize {
@@ -24,10 +23,10 @@ fn descriptors_of(inode: u64) -> usize {
 fn for_each_kind(check: impl Fn(&Scene, u64, &dyn Fn() -> Mem)) {
     forcing("zero-copy").run(|| {
         let scene = Scene::new();
-        let buffer = gl::Buffer::new(&vec![0u8; SIZE]);
+        let buffer = gl::Buffer::new(&vec![0u8; large_buffer()]);
         drop(scene.share_buffer(&buffer));
         bind_storage_buffer(&buffer);
-        check(&scene, scene.storage_buffer(SIZE).inode, &|| {
+        check(&scene, scene.storage_buffer(large_buffer()).inode, &|| {
             scene.share_buffer(&buffer)
         });
 
@@ -64,7 +63,8 @@ fn every_descriptor_is_closed_exactly_once() {
             drop(shared);
             scene.queue.finish().unwrap();
             Journal::take();
-            assert_eq!(descriptors_of(inode), 0);
+            // On xe, iris keeps one for each object that it has exported.
+            assert_eq!(descriptors_of(inode), usize::from(on_xe()));
         }
     });
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use harness::cl::{self, Info, sys::*};
 use harness::gl::{self, Api, Platform};
 
-use crate::stack::{Gpu, RENDER_NODE, gpu, is_latest};
+use crate::stack::{Gpu, RENDER_NODE, Runtime, gpu, is_xe2, on_xe, runtime};
 
 const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410f;
 
@@ -35,10 +35,12 @@ fn the_device_has_the_limits_of_the_real_part() {
             Gpu::TigerLake => (96, 512, 0, 2, false),
             Gpu::Dg2 => (512, 1024, 3, 0, false),
             Gpu::MeteorLake => (128, 1024, 0, 2, true),
+            Gpu::LunarLake => (64, 1024, 0, 2, true),
+            Gpu::Battlemage => (160, 1024, 3, 0, true),
         };
-        // On this node runtime 26.27 counts half of these parts' units, which bounds a group too.
-        let _gl = gl::Context::new(Platform::Surfaceless, Api::Core).unwrap();
-        let is_halved = is_latest() && matches!(gpu(), Gpu::Dg2 | Gpu::MeteorLake);
+        // On the i915 node runtime 26.27 counts half of these parts' units, which bounds a group too.
+        let is_halved =
+            runtime() == Runtime::V26_27 && !on_xe() && matches!(gpu(), Gpu::Dg2 | Gpu::MeteorLake);
         let (units, group) = (units >> u8::from(is_halved), group >> u8::from(is_halved));
         let number = |name| device.info::<u32>(name).unwrap();
         let size = |name| device.info::<usize>(name).unwrap();
@@ -46,7 +48,10 @@ fn the_device_has_the_limits_of_the_real_part() {
         assert_eq!(number(CL_DEVICE_VENDOR_ID), 0x8086);
         assert_eq!(number(CL_DEVICE_MAX_COMPUTE_UNITS), units);
         assert_eq!(size(CL_DEVICE_MAX_WORK_GROUP_SIZE), group);
-        assert_eq!(size(CL_DEVICE_LOCAL_MEM_SIZE), 64 << 10);
+        assert_eq!(
+            size(CL_DEVICE_LOCAL_MEM_SIZE),
+            if is_xe2() { 128 << 10 } else { 64 << 10 }
+        );
         assert_eq!(size(CL_DEVICE_MAX_PARAMETER_SIZE), 2048);
         assert_eq!(size(CL_DEVICE_IMAGE2D_MAX_WIDTH), 16384);
         assert_eq!(device.has_extension("cl_khr_fp64"), has_doubles);

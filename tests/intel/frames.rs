@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::process::Command;
 
-use harness::cl::{Format, sys::*};
+use harness::cl::sys::*;
 use harness::gl;
 
 use crate::journal::{Entry, Journal};
 use crate::scene::Scene;
+use crate::stack::exports_large_objects;
 
 #[test]
 fn release_flushes_the_caches_before_its_event_is_signalled() {
@@ -78,31 +79,6 @@ fn a_wait_for_another_queue_is_submitted_after_what_it_waits_for() {
     });
 }
 
-/// Level Zero's barriers leave the sampler's cache alone. The kernel driver empties it at the start
-/// of each submission.
-#[test]
-fn the_sampler_cache_is_emptied_between_writing_an_image_and_reading_it_again() {
-    support::isolated(|| {
-        let scene = Scene::new();
-        let format = Format::new(CL_RGBA, CL_UNORM_INT8);
-        let image = scene
-            .context
-            .image(0, CL_MEM_OBJECT_IMAGE2D, format, [64, 64, 1])
-            .unwrap();
-        let paint = scene.program.kernel("paint").unwrap();
-        let journal = Journal::during(|| {
-            scene.launch(&image).unwrap();
-            scene.queue.run(&paint, &[&image], &[1]).unwrap();
-            scene.launch(&image).unwrap();
-            scene.queue.finish().unwrap();
-        });
-        let stretches: Vec<_> = journal.0.split(Entry::is_work).collect();
-        let empties = |entry: &Entry| matches!(entry, Entry::Submission(_) | Entry::Invalidate(_));
-        assert_eq!(stretches.len(), 4);
-        assert!(stretches[1..3].concat().iter().any(empties), "{journal:?}");
-    });
-}
-
 #[test]
 fn the_demo_submits_and_completes_its_frames() {
     let library = support::library();
@@ -115,9 +91,17 @@ fn the_demo_submits_and_completes_its_frames() {
         .unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{said}");
+    assert!(!said.contains("sim_i915:"), "{said}");
+    let _gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+    let route = if exports_large_objects() {
+        "zero-copy"
+    } else {
+        "copy"
+    };
     assert!(
-        said.contains("zero-copy") && !said.contains("sim_i915:"),
+        said.contains(&format!("vertex buffer: {route} (")),
         "{said}"
     );
+    assert!(said.contains("median of 5"), "{said}");
     assert!(folder.path().join("demo.png").exists());
 }

@@ -113,6 +113,13 @@ impl Journal {
         })
     }
 
+    pub fn pointers(&self) -> impl Iterator<Item = Place> {
+        self.0.iter().filter_map(|entry| match entry {
+            Entry::Pointer(place) => Some(*place),
+            _ => None,
+        })
+    }
+
     /// Whether a pointer or a buffer surface starts exactly there.
     pub fn reaches(&self, place: Place) -> bool {
         self.0.contains(&Entry::Pointer(place)) || self.buffers().any(|seen| seen.place == place)

@@ -6,7 +6,7 @@ use harness::matrix::{Case, cases};
 
 use crate::journal::{Image, Journal};
 use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, forcing};
-use crate::stack::{Gpu, gpu, is_latest};
+use crate::stack::{Runtime, large_buffer, on_xe, runtime, shares_textures_in_place};
 
 const B8G8R8A8_UNORM: u32 = 0xc0;
 const R8G8B8A8_UNORM: u32 = 0xc7;
@@ -46,6 +46,9 @@ fn compare(
             log.lines().next().is_some(),
             "{label}: refused with no reason"
         );
+        if on_xe() && case.target.gl == raw::TEXTURE_2D && case.format.internal == raw::RGBA8 {
+            log.assert_has(&["move"]);
+        }
         return false;
     };
     assert_eq!(log.route().route, "zero-copy", "{label}");
@@ -116,10 +119,7 @@ fn matrix(target: u32, sizes: &[[usize; 3]], check: impl Fn(&Scene, Case, [usize
             let taken: Vec<_> = taken.map(|case| case.format.internal).collect();
             println!("{size:?}: {} formats are zero-copy", taken.len());
             if *size == sizes[0] {
-                assert_eq!(
-                    taken.contains(&raw::RGBA8),
-                    is_latest() || gpu() != Gpu::Dg2
-                );
+                assert_eq!(taken.contains(&raw::RGBA8), shares_textures_in_place());
             }
         }
     });
@@ -212,22 +212,26 @@ fn other_faces_and_levels_of_tiled_textures_are_never_zero_copy() {
 
 #[test]
 fn texture_buffers_are_exact_up_to_the_devices_limit() {
-    const SIZE: usize = 3 << 20;
     forcing("zero-copy").run(|| {
         let scene = Scene::new();
         let device = scene.context.device().unwrap();
         let limit: usize = device.info(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE).unwrap();
-        let buffer = gl::Buffer::new(&vec![0u8; SIZE]);
+        let buffer_size = large_buffer();
+        let buffer = gl::Buffer::new(&vec![0u8; buffer_size]);
+        if on_xe() {
+            // Only the buffer's own sharing may move it to where it can be exported.
+            drop(scene.share_buffer(&buffer));
+        }
         for case in sized_cases(raw::TEXTURE_BUFFER) {
             let (format, bytes) = (case.format.internal, case.format.transfer.bytes);
             let texture = Texture::over_buffer(&buffer, format);
             assert_eq!(
                 scene.share(&texture).is_ok(),
-                SIZE / bytes <= limit,
+                buffer_size / bytes <= limit,
                 "{case}"
             );
 
-            let texels = limit.min(100_001);
+            let texels = limit.min(100_001).min(buffer_size / 32);
             let size = (texels * bytes) as isize;
             // SAFETY: no memory is passed.
             unsafe { raw::TexBufferRange(raw::TEXTURE_BUFFER, format, buffer.name, 4096, size) };
@@ -238,7 +242,7 @@ fn texture_buffers_are_exact_up_to_the_devices_limit() {
                 .find(|buffer| buffer.elements == texels)
                 .unwrap();
             // Runtime 22.43 has no images on buffers, so a launch there copies from that place.
-            let is_exact = match is_latest() {
+            let is_exact = match runtime() == Runtime::V26_27 {
                 true => in_cl.buffers().any(|buffer| buffer == iris),
                 false => in_cl.reaches(iris.place),
             };
@@ -251,7 +255,7 @@ fn texture_buffers_are_exact_up_to_the_devices_limit() {
 fn a_kernel_gets_the_address_at_which_iris_keeps_a_buffer() {
     support::isolated(|| {
         let scene = Scene::new();
-        for size in [100, 65_540, 3 << 20] {
+        for size in [100, 65_540, large_buffer()] {
             let buffer = gl::Buffer::new(&vec![0u8; size]);
             let shared = scene.share_buffer(&buffer);
             assert_eq!(support::log().route().route, "zero-copy");

@@ -11,5 +11,8 @@ mod journal;
 mod layouts;
 mod programs;
 mod routes;
+mod sampler;
 mod scene;
 mod stack;
+mod submission;
+mod transfers;

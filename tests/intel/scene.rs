@@ -30,6 +30,18 @@ pub fn rgba8(width: usize, height: usize) -> Texture {
     Texture::with_storage(raw::TEXTURE_2D, raw::RGBA8, [width, height, 1], 1)
 }
 
+/// Calls a `clEnqueue*` function, without its queue and its last three arguments. It asks for no
+/// event, since one would send the command off by itself.
+macro_rules! enqueue {
+    ($scene:expr, $name:ident($($argument:expr),*)) => {{
+        let (queue, no_waits, no_event) = ($scene.queue.raw(), std::ptr::null(), std::ptr::null_mut());
+        // SAFETY: each test keeps the memory that it names until the command is complete.
+        let code = unsafe { $name(queue, $($argument,)* 0, no_waits, no_event) };
+        support::assert_raw_code(code, CL_SUCCESS);
+    }};
+}
+pub(crate) use enqueue;
+
 pub struct Scene {
     pub queue: cl::Queue,
     pub program: cl::Program,
@@ -84,6 +96,16 @@ impl Scene {
         };
         let kernel = self.program.kernel(&format!("read_{image}"))?;
         self.queue.run(&kernel, &[memory, &self.result], &[1])
+    }
+
+    /// Enqueues `groups` groups of one work-item of a kernel, with no event.
+    pub fn start(&self, kernel: &str, arguments: &[&dyn cl::Argument], groups: usize) {
+        let kernel = self.program.kernel(kernel).unwrap();
+        kernel.set_all(arguments).unwrap();
+        enqueue!(
+            self,
+            clEnqueueNDRangeKernel(kernel.raw(), 1, std::ptr::null(), &groups, &1)
+        );
     }
 
     /// What both drivers submit for one frame of acquire, launch, release and finish.

@@ -1,4 +1,4 @@
-// Usage: contract intel|double old|recent KERNELS.spv [FILTER]
+// Usage: contract intel|double old|legacy|recent KERNELS.spv [FILTER]
 // Runs each case in a process of its own.
 #include "contract.h"
 
@@ -31,6 +31,19 @@ static const struct contract deliberate[] = {
     {"an_import_survives_the_freeing_of_its_twin", .old = CRASH, .recent = true},
     // More able, so that layered images can be tested without a copy.
     {"a_pitched_3d_image", .old = ERROR(UNSUPPORTED_ENUMERATION), .recent = OK},
+    {0},
+};
+
+// Where runtime 24.35 differs from 26.27.
+static const struct contract legacy[] = {
+    {"a_buffer_import_leaves_its_descriptor_open", .recent = true},
+    {"a_pitched_2d_image", .recent = ERROR(UNSUPPORTED_ENUMERATION)},
+    {"a_pitched_3d_image", .recent = ERROR(UNSUPPORTED_ENUMERATION)},
+    {"a_pitched_buffer_image", .recent = ERROR(INVALID_ARGUMENT)},
+    {"a_pitched_image_on_memory_that_is_not_the_drivers", .recent = ERROR(UNSUPPORTED_ENUMERATION)},
+    {"an_image_import_with_its_tiling", .recent = ERROR(UNSUPPORTED_ENUMERATION)},
+    {"an_srgb_image", .recent = ERROR(UNSUPPORTED_ENUMERATION)},
+    {"an_srgb_image_of_16_bit_channels", .recent = ERROR(UNSUPPORTED_ENUMERATION)},
     {0},
 };
 
@@ -92,8 +105,9 @@ static bool holds(const struct contract *contract, outcome expected) {
     return seen == expected;
 }
 
-static outcome expectation(const struct contract *contract, bool is_double, bool old) {
-    for (const struct contract *other = deliberate; is_double && other->name; other++)
+static outcome expectation(const struct contract *contract, const struct contract *exceptions,
+                           bool old) {
+    for (const struct contract *other = exceptions; other && other->name; other++)
         if (!strcmp(other->name, contract->name))
             contract = other;
     return old ? contract->old : contract->recent;
@@ -101,10 +115,12 @@ static outcome expectation(const struct contract *contract, bool is_double, bool
 
 int main(int count, char **arguments) {
     if (count < 4) {
-        fprintf(stderr, "usage: %s intel|double old|recent KERNELS.spv [FILTER]\n", arguments[0]);
+        fprintf(stderr, "usage: %s intel|double old|legacy|recent KERNELS.spv [FILTER]\n", arguments[0]);
         return 2;
     }
     bool is_double = !strcmp(arguments[1], "double"), old = !strcmp(arguments[2], "old");
+    bool is_legacy = !strcmp(arguments[2], "legacy");
+    const struct contract *exceptions = is_double ? deliberate : is_legacy ? legacy : NULL;
     spirv_path = arguments[3];
     const char *filter = count > 4 ? arguments[4] : "";
     int shared = MAP_SHARED | MAP_ANONYMOUS;
@@ -114,7 +130,7 @@ int main(int count, char **arguments) {
     int held = 0, broken = 0;
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         for (const struct contract *contract = groups[i]; contract->name; contract++) {
-            outcome expected = expectation(contract, is_double, old);
+            outcome expected = expectation(contract, exceptions, old);
             if (expected != UNRELIABLE && strstr(contract->name, filter))
                 ++*(holds(contract, expected) ? &held : &broken);
         }

@@ -2,6 +2,7 @@
 #include "contract.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { SIZE = 1 << 20 };
@@ -12,6 +13,12 @@ static uint64_t allocation_limit(void) {
     ze_device_properties_t properties = {ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     ZE(zeDeviceGetProperties(device, &properties));
     return properties.maxMemAllocSize;
+}
+
+static uint64_t memory_size(void) {
+    ze_device_memory_properties_t properties = {ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
+    ZE(zeDeviceGetMemoryProperties(device, &(uint32_t){1}, &properties));
+    return properties.totalSize;
 }
 
 static char *imported(int fd) {
@@ -40,7 +47,8 @@ static outcome an_allocation_over_the_limit_with_relaxed_limits(void) {
     ze_relaxed_allocation_limits_exp_desc_t relaxed = {
         ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
         .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
-    return allocate(&relaxed, allocation_limit() + 1, &memory);
+    // From Xe2 on, the limit is all of the memory already.
+    return allocate(&relaxed, MIN(allocation_limit() + 1, memory_size()), &memory);
 }
 
 static outcome an_unknown_descriptor_on_an_allocation(void) {
