@@ -71,6 +71,8 @@ fn an_object_copies_once_gl_has_replaced_the_storage_that_a_foreign_driver_impor
         let shared = context
             .share_buffer(CL_MEM_READ_WRITE, buffer.name)
             .unwrap();
+        let route = || shared.routing().unwrap().unwrap().route;
+        assert_eq!(route(), "zero-copy");
         // SAFETY: the buffer exists, and the data is as long as stated.
         unsafe {
             gl::raw::NamedBufferData(
@@ -88,12 +90,7 @@ fn an_object_copies_once_gl_has_replaced_the_storage_that_a_foreign_driver_impor
             (seen.unwrap(), buffer.read::<u32>()),
             (vec![2; 25], vec![3; 25])
         );
-        let routes: Vec<_> = support::log()
-            .routes()
-            .into_iter()
-            .map(|routed| routed.route)
-            .collect();
-        assert_eq!(routes, ["zero-copy", "copy"]);
+        assert_eq!(route(), "copy");
     });
 }
 

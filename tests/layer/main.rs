@@ -35,11 +35,8 @@ fn round_trips(context: &cl::Context, target: u32, size: [usize; 3]) -> Vec<Stri
         Shape::of(size),
     ));
     assert!(matches!(outcome, Outcome::Pass), "{outcome:?}");
-    support::log()
-        .routes()
-        .into_iter()
-        .map(|routed| routed.route)
-        .collect()
+    let routes = [shared.routing().unwrap(), runner.take_routing()];
+    routes.map(|routing| routing.unwrap().route).into()
 }
 
 fn small_round_trips(context: &cl::Context) -> Vec<String> {

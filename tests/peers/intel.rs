@@ -30,6 +30,7 @@ fn frames_on_a_buffer_complete() {
             (CL_GL_OBJECT_BUFFER, buffer.name)
         );
         run_frames(context, "touch", &shared);
+        shared
     });
 }
 
@@ -44,5 +45,6 @@ fn frames_on_a_texture_complete() {
         let shared = shared.unwrap();
         assert_eq!(shared.region().unwrap(), texture.size(level));
         run_frames(context, "paint", &shared);
+        shared
     });
 }

@@ -16,8 +16,9 @@ fn publish_gl() {
 }
 
 /// Runs `body` with the driver's own sharing, with `ZEGLASS_NATIVE=never`, and with a GL that the
-/// driver cannot find. It is told whether the layer is the one that shares.
-fn every_way(body: impl Fn(&cl::Context, bool)) {
+/// driver cannot find. It is told whether the layer is the one that shares, and returns an
+/// object that it has shared.
+fn every_way(body: impl Fn(&cl::Context, bool) -> cl::Mem) {
     let by_default = Process::new().seconds(600).without("ZEGLASS_NATIVE");
     let never = by_default.clone().env("ZEGLASS_NATIVE", "never");
     for (process, is_gl_global, takes_over) in [
@@ -41,9 +42,9 @@ fn every_way(body: impl Fn(&cl::Context, bool)) {
                     .contains("zeglass")
             );
             assert!(device.has_extension("cl_khr_gl_sharing"));
-            body(&cl::Context::sharing(device, &gl).unwrap(), takes_over);
-            // Only the layer's own sharing logs routes.
-            assert_eq!(!support::log().routes().is_empty(), takes_over);
+            let shared = body(&cl::Context::sharing(device, &gl).unwrap(), takes_over);
+            // Only the layer's own sharing has routes.
+            assert_eq!(shared.routing().unwrap().is_some(), takes_over);
         });
     }
 }

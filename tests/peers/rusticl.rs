@@ -37,6 +37,7 @@ fn a_buffer_goes_both_ways_on_every_frame() {
             expected.iter_mut().for_each(|word| *word *= 3);
             support::assert_same(&buffer.read::<u32>(), &expected);
         }
+        shared
     });
 }
 
@@ -63,5 +64,6 @@ fn a_kernel_reads_one_texture_and_writes_another() {
             .unwrap();
         let inverted: Vec<u32> = texels.iter().map(|texel| !texel).collect();
         support::assert_same(&textures[1].read::<u32>(0, Transfer::RGBA8), &inverted);
+        to
     });
 }

@@ -11,9 +11,8 @@ fn an_export_that_fails_costs_only_the_route() {
     for failing in ["2", "3", "4", "5", "2+", "4+"] {
         Process::new().env("UDMABUF_FAIL_EXPORT", failing).run(|| {
             let gl = egl();
-            cycle(&gl).unwrap();
-            let routes = log().routes();
-            let slower = routes.iter().any(|routed| routed.route != "zero-copy");
+            let routes = routes_of_a_frame(&gl);
+            let slower = routes.iter().any(|route| route != "zero-copy");
             assert!(slower || failing == "5", "{routes:?}");
             let before = at_rest();
             cycle(&gl).unwrap();

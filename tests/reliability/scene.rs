@@ -183,6 +183,17 @@ pub fn cycle(gl: &gl::Context) -> Result<()> {
     outcome
 }
 
+/// As [`cycle`], which must succeed, and gives the routes of the buffer and the texture.
+pub fn routes_of_a_frame(gl: &gl::Context) -> [String; 2] {
+    let canvas = Canvas::new();
+    let scene = Scene::new(gl, &canvas).unwrap();
+    scene.frame(&canvas).unwrap();
+    let routes = [&scene.buffer, &scene.image].map(|mem| mem.routing().unwrap().unwrap().route);
+    drop(scene);
+    canvas.delete();
+    routes
+}
+
 /// Waits until no thread of the library is left, and gives the files that are then open.
 pub fn at_rest() -> Vec<PathBuf> {
     support::settles(|| {

@@ -16,7 +16,7 @@ fn heap() -> isize {
 
 /// Runs `step` this often after a tenth as many steps of warming up, and compares the two ends.
 /// `settle` lets go of what the last step may still hold.
-fn soak(what: &str, count: usize, step: impl Fn(), settle: impl Fn()) {
+fn soak(gl: &gl::Context, what: &str, count: usize, step: impl Fn(), settle: impl Fn()) {
     let after = |count| {
         (0..count).for_each(|_| step());
         settle();
@@ -37,7 +37,7 @@ fn soak(what: &str, count: usize, step: impl Fn(), settle: impl Fn()) {
         "{} {}: {count} {what}: descriptors {descriptors:+}, threads {threads:+}, mappings \
          {mappings:+}, heap {heap:+} KiB, resident {resident:+} KiB",
         support::rig(),
-        log().routes()[0].route
+        routes_of_a_frame(gl)[0]
     );
     assert!(descriptors <= 0 && threads <= 0 && mappings <= 16);
     assert!(heap < 256 && resident < 16 << 10);
@@ -59,6 +59,7 @@ fn frames_leave_nothing_behind() {
         let program = scene.context.build(KERNEL, "").unwrap();
         let scene = scene.launching(&program).unwrap();
         soak(
+            gl,
             "frames",
             frames(),
             || scene.frame(&canvas).unwrap(),
@@ -79,7 +80,7 @@ fn rounds_of_sharing_and_releasing_leave_nothing_behind() {
         };
         // A driver's thread may still be letting go of the last round's objects.
         let pause = || std::thread::sleep(std::time::Duration::from_millis(300));
-        soak("rounds", frames() / 10, round, pause);
+        soak(gl, "rounds", frames() / 10, round, pause);
     });
 }
 
@@ -88,6 +89,7 @@ fn contexts_leave_nothing_behind() {
     patient(Process::new()).run(|| {
         let gl = egl();
         soak(
+            &gl,
             "contexts",
             frames() / 100,
             || cycle(&gl).unwrap(),

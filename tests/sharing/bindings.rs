@@ -276,7 +276,7 @@ fn a_persistent_map_keeps_working_whether_made_before_or_after_sharing() {
             .cl
             .share_buffer(CL_MEM_READ_WRITE, buffer.name)
             .unwrap();
-        assert_route(STAGED);
+        assert_route(&shared, STAGED);
         exchange_through(stack, mapped, &shared);
 
         let buffer = Buffer::with_storage(&words(25, 0), PERSISTENT);

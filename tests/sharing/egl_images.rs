@@ -40,13 +40,11 @@ fn round_trip(runner: &Runner, subject: &Subject, image: &Mem) {
     }
 }
 
-fn share_and_round_trip(stack: &Stack, subject: &Subject, image: &EglImage) {
+fn share_and_round_trip(stack: &Stack, subject: &Subject, image: &EglImage) -> Mem {
     gl::finish();
-    round_trip(
-        stack.runner(),
-        subject,
-        &stack.cl.share_egl_image(CL_MEM_READ_WRITE, image).unwrap(),
-    );
+    let shared = stack.cl.share_egl_image(CL_MEM_READ_WRITE, image).unwrap();
+    round_trip(stack.runner(), subject, &shared);
+    shared
 }
 
 fn image_of(stack: &Stack, subject: &Subject) -> EglImage {
@@ -58,8 +56,8 @@ fn images_of_textures_and_renderbuffers_round_trip() {
     for api in [Api::Core, Api::Es] {
         each_copying_route_on(Platform::Surfaceless, api, |stack| {
             let subject = Stack::unshared_texture();
-            share_and_round_trip(stack, &subject, &image_of(stack, &subject));
-            assert_route(STAGED);
+            let shared = share_and_round_trip(stack, &subject, &image_of(stack, &subject));
+            assert_route(&shared, STAGED);
             let subject = Subject::new(
                 Case::of(raw::RENDERBUFFER, raw::RGBA8),
                 Shape::of([31, 15, 1]),

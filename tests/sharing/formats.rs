@@ -14,7 +14,7 @@ fn an_unsized_texture_reports_the_order_in_which_it_is_stored() {
             };
             let subject = Subject::new(case, Shape::of([33, 17, 1]));
             let image = stack.share(&subject);
-            assert_route(ZERO_COPY);
+            assert_route(&image, ZERO_COPY);
             let swapped = format.first_upload.is_some() && rig() != Rig::Stock;
             assert_eq!(
                 image.format().unwrap().order,

@@ -36,7 +36,7 @@ fn check(stack: &Stack, case: &Case) -> Result<(), String> {
     }
     stack.judge(case, &outcome, &log)?;
     let expected = forced.or(fastest(case).map(expected_route));
-    match (log.routes().pop(), expected) {
+    match (stack.runner().take_routing(), expected) {
         (Some(routed), Some(expected)) if routed.route != expected => {
             Err(format!("{case}: {routed:?}"))
         }

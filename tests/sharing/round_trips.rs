@@ -6,14 +6,14 @@ use crate::fixture::*;
 
 fn small_objects(stack: &Stack) {
     let (buffer, shared) = stack.buffer(25);
-    assert_route(ZERO_COPY);
+    assert_route(&shared, ZERO_COPY);
     assert_eq!(shared.size().unwrap(), 100);
     let expected = stack.kernel_scrambles(&shared, &words(25, 0));
     assert_same(&buffer.read(), &expected);
     stack.buffer_round_trip(&buffer, &shared);
 
     let (subject, image) = stack.texture();
-    assert_route(ZERO_COPY);
+    assert_route(&image, ZERO_COPY);
     stack.kernel_reads(&subject, &image, &subject.pattern(0));
     stack.round_trip(&subject, &image);
 }
@@ -51,7 +51,7 @@ fn video_frame(stack: &Stack) {
         let image = stack
             .cl
             .share_texture(CL_MEM_READ_WRITE, texture.target, 0, texture.name);
-        assert_route(ZERO_COPY);
+        assert_route(image.as_ref().unwrap(), ZERO_COPY);
         image.unwrap()
     });
     stack

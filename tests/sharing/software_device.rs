@@ -28,7 +28,7 @@ fn the_canary_moves_a_misread_layout_to_the_next_route() {
         with_switch("SOFTZE_MISREAD", misreading).run(|stack| {
             let victim = subject(spoilt);
             let image = stack.share(&victim);
-            let routed = log().route();
+            let routed = routing(&image);
             assert!(
                 routed.route == STAGED && routed.reason.contains("canary"),
                 "{routed:?}"
@@ -88,9 +88,7 @@ fn gl_on_another_gpu_is_named_by_no_device_and_shared_by_copying() {
         let current =
             platform.gl_devices(&stack.gl.properties(), CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR);
         assert_eq!(current.unwrap(), []);
-        stack.assert_shares();
-        let routes = log().routes();
-        assert_eq!(routes.len(), 2);
+        let routes = stack.routes_of_new_objects().map(Option::unwrap);
         assert!(
             routes
                 .iter()
@@ -121,7 +119,7 @@ fn without_the_compiler_a_build_is_refused_and_sharing_still_works() {
             );
             log().assert_has(&["CL_COMPILER_NOT_AVAILABLE", "ocloc"]);
             let (subject, image) = stack.texture();
-            assert_route(ZERO_COPY);
+            assert_route(&image, ZERO_COPY);
             let texels = stack
                 .queue
                 .holding(&[&image], || stack.queue.read_image(&image));

@@ -11,9 +11,9 @@ fn share_inside(stack: &Stack, fastest: &str, around: impl FnOnce(&(dyn Fn() + S
     gl::finish();
     around(&|| {
         let shared = context.share_buffer(0, buffer.name).unwrap();
-        assert_route(fastest);
+        assert_route(&shared, fastest);
         let image = subject.share(context, 0).unwrap();
-        assert_route(fastest);
+        assert_route(&image, fastest);
         let frame = || {
             runner.scramble(&shared, 1)?;
             runner.kernel_reads(&image, format, &subject.pattern(0))?;

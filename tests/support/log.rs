@@ -49,7 +49,8 @@ impl Log {
         );
     }
 
-    /// One entry for each object that was shared, in order.
+    /// One entry for each object that was shared, in order. This is for programs that a test cannot
+    /// change: with an object at hand, ask `Mem::routing`.
     pub fn routes(&self) -> Vec<Routed> {
         let parse = |line: &str| {
             let (route, rest) = line.split_once("route=")?.1.split_once(" reason=\"")?;

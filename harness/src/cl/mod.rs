@@ -20,3 +20,4 @@ pub use memory::{Format, Mem};
 pub use platform::{Device, Platform};
 pub use program::{Argument, Kernel, Local, Program, Sampler};
 pub use queue::Queue;
+pub use sharing::Routing;

@@ -89,7 +89,24 @@ impl Context {
     }
 }
 
+/// The route that zeglass has given a shared object, and why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Routing {
+    pub route: String,
+    pub reason: String,
+}
+
 impl Mem {
+    /// `None` if the driver shares the object by itself, or if it is not shared.
+    pub fn routing(&self) -> Result<Option<Routing>> {
+        let route = match self.info_text(sys::CL_MEM_SHARING_ROUTE_ZEGLASS) {
+            Err(error) if error.code == sys::CL_INVALID_VALUE => return Ok(None),
+            route => route?,
+        };
+        let reason = self.info_text(sys::CL_MEM_SHARING_REASON_ZEGLASS)?;
+        Ok(Some(Routing { route, reason }))
+    }
+
     /// The `CL_GL_OBJECT_*` kind and the GL name.
     pub fn gl_object(&self) -> Result<(cl_uint, u32)> {
         let (mut kind, mut name) = (0, 0);

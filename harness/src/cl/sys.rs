@@ -15,6 +15,8 @@ pub const CL_DEVICE_NUMERIC_VERSION: cl_uint = 0x105E;
 pub const CL_DEVICE_EXTENSIONS_WITH_VERSION: cl_uint = 0x1060;
 pub const CL_DEVICE_PCI_BUS_INFO_KHR: cl_uint = 0x410F;
 pub const CL_MEM_PROPERTIES: cl_uint = 0x110A;
+pub const CL_MEM_SHARING_ROUTE_ZEGLASS: cl_uint = 0x5A47_0001;
+pub const CL_MEM_SHARING_REASON_ZEGLASS: cl_uint = 0x5A47_0002;
 
 pub const CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR: cl_command_type = 0x200D;
 pub const CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR: cl_command_type = 0x202D;

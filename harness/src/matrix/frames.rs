@@ -12,9 +12,9 @@ impl Runner {
     /// A small buffer, in both directions.
     pub fn check_buffer(&self) -> Outcome {
         self.with_shared_buffer(|buffer, shared| {
-            (0..2)
-                .try_for_each(|frame| self.buffer_frame(buffer, shared, frame))
-                .into()
+            let checked = (0..2).try_for_each(|frame| self.buffer_frame(buffer, shared, frame));
+            self.note_routing(shared);
+            checked.into()
         })
     }
 
@@ -38,7 +38,9 @@ impl Runner {
                 let checked = checked.and_then(|()| self.buffer_frame(buffer, shared, frame));
                 checked.map_err(|failure| Failure(format!("frame {frame}: {}", failure.0)))
             };
-            (0..count as u32).try_for_each(frame).into()
+            let checked = (0..count as u32).try_for_each(frame);
+            self.note_routing(&image);
+            checked.into()
         });
         subject.delete();
         scratch.delete();

@@ -1,6 +1,7 @@
 //! Shares an object and judges what each API sees of the other's writes.
 
 use std::fmt::{self, Debug};
+use std::sync::Mutex;
 
 use super::kernels::Kernels;
 use super::{Case, Shape, Subject, TexelFormat, pattern};
@@ -81,6 +82,7 @@ enum Through {
 pub struct Runner {
     pub(super) kernels: Kernels,
     implicit_sync: bool,
+    last_routing: Mutex<Option<cl::Routing>>,
 }
 
 impl Runner {
@@ -95,11 +97,22 @@ impl Runner {
         Ok(Self {
             kernels,
             implicit_sync,
+            last_routing: Mutex::default(),
         })
     }
 
     pub fn queue(&self) -> &cl::Queue {
         &self.kernels.queue
+    }
+
+    /// The route on which the last check ended, of its image if it had one. `None` if zeglass has
+    /// shared nothing for a check since the last call.
+    pub fn take_routing(&self) -> Option<cl::Routing> {
+        self.last_routing.lock().unwrap().take()
+    }
+
+    pub(super) fn note_routing(&self, shared: &Mem) {
+        *self.last_routing.lock().unwrap() = shared.routing().ok().flatten();
     }
 
     /// Whether the device declares what `case` needs. If it does not, a refusal is no fault.
@@ -137,6 +150,7 @@ impl Runner {
         };
         let checked = described(subject, &image)
             .and_then(|()| self.exchange(subject, &image, Through::Kernels));
+        self.note_routing(&image);
         if checked.is_ok() || !self.kernels_misread(subject) {
             return checked.into();
         }
