@@ -87,7 +87,7 @@ impl FrontEnd {
     pub fn open(self, command: &mut Command) -> Result<()> {
         match self {
             Self::System => {}
-            Self::Icd => only_driver(command, &library::find()?),
+            Self::Icd => probe::only_driver(command, &library::find()?),
             Self::Layer | Self::ForcedLayer => {
                 let present = std::env::var_os("OPENCL_LAYERS").unwrap_or_default();
                 command.env("OPENCL_LAYERS", layers(&present, &library::find()?)?);
@@ -106,16 +106,6 @@ impl FrontEnd {
             Self::System => "as the system has it",
         }
     }
-}
-
-/// Hides every driver but `driver`, which is the one way to be first under both loaders.
-pub fn only_driver(command: &mut Command, driver: &Path) {
-    // ocl-icd takes a library in the first variable. The Khronos loader finds no directory
-    // there, and takes the library from the second.
-    command
-        .env("OCL_ICD_VENDORS", driver)
-        .env("OCL_ICD_FILENAMES", driver)
-        .env_remove("OCL_ICD_DEFAULT_PLATFORM");
 }
 
 /// The user's layers with ours nearest to the drivers, so that theirs see the program's own calls.

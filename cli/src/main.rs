@@ -7,17 +7,23 @@ mod library;
 mod probe;
 mod register;
 mod registry;
+mod routing;
 mod run;
 mod selftest;
 mod session;
 mod table;
 mod worker;
+#[allow(dead_code, reason = "the library uses the rest")]
+#[path = "../../src/ze/sys/mod.rs"]
+mod ze_sys;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+
+use crate::worker::JobKind;
 
 /// OpenCL/OpenGL sharing for Linux
 ///
@@ -56,7 +62,7 @@ enum Command {
     Manual { directory: PathBuf },
     /// Do a job for another zeglass process
     #[command(hide = true)]
-    Worker { job: String },
+    Worker { kind: JobKind, job: String },
 }
 
 const ENVIRONMENT: &str = "\
@@ -82,7 +88,11 @@ fn dispatch(command: &Command) -> Result<ExitCode> {
         Command::Register(arguments) => register::register(arguments),
         Command::Unregister(target) => register::unregister(target),
         Command::Demo(arguments) => demo::main(arguments),
-        Command::Worker { job } => worker::main(job),
+        Command::Worker { kind, job } => match kind {
+            JobKind::Probe => worker::serve(job, probe::answer),
+            JobKind::Selftest => worker::serve(job, selftest::work),
+            JobKind::Demo => worker::serve(job, demo::work),
+        },
         Command::Completions { shell } => {
             clap_complete::generate(*shell, &mut public(), "zeglass", &mut std::io::stdout());
             Ok(ExitCode::SUCCESS)

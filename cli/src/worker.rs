@@ -1,8 +1,8 @@
-//! Work with drivers happens in a child process: a driver may crash or hang, a loader reads its
-//! environment once, and the library's log is the only place that names a route.
+//! Work with drivers happens in a child process: a driver may crash or hang, and a loader reads its
+//! environment once.
 //!
 //! The child is this command again. Its reports and the library's log share standard error, which
-//! keeps them in order.
+//! keeps each error message with the report that it explains.
 
 use std::fmt;
 use std::io::{BufRead, BufReader, Write};
@@ -11,51 +11,51 @@ use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use clap::ValueEnum;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-use crate::{demo, probe, selftest};
 
 const REPORT_PREFIX: &str = "zeglass-report: ";
 const LOG_PREFIX: &str = "zeglass: ";
 
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Job {
-    Probe(probe::Question),
-    Selftest(selftest::Job),
-    Demo(demo::Job),
+/// Whose job a worker does.
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum JobKind {
+    Probe,
+    Selftest,
+    Demo,
 }
 
-impl Job {
-    pub fn command(&self) -> Command {
-        // This name still leads to the running program after an upgrade has replaced its file.
-        let mut command = Command::new("/proc/self/exe");
-        let job = serde_json::to_string(self).expect("a job is plain data");
-        command.args(["worker", &job]);
-        if !matches!(log_level().as_str(), "debug" | "trace") {
-            command.env("ZEGLASS_LOG", "info");
-        }
-        command
+/// The command that starts a worker on `job`.
+pub fn command(kind: JobKind, job: &impl Serialize) -> Command {
+    // This name still leads to the running program after an upgrade has replaced its file.
+    let mut command = Command::new("/proc/self/exe");
+    let kind = kind.to_possible_value().expect("no kind is hidden");
+    let job = serde_json::to_string(job).expect("a job is plain data");
+    command.args(["worker", kind.get_name(), &job]);
+    // The library's errors and warnings explain a job's failures.
+    if !shows_log() {
+        command.env("ZEGLASS_LOG", "warn");
     }
+    command
 }
 
-/// What the user has set `ZEGLASS_LOG` to.
-fn log_level() -> String {
-    std::env::var("ZEGLASS_LOG")
-        .unwrap_or_default()
-        .trim()
-        .to_ascii_lowercase()
+/// Whether the user has asked to see what the workers log.
+fn shows_log() -> bool {
+    let level = std::env::var("ZEGLASS_LOG").unwrap_or_default();
+    matches!(
+        level.trim().to_ascii_lowercase().as_str(),
+        "info" | "debug" | "trace"
+    )
 }
 
 /// The child's side.
-pub fn main(job: &str) -> anyhow::Result<ExitCode> {
+pub fn serve<Job: DeserializeOwned>(
+    job: &str,
+    work: fn(&Job) -> anyhow::Result<()>,
+) -> anyhow::Result<ExitCode> {
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-    let done = match serde_json::from_str(job)? {
-        Job::Probe(question) => probe::answer(&question),
-        Job::Selftest(job) => selftest::work(&job),
-        Job::Demo(job) => demo::work(&job),
-    };
-    if let Err(error) = done {
+    if let Err(error) = work(&serde_json::from_str(job)?) {
         send(&Err::<(), _>(format!("{error:#}")));
     }
     Ok(ExitCode::SUCCESS)
@@ -92,30 +92,6 @@ impl fmt::Display for Failure {
 }
 
 impl std::error::Error for Failure {}
-
-/// A route that the library logged for a shared object.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Routing {
-    pub route: String,
-    pub reason: String,
-}
-
-impl Routing {
-    fn parse(line: &str) -> Option<Self> {
-        let (route, rest) = line.split_once("route=")?.1.split_once(" reason=\"")?;
-        Some(Self {
-            route: route.to_owned(),
-            reason: rest.rsplit_once('"')?.0.to_owned(),
-        })
-    }
-
-    /// Names the route of an object for which the library may have logged none.
-    pub fn describe(routing: Option<&Self>) -> String {
-        routing.map_or("the driver's own sharing".to_owned(), |routing| {
-            format!("{} ({})", routing.route, routing.reason)
-        })
-    }
-}
 
 /// The parent's side. Dropping it ends the child.
 pub struct Worker {
@@ -165,18 +141,13 @@ impl Worker {
                 Some(json) => return self.read_report(json),
                 None if line.is_empty() => {}
                 None => {
-                    if matches!(log_level().as_str(), "info" | "debug" | "trace") {
+                    if shows_log() {
                         eprintln!("{line}");
                     }
                     self.log.push(line);
                 }
             }
         }
-    }
-
-    /// The route of the last object shared before the last report.
-    pub fn routing(&self) -> Option<Routing> {
-        self.log.iter().rev().find_map(|line| Routing::parse(line))
     }
 
     /// The library's errors and warnings before the last report.
@@ -229,21 +200,5 @@ fn describe_exit(status: ExitStatus) -> String {
     match status.signal() {
         Some(_) => status.to_string().replacen(": ", " ", 1),
         None => format!("exit status {}", status.code().unwrap_or(-1)),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_route_is_read_from_its_log_line() {
-        let routing =
-            Routing::parse(r#"zeglass: info: texture 3: route=staged reason="a "Y" tile""#);
-        assert_eq!(
-            Routing::describe(routing.as_ref()),
-            r#"staged (a "Y" tile)"#
-        );
-        assert_eq!(Routing::parse("zeglass: info: no route= here"), None);
     }
 }

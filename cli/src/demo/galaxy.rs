@@ -23,17 +23,21 @@ pub struct Galaxy {
 }
 
 impl Galaxy {
-    /// Calls `shared` with the name of each object just after sharing it.
-    pub fn new(context: &cl::Context, size: [usize; 2], shared: impl Fn(&str)) -> Result<Self> {
+    /// Calls `shared` with each object and its name just after sharing it.
+    pub fn new(
+        context: &cl::Context,
+        size: [usize; 2],
+        shared: impl Fn(&str, &cl::Mem),
+    ) -> Result<Self> {
         let program = context.build(include_str!("kernels.cl"), "")?;
         let vertices = Buffer::new(&vec![Particle::default(); PARTICLES]);
         let particles = context.share_buffer(CL_MEM_WRITE_ONLY, vertices.name)?;
-        shared("the vertex buffer");
+        shared("the vertex buffer", &particles);
 
         let texture = |name, format, flags| {
             let texture = Texture::with_storage(raw::TEXTURE_2D, format, [size[0], size[1], 1], 1);
             let image = context.share_texture(flags, texture.target, 0, texture.name)?;
-            shared(name);
+            shared(name, &image);
             anyhow::Ok((image, Framebuffer::of(&texture)))
         };
         let (light, light_target) = texture("the light texture", raw::RGBA32F, CL_MEM_READ_ONLY)?;

@@ -16,8 +16,9 @@ use serde::{Deserialize, Serialize};
 use self::galaxy::Galaxy;
 use self::window::Window;
 use crate::front_end::Stack;
+use crate::routing::Routing;
 use crate::session::{Description, Session, WindowSystem};
-use crate::worker::{self, Routing, Worker};
+use crate::worker::{self, JobKind, Worker};
 
 const DEFAULT_OUTPUT: &str = "demo.png";
 const DEFAULT_FRAMES: u32 = 10;
@@ -61,7 +62,7 @@ pub struct Job {
 #[derive(Serialize, Deserialize)]
 enum Progress {
     Started(Description),
-    Shared(String),
+    Shared(String, Option<Routing>),
     Frame { took: Duration, of: Option<u32> },
     Finished { wrote: Option<String> },
 }
@@ -73,7 +74,7 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
         output: arguments.output.clone().map(PathBuf::into_os_string),
         size: arguments.size,
     };
-    let mut command = worker::Job::Demo(job).command();
+    let mut command = worker::command(JobKind::Demo, &job);
     arguments.stack.front_end()?.open(&mut command)?;
     let mut worker = Worker::start(&mut command, TIME_LIMIT)?;
     let (mut times, mut bar) = (Vec::new(), None);
@@ -89,11 +90,8 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
                 mistyped.for_each(|text| eprintln!("zeglass: {text}"));
                 println!("{description}");
             }
-            Progress::Shared(object) => {
-                println!(
-                    "route of {object}: {}",
-                    Routing::describe(worker.routing().as_ref())
-                );
+            Progress::Shared(object, routing) => {
+                println!("route of {object}: {}", Routing::describe(routing.as_ref()));
             }
             Progress::Frame { took, of } => {
                 times.push(took);
@@ -123,8 +121,8 @@ pub fn work(job: &Job) -> Result<()> {
     let has_display = session.description.system == WindowSystem::Glx;
     let window = (has_display && job.output.is_none()).then(|| Window::open(&session.gl, job.size));
     let window = window.transpose()?;
-    let galaxy = Galaxy::new(&session.cl, job.size, |object| {
-        worker::report(&Progress::Shared(object.to_owned()));
+    let galaxy = Galaxy::new(&session.cl, job.size, |object, shared| {
+        worker::report(&Progress::Shared(object.to_owned(), Routing::of(shared)));
     })?;
     let wrote = if let Some(window) = window {
         show(&galaxy, window, job.frames)?;

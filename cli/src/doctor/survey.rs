@@ -7,12 +7,13 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::nodes::{self, RenderNode};
-use crate::front_end::{self, FrontEnd};
+use crate::front_end::FrontEnd;
 use crate::library;
-use crate::probe::{self, GlDriver, LevelZero, Loader, Platform, Question, Shared};
+use crate::probe::{self, GlDriver, LevelZero, Loader, Platform, Question};
 use crate::registry::{Entry, Registry};
+use crate::routing::Routing;
 use crate::session::WindowSystem;
-use crate::worker::{Failure, Routing, Worker};
+use crate::worker::{Failure, Worker};
 
 pub type Probed<T> = Result<T, Failure>;
 
@@ -135,7 +136,7 @@ impl Survey {
             for (system, gl) in self.working_gl() {
                 let platform = platform.name.clone();
                 let mut command = Question::Sharing(system, platform.clone()).command();
-                front_end::only_driver(&mut command, driver);
+                probe::only_driver(&mut command, driver);
                 let routes = try_routes(command, front_end, limit);
                 pairs.push(Pair {
                     system,
@@ -155,9 +156,8 @@ fn try_routes(mut command: Command, front_end: FrontEnd, limit: Duration) -> Pro
         .open(&mut command)
         .map_err(|error| Failure::Error(error.to_string()))?;
     let mut worker = Worker::start(&mut command, limit)?;
-    let mut next = || worker.receive::<Shared>().map(|Shared| worker.routing());
     Ok(Routes {
-        buffer: next()?,
-        texture: next()?,
+        buffer: worker.receive()?,
+        texture: worker.receive()?,
     })
 }

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use super::findings::{Finding, Severity};
 use super::survey::{Probed, Survey};
 use crate::probe::{LevelZero, Platform};
+use crate::routing::Routing;
 use crate::table;
-use crate::worker::Routing;
 
 type Rows = Vec<Vec<String>>;
 

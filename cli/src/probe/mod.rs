@@ -4,7 +4,6 @@ mod level_zero;
 mod opencl;
 mod opengl;
 
-use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -15,10 +14,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::level_zero::LevelZero;
 pub use self::opencl::{DeviceKind, Loader, PLATFORM_NAME, Platform};
-pub use self::opengl::{GlDriver, Shared};
-use crate::front_end;
+pub use self::opengl::GlDriver;
 use crate::session::WindowSystem;
-use crate::worker::{self, Failure, Job, Worker};
+use crate::worker::{self, Failure, JobKind, Worker};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -30,13 +28,13 @@ pub enum Question {
     Driver,
     LevelZero,
     Gl(WindowSystem),
-    /// Shares a buffer and then a texture with the named platform, reporting after each.
+    /// Shares a buffer and then a texture with the named platform, and reports the route of each.
     Sharing(WindowSystem, String),
 }
 
 impl Question {
     pub fn command(self) -> Command {
-        Job::Probe(self).command()
+        worker::command(JobKind::Probe, &self)
     }
 }
 
@@ -56,9 +54,19 @@ pub fn driver(library: &Path, limit: Duration) -> Result<Vec<Platform>, Failure>
     ask(with_only(Question::Driver, library), limit)
 }
 
+/// Hides every driver but `driver`, which is the one way to be first under both loaders.
+pub fn only_driver(command: &mut Command, driver: &Path) {
+    // ocl-icd takes a library in the first variable. The Khronos loader finds no directory
+    // there, and takes the library from the second.
+    command
+        .env("OCL_ICD_VENDORS", driver)
+        .env("OCL_ICD_FILENAMES", driver)
+        .env_remove("OCL_ICD_DEFAULT_PLATFORM");
+}
+
 fn with_only(question: Question, driver: &Path) -> Command {
     let mut command = question.command();
-    front_end::only_driver(&mut command, driver);
+    only_driver(&mut command, driver);
     command
         .env_remove("OPENCL_LAYERS")
         .env("OPENCL_LAYER_PATH", "/dev/null");
@@ -73,7 +81,8 @@ pub fn answer(question: &Question) -> Result<()> {
         Question::Driver => {
             // A loader passes over a driver that does not load without a word.
             let library = std::env::var_os("OCL_ICD_FILENAMES").unwrap_or_default();
-            std::mem::forget(load(&library)?);
+            // SAFETY: whatever its initialisers do, they do to this worker alone.
+            std::mem::forget(unsafe { libloading::Library::new(library) }?);
             worker::report(&opencl::platforms()?);
         }
         Question::LevelZero => worker::report(&level_zero::survey()?),
@@ -81,9 +90,4 @@ pub fn answer(question: &Question) -> Result<()> {
         Question::Sharing(system, platform) => opengl::share(*system, platform)?,
     }
     Ok(())
-}
-
-fn load(library: &OsStr) -> Result<libloading::Library> {
-    // SAFETY: whatever its initialisers do, they do to this worker alone.
-    Ok(unsafe { libloading::Library::new(library) }?)
 }

@@ -7,6 +7,7 @@ use harness::cl::sys::CL_MEM_READ_WRITE;
 use harness::gl::{self, raw};
 use serde::{Deserialize, Serialize};
 
+use crate::routing::Routing;
 use crate::session::{Session, WindowSystem};
 use crate::worker;
 
@@ -36,10 +37,6 @@ impl fmt::Display for GlDriver {
     }
 }
 
-/// An object has been offered for sharing, and the log before this report has its route.
-#[derive(Serialize, Deserialize)]
-pub struct Shared;
-
 pub fn driver(system: WindowSystem) -> Result<GlDriver> {
     let context = system.context()?;
     Ok(GlDriver {
@@ -56,12 +53,12 @@ pub fn driver(system: WindowSystem) -> Result<GlDriver> {
 pub fn share(system: WindowSystem, platform: &str) -> Result<()> {
     let session = Session::open(Some(system), Some(platform))?;
     let buffer = gl::Buffer::new(&vec![0u8; 1 << 20]);
-    let _buffer = session.cl.share_buffer(CL_MEM_READ_WRITE, buffer.name)?;
-    worker::report(&Shared);
+    let shared = session.cl.share_buffer(CL_MEM_READ_WRITE, buffer.name)?;
+    worker::report(&Routing::of(&shared));
     let texture = gl::Texture::rgba8(1920, 1080, &vec![0u32; 1920 * 1080]);
-    let _texture = session
+    let shared = session
         .cl
         .share_texture(CL_MEM_READ_WRITE, texture.target, 0, texture.name)?;
-    worker::report(&Shared);
+    worker::report(&Routing::of(&shared));
     Ok(())
 }

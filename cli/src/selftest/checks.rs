@@ -6,7 +6,7 @@ use harness::gl::{Api, Buffer, raw};
 use harness::matrix::{self, Case, Outcome, Runner, Shape};
 use serde::{Deserialize, Serialize};
 
-use crate::probe::Shared;
+use crate::routing::Routing;
 use crate::session::{Session, WindowSystem};
 use crate::worker;
 
@@ -163,18 +163,20 @@ pub struct Job {
     pub first: usize,
 }
 
-/// Reports a `Description`, then [`Shared`], then an [`Answer`] for each check.
+/// Reports a `Description`, then the route of a small buffer, then an [`Answer`] and a route for
+/// each check.
 pub fn work(job: &Job) -> Result<()> {
     let session = Session::open(job.system, job.platform.as_deref())?;
     let runner = Runner::new(&session.cl)?;
     worker::report(&session.description);
-    // Whether this is logged tells the parent if the sharing is zeglass's or the driver's own.
-    let _ = session
+    // Whether it has a route tells the parent if the sharing is zeglass's or the driver's own.
+    let shared = session
         .cl
         .share_buffer(sys::CL_MEM_READ_WRITE, Buffer::new(&[0u8; 64]).name);
-    worker::report(&Shared);
+    worker::report(&shared.ok().and_then(|shared| Routing::of(&shared)));
     for check in matching(job.only.as_deref()).iter().skip(job.first) {
-        worker::report(&Answer::from(check.run(&runner, job.frames)));
+        let answer = Answer::from(check.run(&runner, job.frames));
+        worker::report(&(answer, runner.take_routing().map(Routing::from)));
     }
     Ok(())
 }

@@ -1,23 +1,23 @@
 //! `zeglass selftest`: every check on every route, each route in a worker of its own.
 
 mod checks;
+mod route;
 mod summary;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
 
 use self::checks::{Answer, Check, Verdict};
 pub use self::checks::{Job, work};
+use self::route::{Route, routes_to_test};
 use self::summary::{Line, Report};
 use crate::front_end::{FrontEnd, Stack};
-use crate::probe::Shared;
+use crate::routing::Routing;
 use crate::session::{Description, WindowSystem};
-use crate::worker::{self, Worker};
+use crate::worker::{self, JobKind, Worker};
 
 /// For one check; the first builds the kernels, perhaps on a CPU.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -44,24 +44,6 @@ pub struct Arguments {
     /// Print every result as JSON
     #[arg(long)]
     json: bool,
-}
-
-/// A value of `ZEGLASS_ROUTE`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-enum Route {
-    Auto,
-    ZeroCopy,
-    Staged,
-    Copy,
-}
-
-impl Route {
-    fn name(self) -> String {
-        self.to_possible_value()
-            .map(|value| value.get_name().to_owned())
-            .unwrap_or_default()
-    }
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
@@ -105,18 +87,6 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     Ok(report.status())
 }
 
-fn routes_to_test(asked: &[Route]) -> Result<Vec<Route>> {
-    let mut routes = Route::value_variants().to_vec();
-    let setting = std::env::var("ZEGLASS_ROUTE").unwrap_or_default();
-    if !asked.is_empty() {
-        routes.retain(|route| asked.contains(route));
-    } else if !setting.trim().is_empty() {
-        let route = Route::from_str(setting.trim(), true);
-        routes = vec![route.map_err(|_| anyhow!("ZEGLASS_ROUTE={setting} names no route"))?];
-    }
-    Ok(routes)
-}
-
 struct Run<'a> {
     arguments: &'a Arguments,
     front_end: FrontEnd,
@@ -157,9 +127,9 @@ impl Run<'_> {
             };
             alive = answer.is_ok();
             let (verdict, taken, detail) = match answer {
-                Ok(answer) => (
+                Ok((answer, taken)) => (
                     answer.verdict(route != Route::Auto, tester.by_zeglass),
-                    tester.worker.routing(),
+                    taken,
                     answer.detail().map(|detail| tester.worker.explain(detail)),
                 ),
                 Err(failure) => {
@@ -196,13 +166,14 @@ impl Run<'_> {
             frames: *frames,
             first,
         };
-        let mut command = worker::Job::Selftest(job).command();
+        let mut command = worker::command(JobKind::Selftest, &job);
         self.front_end
             .open(command.env("ZEGLASS_ROUTE", route.name()))?;
         let mut worker = Worker::start(&mut command, TIME_LIMIT)?;
         let description = worker.receive()?;
-        let Shared = worker.receive()?;
-        let by_zeglass = worker.routing().is_some() || worker.complaints().next().is_some();
+        let routing: Option<Routing> = worker.receive()?;
+        // zeglass refuses an object whose forced route is impossible, and says so.
+        let by_zeglass = routing.is_some() || worker.complaints().next().is_some();
         Ok(Tester {
             worker,
             description,
@@ -212,7 +183,7 @@ impl Run<'_> {
 }
 
 impl Tester {
-    fn answer(&mut self) -> Result<Answer> {
+    fn answer(&mut self) -> Result<(Answer, Option<Routing>)> {
         Ok(self.worker.receive()?)
     }
 }

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::Route;
 use super::checks::Verdict;
+use super::route::Route;
 use crate::front_end::FrontEnd;
+use crate::routing::Routing;
 use crate::session::Description;
 use crate::table;
-use crate::worker::Routing;
 
 const MOST_FAILURES_SHOWN: usize = 20;
 
