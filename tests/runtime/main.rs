@@ -11,6 +11,7 @@ mod fixture;
 mod images;
 mod large;
 mod lifetimes;
+mod mip_levels;
 mod ordering;
 mod platform;
 mod sampler;

@@ -64,6 +64,7 @@ pub unsafe fn create_image_with_properties(
         None => Contents::Host(host as usize),
     };
     let has_memory = properties.is_external() || !matches!(contents, Contents::Undefined);
+    check_levels(&shape, desc.num_mip_levels, has_memory)?;
     let mut image = lay_out(shape, desc, has_memory)?;
     if let Some(parent) = parent {
         image = fit_into(parent, image, desc.image_row_pitch)?;
@@ -114,9 +115,10 @@ fn shape_of(context: &Context, format: ImageFormat, desc: &cl_image_desc) -> Res
         ),
     };
     ensure!(
-        desc.num_mip_levels == 0 && desc.num_samples == 0,
+        desc.num_samples == 0,
         CL_INVALID_IMAGE_DESCRIPTOR,
-        "images have no mip levels or samples"
+        "num_samples is {}, and must be 0",
+        desc.num_samples
     );
     let shape = ImageShape { kind, format, size };
     let verdicts = context
@@ -127,6 +129,42 @@ fn shape_of(context: &Context, format: ImageFormat, desc: &cl_image_desc) -> Res
         .reduce(Result::or)
         .unwrap_or(Ok(()))
         .map(|()| shape)
+}
+
+/// Intel's driver has `cl_khr_mipmap_image`, and programs ask for levels without looking for it.
+/// They get level 0 alone, but only where any use of another level will be refused.
+fn check_levels(shape: &ImageShape, levels: cl_uint, has_memory: bool) -> Result<()> {
+    if levels <= 1 {
+        return Ok(());
+    }
+    let longest_side = match shape.kind {
+        CL_MEM_OBJECT_IMAGE1D | CL_MEM_OBJECT_IMAGE1D_ARRAY => shape.size[0],
+        CL_MEM_OBJECT_IMAGE2D => shape.size[0].max(shape.size[1]),
+        // A command names a level of a 3D image or 2D array in a fourth coordinate. Reading that
+        // could overrun the caller's array, and ignoring it would write to the wrong level.
+        _ => bail!(
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "the device has no cl_khr_mipmap_image, so an image of this type cannot have {levels} \
+             mip levels"
+        ),
+    };
+    ensure!(
+        !has_memory,
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "an image with mip levels cannot be given memory or first contents"
+    );
+    ensure!(
+        longest_side
+            .checked_shr(levels - 1)
+            .is_some_and(|side| side > 0),
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "an image whose longest side is {longest_side} cannot have {levels} mip levels"
+    );
+    log::warn!(
+        "{levels} mip levels were asked for, but the device has no cl_khr_mipmap_image: the image \
+         has level 0 only"
+    );
+    Ok(())
 }
 
 unsafe fn parent_of<'a>(
