@@ -1,53 +1,174 @@
-//! What one GL driver does differently from the others.
+//! Where GL drivers differ in ways that no query tells.
 
 use super::Kind;
+use super::context::capabilities::first_two_numbers;
 use crate::dmabuf::Modifier;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Quirks {
-    #[default]
-    None,
-    Llvmpipe,
-    Iris,
+/// The GPUs that Mesa drives with crocus, as its renderer string abbreviates them. It starts that
+/// string as iris does.
+const CROCUS_GPUS: [&str; 11] = [
+    "BW", "CL", "CTG", "ELK", "ILK", "SNB", "IVB", "BYT", "HSW", "CHV", "BSW",
+];
+
+/// What a driver says of itself. Anything may be empty.
+#[derive(Default)]
+pub(super) struct Driver<'a> {
+    pub vendor: &'a str,
+    pub renderer: &'a str,
+    pub version: &'a str,
+    pub kernel_driver: &'a str,
+}
+
+impl Driver<'_> {
+    fn mesa_version(&self) -> Option<[u32; 2]> {
+        let (_, rest) = self.version.split_once("Mesa ")?;
+        Some(first_two_numbers(rest))
+    }
+
+    fn is_iris(&self) -> bool {
+        let (_, abbreviation) = self.renderer.rsplit_once('(').unwrap_or_default();
+        let gpu = abbreviation.split([' ', ')']).next().unwrap_or_default();
+        self.vendor.starts_with("Intel")
+            && self.renderer.starts_with("Mesa Intel")
+            && !CROCUS_GPUS.contains(&gpu)
+    }
+}
+
+/// How the layers of level 0 lie in an export, which does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Layers {
+    Unknown,
+    /// Those of a level follow each other, padded to four rows.
+    ByLevel,
+    /// All levels of a layer lie together, padded as the tiling asks.
+    ByLayer,
+}
+
+/// The default is that of an unknown driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quirks {
+    export_moves_storage: bool,
+    flush_moves_unexported: bool,
+    caches_read_pixels: bool,
+    others_go_on_compressing: bool,
+    drops_unwritten_bytes: bool,
+    layers: Layers,
+    /// On the xe kernel driver iris makes every object private to its address space, and none can
+    /// be exported until the interop flush has moved it. On i915 only suballocated ones need that.
+    pub(super) keeps_objects_private: bool,
+    /// An export is ordinary host memory with linear rows, which is cheap to map and read.
+    /// llvmpipe.
+    pub(super) exports_host_memory: bool,
+    /// An unsized `GL_RGBA` texture that is defined with `GL_UNSIGNED_INT_8_8_8_8` or
+    /// `GL_ABGR_EXT` is stored with alpha first, and no query tells. iris has no such format.
+    pub(super) may_store_alpha_first: bool,
+    /// What another context wrote may show only once the object is bound again, as GL allows. iris
+    /// chooses between compressed and plain sampling at that moment. llvmpipe needs nothing.
+    pub(super) reads_state_when_bound: bool,
+    /// iris checks whether a render target is compressed only when its bindings have changed, and
+    /// Mesa drops a change of framebuffer that is undone before the next draw. Mesa 25.
+    pub(super) caches_render_target_state: bool,
+    /// A renderbuffer on an EGL image of a face or slice turns to layer 0 once it has been in a
+    /// blit, and layer 0 is what it exports. Mesa 22 to 26.
+    pub(super) loses_egl_image_layer: bool,
+    /// A 2D texture refuses an EGL image that is part of a cube map or a 3D texture. Mesa does from
+    /// 22.3 on; earlier versions are not known to.
+    pub(super) checks_egl_image_target: bool,
+}
+
+impl Default for Quirks {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
 }
 
 impl Quirks {
-    pub(super) fn of(renderer: &str) -> Self {
-        match renderer {
-            _ if renderer.starts_with("llvmpipe") => Self::Llvmpipe,
-            _ if renderer.starts_with("Mesa Intel") => Self::Iris,
-            _ => Self::None,
+    const UNKNOWN: Self = Self {
+        export_moves_storage: false,
+        flush_moves_unexported: false,
+        caches_read_pixels: true,
+        others_go_on_compressing: false,
+        drops_unwritten_bytes: true,
+        layers: Layers::Unknown,
+        keeps_objects_private: false,
+        exports_host_memory: false,
+        may_store_alpha_first: true,
+        reads_state_when_bound: true,
+        caches_render_target_state: false,
+        loses_egl_image_layer: false,
+        checks_egl_image_target: false,
+    };
+
+    pub(super) fn of(driver: &Driver) -> Self {
+        let mesa = driver.mesa_version();
+        let common = Self {
+            loses_egl_image_layer: mesa.is_some(),
+            checks_egl_image_target: mesa >= Some([22, 3]),
+            ..Self::UNKNOWN
+        };
+        if driver.renderer.starts_with("llvmpipe") {
+            Self {
+                export_moves_storage: true,
+                caches_read_pixels: false,
+                drops_unwritten_bytes: false,
+                layers: Layers::ByLevel,
+                exports_host_memory: true,
+                reads_state_when_bound: false,
+                ..common
+            }
+        } else if driver.is_iris() {
+            Self {
+                flush_moves_unexported: true,
+                others_go_on_compressing: true,
+                layers: Layers::ByLayer,
+                keeps_objects_private: driver.kernel_driver == "xe",
+                may_store_alpha_first: false,
+                caches_render_target_state: true,
+                ..common
+            }
+        } else {
+            common
         }
     }
 
+    #[cfg(test)]
+    pub fn llvmpipe() -> Self {
+        Self::of(&Driver {
+            vendor: "Mesa",
+            renderer: "llvmpipe (LLVM 15.0.6, 256 bits)",
+            version: "4.5 (Core Profile) Mesa 25.0.7",
+            ..Driver::default()
+        })
+    }
+
     /// The first export of an object copies its storage elsewhere. Rendering in flight goes wrong,
-    /// and bindings point at the old storage until they are made again. Mesa 25 and 26.
+    /// and bindings point at the old storage until they are made again. llvmpipe, Mesa 25 and 26.
     pub fn export_moves_storage(self) -> bool {
-        self == Self::Llvmpipe
+        self.export_moves_storage
     }
 
     /// The interop flush moves an object that has not been exported: a small one in Mesa 25, any in
     /// Mesa 26. An image that was ever sampled or attached is then drawn to in its freed memory,
-    /// whatever is bound again. An export pins the storage, but fails for small objects.
+    /// whatever is bound again. An export pins the storage, but fails for small objects. iris.
     pub fn flush_moves_unexported(self) -> bool {
-        self == Self::Iris
+        self.flush_moves_unexported
     }
 
     /// Mesa's drivers for GPUs do, and asking another driver to forget does no harm.
     pub fn caches_read_pixels(self) -> bool {
-        self != Self::Llvmpipe
+        self.caches_read_pixels
     }
 
     /// The interop flush ends an image's compression, but a context that it was not called on goes
-    /// on compressing what it draws there. Mesa 25 and 26.
+    /// on compressing what it draws there. iris, Mesa 25 and 26.
     pub fn others_go_on_compressing(self) -> bool {
-        self == Self::Iris
+        self.others_go_on_compressing
     }
 
     /// An upload that covers all that GL itself wrote to a buffer in use gets new storage, and what
     /// others wrote to the rest is lost. Mesa's threaded context does this, in 25 and 26.
     pub fn drops_unwritten_bytes(self) -> bool {
-        self != Self::Llvmpipe
+        self.drops_unwritten_bytes
     }
 
     /// An export says nothing of layers. Where those of level 0 are known to follow each other,
@@ -58,18 +179,70 @@ impl Quirks {
         modifier: Modifier,
         levels: Option<u32>,
     ) -> Option<usize> {
-        match (self, kind) {
-            (Self::None, _) => None,
-            // iris keeps all levels of a layer together.
-            (Self::Iris, _) if levels != Some(1) => None,
+        match (self.layers, kind) {
+            (Layers::Unknown, _) => None,
+            (Layers::ByLayer, _) if levels != Some(1) => None,
             (_, Kind::Texture1dArray) => Some(1),
-            (Self::Llvmpipe, _) | (Self::Iris, Kind::Texture2dArray) => Some(4),
-            (Self::Iris, Kind::Texture3d) => match modifier {
+            (Layers::ByLevel, _) | (Layers::ByLayer, Kind::Texture2dArray) => Some(4),
+            (Layers::ByLayer, Kind::Texture3d) => match modifier {
                 Modifier::LINEAR => Some(4),
                 Modifier::INTEL_X => Some(8),
                 _ => Some(32),
             },
-            (Self::Iris, _) => None,
+            (Layers::ByLayer, _) => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn intel(renderer: &str, kernel_driver: &str) -> Quirks {
+        Quirks::of(&Driver {
+            vendor: "Intel",
+            renderer,
+            version: "4.6 (Core Profile) Mesa 25.0.7",
+            kernel_driver,
+        })
+    }
+
+    #[test]
+    fn crocus_does_not_pass_for_iris() {
+        for iris in [
+            "Mesa Intel(R) UHD Graphics 620 (KBL GT2)",
+            "Mesa Intel(R) Arc(tm) A770 Graphics (DG2)",
+        ] {
+            assert!(intel(iris, "i915").flush_moves_unexported(), "{iris}");
+        }
+        for crocus in [
+            "Mesa Intel(R) HD Graphics 4600 (HSW GT2)",
+            "Mesa Intel(R) HD Graphics (BYT)",
+        ] {
+            let quirks = intel(crocus, "i915");
+            assert!(!quirks.flush_moves_unexported(), "{crocus}");
+            assert_eq!(quirks.layers, Layers::Unknown, "{crocus}");
+        }
+    }
+
+    #[test]
+    fn only_xe_keeps_every_object_private() {
+        let on = |kernel_driver| intel("Mesa Intel(R) Graphics (MTL)", kernel_driver);
+        assert!(on("xe").keeps_objects_private);
+        assert!(!on("i915").keeps_objects_private);
+    }
+
+    #[test]
+    fn mesa_is_known_by_its_version_string() {
+        let of = |version| {
+            Quirks::of(&Driver {
+                version,
+                ..Driver::default()
+            })
+        };
+        assert_eq!(of("4.6.0 NVIDIA 550.163"), Quirks::default());
+        assert!(of("OpenGL ES 3.2 Mesa 22.3.6").checks_egl_image_target);
+        let old = of("4.5 (Core Profile) Mesa 20.3.5");
+        assert!(old.loses_egl_image_layer && !old.checks_egl_image_target);
     }
 }

@@ -211,29 +211,6 @@ impl<'a> Probe<'a> {
         Ok(seen == from_device)
     }
 
-    /// The order in which the real object keeps its channels, learnt from its first texel, which
-    /// is put back afterwards. `None` if it is no order that OpenCL has.
-    pub fn stored_format(&self) -> Result<Option<Format>> {
-        let (format, first) = (self.image.format, [Region::whole([1; 3])]);
-        let size = format.texel_size();
-        let (mut saved, mut seen) = (vec![0; size], vec![0; size]);
-        self.in_gl(Access::Read, &first, &mut saved)?;
-        // Every byte differs from the others, and the texel from what was there.
-        let start = if saved.contains(&0x10) { 0x20 } else { 0x10 };
-        let mut marker: Vec<u8> = (start..).take(size).collect();
-        let looked = self
-            .in_gl(Access::Write, &first, &mut marker)
-            .and_then(|()| self.on_device(Access::Read, &first, &mut seen));
-        self.in_gl(Access::Write, &first, &mut saved)?;
-        looked?;
-        if seen == marker {
-            return Ok(Some(format));
-        }
-        Ok(format
-            .swapped()
-            .filter(|_| seen == [marker[2], marker[1], marker[0], marker[3]]))
-    }
-
     /// Each region with its own part of `bytes`. The regions are all of one size.
     fn parts<'b>(
         &self,
@@ -250,7 +227,7 @@ impl<'a> Probe<'a> {
         let (object, image, parts) = (self.object, self.image, self.parts(regions, bytes));
         Ok(self.source.group.call(|hidden| {
             for (region, bytes) in parts {
-                let pixels = Pixels::in_bytes(bytes, image.format, region);
+                let pixels = Pixels::in_bytes(bytes, image.format, region)?;
                 match access {
                     Access::Read => hidden.read_image(object, &image, pixels)?,
                     Access::Write => hidden.write_image(object, &image, pixels)?,

@@ -194,9 +194,12 @@ fn moved_storage(
         .iter()
         .map(|(shared, _)| shared.source.object)
         .collect();
-    Ok(
-        gl.export_again(&objects, gl.is_app_context(), |index, export| {
-            Alias::of(export) == aliased[index].1
-        })?,
-    )
+    let (new, point) = gl.export_again(
+        &objects,
+        gl.is_app_context(),
+        |index| aliased[index].0.source.description.is_immutable(),
+        |index, export| Alias::of(export) == aliased[index].1,
+    )?;
+    point.wait()?;
+    Ok(new)
 }

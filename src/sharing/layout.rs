@@ -110,7 +110,7 @@ mod tests {
             [33, 17, 5],
             Modifier::LINEAR,
             20480,
-            Quirks::Llvmpipe,
+            Quirks::llvmpipe(),
         )
         .unwrap();
         assert_eq!((volume.offset, volume.slice_pitch), (0, 192 * 20));
@@ -119,7 +119,7 @@ mod tests {
             [33, 33, 1],
             Modifier::LINEAR,
             45056,
-            Quirks::Llvmpipe,
+            Quirks::llvmpipe(),
         )
         .unwrap();
         assert_eq!((face.offset, face.slice_pitch), (2 * 192 * 36, 0));
@@ -129,10 +129,10 @@ mod tests {
     fn nothing_is_guessed() {
         let compressed = Modifier(1 << 56 | 6);
         for (modifier, memory, quirks, word) in [
-            (Modifier::LINEAR, 20480, Quirks::None, "layers"),
-            (Modifier::LINEAR, 16384, Quirks::Llvmpipe, "does not fit"),
-            (compressed, 20480, Quirks::Llvmpipe, "compressed"),
-            (Modifier::INVALID, 20480, Quirks::Llvmpipe, "unknown"),
+            (Modifier::LINEAR, 20480, Quirks::default(), "layers"),
+            (Modifier::LINEAR, 16384, Quirks::llvmpipe(), "does not fit"),
+            (compressed, 20480, Quirks::llvmpipe(), "compressed"),
+            (Modifier::INVALID, 20480, Quirks::llvmpipe(), "unknown"),
         ] {
             assert!(
                 lay_out(TEXTURE_3D, [33, 17, 5], modifier, memory, quirks)

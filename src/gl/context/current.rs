@@ -1,8 +1,7 @@
 //! A context of the share group that is current on this thread.
 
-use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
-use crate::gl::{Handle, Result, ShareGroup};
+use crate::gl::{Handle, ShareGroup};
 
 /// Its methods leave the context's state and error flag as they were.
 pub struct Current<'a> {
@@ -15,11 +14,6 @@ impl Current<'_> {
     /// Whether this is the context that the application named, and not another of its group.
     pub fn is_app_context(&self) -> bool {
         self.group.app_context == Some(self.context)
-    }
-
-    /// Waits until everything that was asked of this context is done.
-    pub fn finish(&self) -> Result<()> {
-        self.consume(self.fence()?)
     }
 
     /// Starts what was asked of this context.
@@ -50,28 +44,5 @@ impl Current<'_> {
             self.gl
                 .glReadBuffer(self.gl.integer(GL_READ_BUFFER) as GLenum);
         }
-    }
-
-    pub(in crate::gl) fn fence(&self) -> Result<GLsync> {
-        let fence = self.gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-        require!(!fence.is_null(), Resources, "GL could not make a fence");
-        Ok(fence)
-    }
-
-    /// Waits for `fence`, however long it takes, and deletes it.
-    pub(in crate::gl) fn consume(&self, fence: GLsync) -> Result<()> {
-        const SECOND: u64 = 1_000_000_000;
-        let result = loop {
-            match self
-                .gl
-                .glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, SECOND)
-            {
-                GL_TIMEOUT_EXPIRED => {}
-                GL_ALREADY_SIGNALED | GL_CONDITION_SATISFIED => break Ok(()),
-                _ => break Err(fault!(Resources, "the wait for GL to finish failed")),
-            }
-        };
-        self.gl.glDeleteSync(fence);
-        result
     }
 }

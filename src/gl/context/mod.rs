@@ -1,7 +1,10 @@
 //! The contexts of a share group: the application's, and our own with their threads.
 
-mod bindings_refresh;
+mod bindings;
+pub mod capabilities;
 pub mod current;
 pub mod hidden;
+pub mod own;
+mod refresh;
 pub mod share_group;
 pub mod worker;

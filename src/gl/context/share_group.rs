@@ -1,37 +1,32 @@
 //! A share group, and the hidden context that we keep in it.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, TryRecvError};
 use std::sync::{Arc, OnceLock, Weak};
 
-use super::hidden::Capabilities;
-use super::worker::{Worker, enter_gl};
+use super::capabilities::Capabilities;
+use super::own::OwnContext;
+use super::refresh::Refresher;
+use super::worker::Worker;
 use crate::dmabuf::PciAddress;
-use crate::gl::error::{fault, require};
+use crate::gl::error::fault;
 use crate::gl::interop::Interop;
+use crate::gl::sync::waiters::Waiters;
 use crate::gl::sys::*;
-use crate::gl::winsys::WindowSystem;
 use crate::gl::winsys::egl::Egl;
+use crate::gl::winsys::{Binding, WindowSystem};
 use crate::gl::{AppContext, Current, Fault, Handle, Hidden, Quirks, Result};
 
 pub struct ShareGroup {
-    pub(in crate::gl) window_system: Box<dyn WindowSystem>,
+    pub(in crate::gl) this: Weak<Self>,
+    pub(in crate::gl) binding: Arc<Binding>,
     pub(in crate::gl) interop: Option<Interop>,
-    functions: Functions,
     pub(in crate::gl) app_context: Option<Handle>,
-    hidden: Handle,
-    /// A sync object of the hidden context's. A context that knows it is in the share group. That
-    /// also holds when a handle has been destroyed and given to an unrelated context.
-    token: AtomicUsize,
+    pub(in crate::gl) hidden: Arc<OwnContext>,
+    hidden_handle: Handle,
+    pub(in crate::gl) waiters: Arc<Waiters>,
+    pub(in crate::gl) refresher: Refresher,
     capabilities: OnceLock<Capabilities>,
-    /// Where nothing warns of the display's end, the hidden context is current only during a job.
-    /// It then goes with the display, as a context that is current somewhere would not.
-    stays_current: AtomicBool,
-    closed: AtomicBool,
-    /// Storage has moved while the named context was out of reach.
-    pub(in crate::gl) has_stale_bindings: AtomicBool,
     pci_address: Option<PciAddress>,
-    worker: Worker,
     /// Reports that posted jobs are done. That runs the application's callbacks, which may wait for
     /// a thread that waits for the worker.
     completion_thread: OnceLock<Option<Worker>>,
@@ -75,48 +70,44 @@ impl ShareGroup {
         window_system: Box<dyn WindowSystem>,
         app_context: Option<Handle>,
     ) -> Result<Arc<Self>> {
-        // SAFETY: the binding gives null or the function of that name.
-        let functions = unsafe { Functions::load(|name| window_system.function(name)) }
-            .map_err(|name| fault!(Context, "the GL driver has no {name}"))?;
-        let worker = Worker::start()?;
-        let hidden = window_system.create(app_context).ok_or_else(|| {
-            fault!(
-                Context,
-                "the GL driver refused to make a second context in the share group"
-            )
-        })?;
-        let interop = window_system.interop();
+        let binding = Arc::new(Binding::load(window_system)?);
+        let hidden = Arc::new(OwnContext::start(&binding, "zeglass-gl")?);
+        let hidden_handle = hidden.create(app_context)?;
+        let interop = binding.window_system.interop();
         let (_alive, alive) = mpsc::channel();
-        let group = Arc::new(Self {
-            _alive,
+        let group = Arc::new_cyclic(|this| Self {
+            this: Weak::clone(this),
             pci_address: interop
                 .as_ref()
-                .and_then(|interop| interop.pci_address(hidden)),
-            window_system,
+                .and_then(|interop| interop.pci_address(hidden_handle)),
+            waiters: Waiters::new(&binding, &hidden, hidden_handle),
+            binding,
             interop,
-            functions,
             app_context,
             hidden,
-            token: AtomicUsize::new(0),
+            hidden_handle,
+            refresher: Refresher::default(),
             capabilities: OnceLock::new(),
-            stays_current: AtomicBool::new(false),
-            closed: AtomicBool::new(false),
-            has_stale_bindings: AtomicBool::new(false),
-            worker,
             completion_thread: OnceLock::new(),
+            _alive,
         });
-        let warned = group.window_system.close_with_display(Member {
+        let member = Member {
             group: Arc::downgrade(&group),
             alive,
+        };
+        if group.binding.window_system.close_with_display(member) {
+            group.hidden.keep_current();
+        }
+        let prepared = group.call(|hidden| {
+            let ask = || Capabilities::of(hidden.gl, group.pci_address);
+            group.capabilities.get_or_init(ask);
+            hidden.prepare()
         });
-        group.stays_current.store(warned, SeqCst);
-        group
-            .call(|hidden| hidden.prepare())
-            .map_err(|error| match error.fault {
-                Fault::Object => fault!(Context, "{error}"),
-                _ => error,
-            })?;
-        Ok(group)
+        match prepared {
+            Ok(()) => Ok(group),
+            Err(error) if error.fault == Fault::Object => Err(fault!(Context, "{error}")),
+            Err(error) => Err(error),
+        }
     }
 
     /// Whether objects can be exported as DMA-BUFs.
@@ -129,7 +120,7 @@ impl ShareGroup {
     }
 
     pub fn is_es(&self) -> bool {
-        self.capabilities().es
+        self.capabilities().version.es
     }
 
     pub fn quirks(&self) -> Quirks {
@@ -140,28 +131,32 @@ impl ShareGroup {
         self.capabilities.get().copied().unwrap_or_default()
     }
 
-    /// The application's context on this thread, if it has one current that is in the group.
+    /// The application's context on this thread, if it has one current that is in the group. Its
+    /// bindings are brought up to date with what other threads have done.
     pub fn current(&self) -> Option<Current<'_>> {
-        let context = self
-            .window_system
-            .current()
-            .filter(|context| *context != self.hidden)?;
-        let current = self.on(context);
-        if self.closed.load(SeqCst) || !self.is_member(&current) {
+        let current = self.member_on_this_thread()?;
+        if current.context == self.hidden_handle {
             return None;
         }
-        if self.has_stale_bindings.load(SeqCst)
-            && current.is_app_context()
-            && self.has_stale_bindings.swap(false, SeqCst)
-        {
-            current.refresh_bindings();
-        }
+        current.catch_up();
         Some(current)
+    }
+
+    /// The context that is current on this thread, if it is in the group. It may be one of ours.
+    pub(in crate::gl) fn member_on_this_thread(&self) -> Option<Current<'_>> {
+        let context = self.binding.window_system.current()?;
+        // SAFETY: a context is current, and only the application, which has called us, changes that.
+        let gl = unsafe { Gl::new(&self.binding.functions) };
+        self.hidden.shares_with(gl).then_some(Current {
+            gl,
+            group: self,
+            context,
+        })
     }
 
     /// Runs `job` on the hidden context, and waits for it.
     pub fn call<T: Send>(&self, job: impl FnOnce(&Hidden) -> Result<T> + Send) -> Result<T> {
-        self.worker.call(|| self.inside(job))
+        self.hidden.call(|gl| job(&self.as_hidden(gl)))
     }
 
     /// Runs `job` on the application's context if there is one here, else on the hidden one.
@@ -183,88 +178,29 @@ impl ShareGroup {
         done: impl FnOnce(Result<()>) + Send + 'static,
     ) {
         let group = Arc::clone(self);
-        self.worker.post(move || {
-            let outcome = group.inside(job);
-            match group.completion_thread.get_or_init(|| Worker::start().ok()) {
+        self.hidden.post(move |_| {
+            let outcome = group.call(job);
+            let start = || Worker::start("zeglass-gl").ok();
+            match group.completion_thread.get_or_init(start) {
                 Some(completion_thread) => completion_thread.post(move || done(outcome)),
                 None => done(outcome),
             }
         });
     }
 
-    /// Destroys the hidden context. Every later job fails.
-    fn close(&self) {
-        let _ = self.worker.call(|| {
-            let _inside = enter_gl()?;
-            let entered = self.enter();
-            if entered.is_ok() {
-                self.on(self.hidden).gl.glDeleteSync(self.token());
-            }
-            // Once it has been used, only being inside it proves that the handle is still ours: the
-            // application may end the display at any moment, and make new contexts.
-            if !self.closed.swap(true, SeqCst) && (entered.is_ok() || self.token().is_null()) {
-                self.window_system.destroy(self.hidden);
-            }
-            Ok(())
-        });
-    }
-
-    fn on(&self, context: Handle) -> Current<'_> {
-        Current {
-            // SAFETY: each caller has just seen or made `context` current on this thread.
-            gl: unsafe { Gl::new(&self.functions) },
+    fn as_hidden<'a>(&'a self, gl: Gl<'a>) -> Hidden<'a> {
+        Hidden::new(Current {
+            gl,
             group: self,
-            context,
-        }
+            context: self.hidden_handle,
+        })
     }
 
-    fn token(&self) -> GLsync {
-        Handle(self.token.load(SeqCst)).raw()
-    }
-
-    fn is_member(&self, current: &Current) -> bool {
-        current.gl.glIsSync(self.token()) != 0
-    }
-
-    fn inside<T>(&self, job: impl FnOnce(&Hidden) -> Result<T>) -> Result<T> {
-        let _inside = enter_gl()?;
-        self.enter()?;
-        let hidden = Hidden::new(self.on(self.hidden));
-        let result = job(&hidden);
-        if !self.stays_current.load(SeqCst) {
-            self.window_system.make_current(None);
-        }
-        result
-    }
-
-    /// A display that has gone has taken its objects along, and the specification has a code for
-    /// that.
-    fn enter(&self) -> Result<()> {
-        require!(
-            !self.closed.load(SeqCst),
-            Object,
-            "the GL display has been closed"
-        );
-        if self.window_system.current() != Some(self.hidden) {
-            let entered = self.window_system.make_current(Some(self.hidden));
-            require!(
-                entered,
-                Object,
-                "the GL display is gone, or takes no context without a surface"
-            );
-        }
-        let current = self.on(self.hidden);
-        if self.token().is_null() {
-            let token = current.gl.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-            self.token.store(token as usize, SeqCst);
-            self.capabilities
-                .get_or_init(|| Capabilities::of(current.gl));
-        }
-        if !self.is_member(&current) {
-            self.window_system.make_current(None);
-            return Err(fault!(Object, "the GL share group is gone"));
-        }
-        Ok(())
+    /// Destroys our contexts. Every later job fails.
+    fn close(&self) {
+        self.waiters.close();
+        self.refresher.close(self);
+        self.hidden.close();
     }
 }
 

@@ -1,4 +1,4 @@
-//! The thread that a hidden context works on.
+//! The thread that a context of ours works on.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Once, mpsc};
@@ -16,7 +16,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start() -> Result<Self> {
+    pub fn start(name: &str) -> Result<Self> {
         fork::watch();
         let (jobs, queue) = mpsc::channel::<Job>();
         let work = move || {
@@ -24,7 +24,7 @@ impl Worker {
                 .into_iter()
                 .for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))))
         };
-        let thread = crate::thread::spawn("zeglass-gl", work).map_err(|error| {
+        let thread = crate::thread::spawn(name, work).map_err(|error| {
             fault!(Resources, "no thread could be started for GL work: {error}")
         })?;
         Ok(Self {

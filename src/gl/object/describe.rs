@@ -34,14 +34,37 @@ pub struct Image {
     pub is_exact: bool,
     /// A 1D array's layers come second, and unused axes are 1.
     pub size: [usize; 3],
-    /// An EGL image of a face or slice other than the first, which can only be read.
+    /// An EGL image that may be a face or slice other than the first. It can only be read.
     pub is_later_layer: bool,
     pub base_level: i32,
     /// Known for immutable storage only.
     pub levels: Option<u32>,
 }
 
+impl BufferRange {
+    /// The `size` bytes from `offset` within this range. `None` if there are none or they reach
+    /// beyond it.
+    #[allow(dead_code)]
+    pub fn part(&self, offset: usize, size: usize) -> Option<Self> {
+        let end = offset.checked_add(size)?;
+        (size > 0 && end <= self.size).then(|| Self {
+            offset: self.offset + offset,
+            size,
+            ..*self
+        })
+    }
+}
+
 impl Description {
+    /// Whether a buffer or texture keeps its storage for life. It tells nothing of a renderbuffer.
+    pub fn is_immutable(&self) -> bool {
+        match self {
+            // A buffer texture can be pointed at another buffer.
+            Self::Bytes(range, format) => range.immutable && format.is_none(),
+            Self::Image(image) => image.levels.is_some(),
+        }
+    }
+
     /// Whether an OpenCL object that was made for one still fits the other.
     pub fn has_shape_of(&self, other: &Self) -> bool {
         match (self, other) {
@@ -93,15 +116,6 @@ impl Hidden<'_> {
         Ok(now)
     }
 
-    /// Whether the driver would rather hand a colour image's texels over as BGRA, as it stores
-    /// them.
-    pub fn reads_blue_first(&self, object: Object) -> bool {
-        let _framebuffer = self.framebuffer(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, object, 0);
-        let format = self.gl.integer(GL_IMPLEMENTATION_COLOR_READ_FORMAT) as GLenum;
-        self.take_error();
-        format == GL_BGRA
-    }
-
     fn describe(&self, object: Object) -> Result<Description> {
         if object.target.kind == Kind::Buffer {
             return Ok(Description::Bytes(self.describe_buffer(object.name)?, None));
@@ -150,10 +164,8 @@ impl Hidden<'_> {
         let ask = |name| self.level_value(GL_TEXTURE_BUFFER, 0, name);
         let buffer = ask(GL_TEXTURE_BUFFER_DATA_STORE_BINDING) as u32;
         require!(buffer != 0, Object, "{object} has no buffer");
-        let (offset, wanted) = (
-            ask(GL_TEXTURE_BUFFER_OFFSET) as usize,
-            ask(GL_TEXTURE_BUFFER_SIZE),
-        );
+        let offset = ask(GL_TEXTURE_BUFFER_OFFSET) as usize;
+        let wanted = ask(GL_TEXTURE_BUFFER_SIZE);
         let internal = ask(GL_TEXTURE_INTERNAL_FORMAT) as GLenum;
         let format = Format::sized(internal).ok_or_else(|| no_mapping(object, internal))?;
         let whole = self.describe_buffer(buffer)?;
@@ -221,16 +233,7 @@ impl Hidden<'_> {
                     GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE,
                     GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING,
                 ]
-                .map(|name| {
-                    let mut value = 0;
-                    self.gl.glGetFramebufferAttachmentParameteriv(
-                        GL_READ_FRAMEBUFFER,
-                        point,
-                        name,
-                        &mut value,
-                    );
-                    value as GLenum
-                });
+                .map(|name| self.attachment_value(point, name));
                 Stored {
                     bits,
                     class,
@@ -293,7 +296,8 @@ impl Hidden<'_> {
     /// them.
     fn check_texture(&self, object: Object) -> Result<()> {
         let _bound = self.bind(object)?;
-        let (target, whole) = (object.target, Object::new(object.target, object.name));
+        let target = object.target;
+        let whole = Object::new(target, object.name);
         let [mut base, mut max] = [GL_TEXTURE_BASE_LEVEL, GL_TEXTURE_MAX_LEVEL]
             .map(|name| self.texture_value(object, name));
         let immutable = self.immutable_levels(object);
@@ -350,7 +354,7 @@ impl Hidden<'_> {
             .filter(|levels| *levels > 0)
     }
 
-    fn level_shape(&self, target: GLenum, level: i32) -> ([usize; 3], GLenum) {
+    pub(in crate::gl) fn level_shape(&self, target: GLenum, level: i32) -> ([usize; 3], GLenum) {
         let ask = |name| self.level_value(target, level, name);
         let size =
             [GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH].map(|name| ask(name) as usize);
@@ -362,6 +366,14 @@ impl Hidden<'_> {
         self.gl
             .glGetTexLevelParameteriv(target, level, name, &mut value);
         value
+    }
+
+    /// Of the framebuffer that is bound for reading.
+    pub(super) fn attachment_value(&self, point: GLenum, name: GLenum) -> GLenum {
+        let mut value = 0;
+        self.gl
+            .glGetFramebufferAttachmentParameteriv(GL_READ_FRAMEBUFFER, point, name, &mut value);
+        value as GLenum
     }
 
     fn texture_value(&self, object: Object, name: GLenum) -> i32 {

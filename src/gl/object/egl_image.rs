@@ -2,7 +2,7 @@
 
 use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
-use crate::gl::{Handle, Hidden, Image, Object, Pixels, Region, Result, Target};
+use crate::gl::{Handle, Hidden, Image, Object, Result, Target};
 
 impl Hidden<'_> {
     /// A renderbuffer on the storage of an EGL image. A texture would serve less well: Mesa's
@@ -36,40 +36,31 @@ impl Hidden<'_> {
         self.keep(wrapper, outcome)
     }
 
-    /// Whether the image is a later face or slice of a texture. Mesa reads such a wrapper rightly,
-    /// but turns it to layer 0 once it has been in a blit, and exports layer 0. So a second wrapper
-    /// is put through a blit, and is then seen to share its first texel with `wrapper` or not.
+    /// Whether the image may be a later face or slice of a texture, which Mesa reads rightly
+    /// through `wrapper` but cannot write or export. Nothing short of a write tells the first
+    /// layer from the others, so this is true of every layer.
     pub fn is_later_layer(&self, handle: Handle, wrapper: Object, image: &Image) -> Result<bool> {
-        let (format, texel) = (image.format, Region::whole([1; 3]));
-        let second = self.wrap_egl_image(handle)?;
-        let _second = self.delete_later(second);
-        let scratch = self.create_image(Target::TEXTURE_2D, format, texel.size, 1)?;
-        let _scratch = self.delete_later(scratch);
-        self.blit(second, scratch, format, texel)?;
-
-        let read = |object| {
-            let mut bytes = vec![0; format.texel_size()];
-            self.read_image(object, image, Pixels::in_bytes(&mut bytes, format, texel))
-                .map(|()| bytes)
-        };
-        let write = |bytes: &mut [u8]| {
-            self.write_image(second, image, Pixels::in_bytes(bytes, format, texel))
-        };
-        let (before, mut saved) = (read(wrapper)?, read(second)?);
-        if before != saved {
+        let quirks = self.group.quirks();
+        if !quirks.loses_egl_image_layer {
+            return Ok(false);
+        }
+        if !quirks.checks_egl_image_target {
             return Ok(true);
         }
-        let after = write(&mut vec![
-            if saved[saved.len() - 1] < 0x20 {
-                0x33
-            } else {
-                0x11
-            };
-            saved.len()
-        ])
-        .and_then(|()| read(wrapper));
-        write(&mut saved)?;
-        self.finish()?;
-        Ok(after? == before)
+        let texture = self.generate(Target::TEXTURE_2D);
+        let _texture = self.delete_later(texture);
+        self.gl.glBindTexture(GL_TEXTURE_2D, texture.name);
+        // SAFETY: the driver has just accepted the handle for the wrapper.
+        unsafe {
+            self.gl
+                .glEGLImageTargetTexture2DOES(GL_TEXTURE_2D, handle.raw())
+        };
+        let (size, _) = self.level_shape(GL_TEXTURE_2D, 0);
+        require!(
+            self.take_error() != GL_OUT_OF_MEMORY,
+            Resources,
+            "GL had no memory to look at the EGL image behind {wrapper}"
+        );
+        Ok(size != image.size)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ptr::null;
 
+use super::names::NameSpace;
 use crate::gl::context::hidden::Undo;
 use crate::gl::sys::*;
 use crate::gl::{Format, Hidden, Kind, Object, Result, Target};
@@ -9,11 +10,20 @@ use crate::gl::{Format, Hidden, Kind, Object, Result, Target};
 impl Hidden<'_> {
     /// A buffer for the GPU to copy to and from.
     pub fn create_buffer(&self, size: usize) -> Result<Object> {
-        self.create_buffer_for(size, GL_DYNAMIC_COPY)
+        let name = self
+            .group
+            .capabilities()
+            .naming
+            .lasting_buffer_name(self.gl);
+        self.allocate(Object::new(Target::BUFFER, name), size, GL_DYNAMIC_COPY)
     }
 
+    /// A buffer that is deleted within the job.
     pub(in crate::gl) fn create_buffer_for(&self, size: usize, usage: GLenum) -> Result<Object> {
-        let buffer = self.generate(Target::BUFFER);
+        self.allocate(self.generate(Target::BUFFER), size, usage)
+    }
+
+    fn allocate(&self, buffer: Object, size: usize, usage: GLenum) -> Result<Object> {
         let bound = self.bind_buffer(GL_COPY_WRITE_BUFFER, buffer.name);
         // SAFETY: null asks for storage without contents.
         unsafe {
@@ -32,8 +42,11 @@ impl Hidden<'_> {
         size: [usize; 3],
         levels: u32,
     ) -> Result<Object> {
-        let (gl, image) = (self.gl, self.generate(target));
-        let (name, levels, internal) = (target.bind_name, levels as i32, format.internal());
+        let gl = self.gl;
+        let image = self.generate(target);
+        let name = target.bind_name;
+        let levels = levels as i32;
+        let internal = format.internal();
         let [width, height, depth] = size.map(|length| length as i32);
         if target.kind == Kind::Renderbuffer {
             gl.glBindRenderbuffer(name, image.name);
@@ -54,11 +67,7 @@ impl Hidden<'_> {
     }
 
     pub fn delete(&self, object: Object) {
-        match object.target.kind {
-            Kind::Buffer => self.gl.glDeleteBuffers(1, &object.name),
-            Kind::Renderbuffer => self.gl.glDeleteRenderbuffers(1, &object.name),
-            _ => self.gl.glDeleteTextures(1, &object.name),
-        }
+        name_space(object.target).delete(self.gl, object.name);
     }
 
     pub(in crate::gl) fn delete_later(&self, object: Object) -> Undo<impl FnMut()> {
@@ -73,19 +82,17 @@ impl Hidden<'_> {
         object: Object,
         layer: usize,
     ) -> Undo<impl FnMut()> {
-        let (
-            gl,
-            Object {
-                target,
-                name,
-                level,
-            },
-        ) = (self.gl, object);
-        let mut framebuffer = 0;
-        gl.glGenFramebuffers(1, &mut framebuffer);
+        let gl = self.gl;
+        let Object {
+            target,
+            name,
+            level,
+        } = object;
+        let framebuffer = self.name_in(NameSpace::Framebuffers);
         gl.glBindFramebuffer(side, framebuffer);
         match target.kind {
             Kind::Renderbuffer => gl.glFramebufferRenderbuffer(side, point, GL_RENDERBUFFER, name),
+            Kind::Texture1d => gl.glFramebufferTexture1D(side, point, target.name, name, level),
             Kind::Texture2d => gl.glFramebufferTexture2D(side, point, target.name, name, level),
             _ => gl.glFramebufferTextureLayer(side, point, name, level, layer as i32),
         }
@@ -95,22 +102,29 @@ impl Hidden<'_> {
                 _ => gl.glDrawBuffers(1, &GL_NONE),
             }
         }
-        Undo(move || gl.glDeleteFramebuffers(1, &framebuffer))
+        Undo(move || NameSpace::Framebuffers.delete(gl, framebuffer))
     }
 
+    /// An object that exists once it has been bound.
     pub(in crate::gl) fn generate(&self, target: Target) -> Object {
-        let mut name = 0;
-        match target.kind {
-            Kind::Buffer => self.gl.glGenBuffers(1, &mut name),
-            Kind::Renderbuffer => self.gl.glGenRenderbuffers(1, &mut name),
-            _ => self.gl.glGenTextures(1, &mut name),
-        }
-        Object::new(target, name)
+        Object::new(target, self.name_in(name_space(target)))
+    }
+
+    fn name_in(&self, space: NameSpace) -> u32 {
+        self.group.capabilities().naming.name(self.gl, space)
     }
 
     pub(in crate::gl) fn keep(&self, object: Object, outcome: Result<()>) -> Result<Object> {
         outcome
             .map(|()| object)
             .inspect_err(|_| self.delete(object))
+    }
+}
+
+fn name_space(target: Target) -> NameSpace {
+    match target.kind {
+        Kind::Buffer => NameSpace::Buffers,
+        Kind::Renderbuffer => NameSpace::Renderbuffers,
+        _ => NameSpace::Textures,
     }
 }

@@ -18,6 +18,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether its storage is a buffer's.
+    pub(in crate::gl) fn is_in_buffer(self) -> bool {
+        matches!(self, Self::Buffer | Self::TextureBuffer)
+    }
+
     /// The number of coordinates that name a texel, a layer among them.
     pub(in crate::gl) fn axes(self) -> usize {
         match self {
@@ -132,6 +137,12 @@ impl Target {
         FACES
             .contains(&self.name)
             .then(|| (self.name - FACES.start()) as usize)
+    }
+
+    /// The first face if this is a face of a cube map, and else the target itself.
+    pub(in crate::gl) fn first_face(self) -> Self {
+        let name = self.face().map_or(self.name, |_| *FACES.start());
+        Self { name, ..self }
     }
 
     /// The number of levels in a whole chain that starts at `size`.

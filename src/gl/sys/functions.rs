@@ -87,7 +87,14 @@ functions! {
     fn glIsSync(sync: GLsync) -> u8;
     fn glClientWaitSync(sync: GLsync, flags: u32, nanoseconds: u64) -> GLenum;
     fn glWaitSync(sync: GLsync, flags: u32, nanoseconds: u64);
+    fn glGetSynciv(sync: GLsync, name: GLenum, count: i32, length: Option<&mut i32>,
+        value: &mut i32);
     fn glDeleteSync(sync: GLsync);
+
+    fn glGenQueries(count: i32, name: &mut u32);
+    fn glDeleteQueries(count: i32, name: &u32);
+    fn glBeginQuery(target: GLenum, name: u32);
+    fn glEndQuery(target: GLenum);
 
     fn glGenBuffers(count: i32, name: &mut u32);
     fn glDeleteBuffers(count: i32, name: &u32);
@@ -129,6 +136,7 @@ functions! {
         height: i32, format: GLenum, kind: GLenum, data: *const c_void);
     #[unsafe] fn glTexSubImage3D(target: GLenum, level: i32, x: i32, y: i32, z: i32, width: i32,
         height: i32, depth: i32, format: GLenum, kind: GLenum, data: *const c_void);
+    #[unsafe] fn glEGLImageTargetTexture2DOES(target: GLenum, image: *mut c_void);
     #[unsafe] fn glGetTexImage(target: GLenum, level: i32, format: GLenum, kind: GLenum,
         data: *mut c_void);
     #[unsafe] fn glGetTextureSubImage(texture: u32, level: i32, x: i32, y: i32, z: i32, width: i32,
@@ -144,9 +152,12 @@ functions! {
 
     fn glGenFramebuffers(count: i32, name: &mut u32);
     fn glDeleteFramebuffers(count: i32, name: &u32);
+    fn glIsFramebuffer(name: u32) -> u8;
     fn glBindFramebuffer(target: GLenum, name: u32);
     fn glCheckFramebufferStatus(target: GLenum) -> GLenum;
     fn glFramebufferRenderbuffer(target: GLenum, attachment: GLenum, kind: GLenum, name: u32);
+    fn glFramebufferTexture1D(target: GLenum, attachment: GLenum, kind: GLenum, name: u32,
+        level: i32);
     fn glFramebufferTexture2D(target: GLenum, attachment: GLenum, face: GLenum, name: u32,
         level: i32);
     fn glFramebufferTextureLayer(target: GLenum, attachment: GLenum, name: u32, level: i32,

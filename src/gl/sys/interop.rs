@@ -5,6 +5,8 @@ use std::ffi::{c_int, c_uint, c_void};
 use super::GLsync;
 
 pub const MESA_GLINTEROP_SUCCESS: c_int = 0;
+pub const MESA_GLINTEROP_OUT_OF_RESOURCES: c_int = 1;
+pub const MESA_GLINTEROP_OUT_OF_HOST_MEMORY: c_int = 2;
 pub const MESA_GLINTEROP_INVALID_OBJECT: c_int = 8;
 pub const MESA_GLINTEROP_INVALID_MIP_LEVEL: c_int = 9;
 pub const MESA_GLINTEROP_ACCESS_READ_WRITE: u32 = 0;

@@ -8,13 +8,14 @@ use crate::gl::{BufferRange, Hidden, Object, Result};
 const PIECE: usize = 4 << 20;
 
 impl Hidden<'_> {
-    /// Into the start of one of our own buffers.
-    pub fn copy_from_range(&self, from: &BufferRange, to: Object) -> Result<()> {
-        self.copy_bytes((from.buffer, from.offset), (to.name, 0), from.size)
+    /// To `offset` in one of our own buffers.
+    pub fn copy_from_range(&self, from: &BufferRange, to: Object, offset: usize) -> Result<()> {
+        self.copy_bytes((from.buffer, from.offset), (to.name, offset), from.size)
     }
 
-    pub fn copy_to_range(&self, from: Object, to: &BufferRange) -> Result<()> {
-        self.copy_bytes((from.name, 0), (to.buffer, to.offset), to.size)
+    /// From `offset` in one of our own buffers.
+    pub fn copy_to_range(&self, from: Object, to: &BufferRange, offset: usize) -> Result<()> {
+        self.copy_bytes((from.name, offset), (to.buffer, to.offset), to.size)
     }
 
     /// Has the driver count the whole range as written, by copying each end onto itself.
@@ -43,6 +44,7 @@ impl Hidden<'_> {
 
     /// Reads as much as `bytes` holds.
     pub fn read_range(&self, range: &BufferRange, bytes: &mut [u8]) -> Result<()> {
+        check_length(range, bytes)?;
         if !self.group.is_es() {
             let _bound = self.bind_buffer(GL_COPY_READ_BUFFER, range.buffer);
             // SAFETY: `bytes` has room for what is asked.
@@ -85,6 +87,7 @@ impl Hidden<'_> {
     }
 
     pub fn write_range(&self, range: &BufferRange, bytes: &[u8]) -> Result<()> {
+        check_length(range, bytes)?;
         if range.takes_uploads {
             // One upload of a whole buffer lets the driver replace its storage, unseen by the
             // bindings of other contexts.
@@ -120,4 +123,16 @@ impl Hidden<'_> {
         };
         self.check("write a buffer")
     }
+}
+
+fn check_length(range: &BufferRange, bytes: &[u8]) -> Result<()> {
+    require!(
+        bytes.len() <= range.size,
+        Operation,
+        "{} bytes are more than the {} of buffer {}",
+        bytes.len(),
+        range.size,
+        range.buffer
+    );
+    Ok(())
 }

@@ -52,49 +52,44 @@ fn pairs<'a, 'b>(
 }
 
 impl Hidden<'_> {
-    pub(in crate::gl) fn read_depth_without_stencil<'a>(
+    pub(super) fn read_depth_without_stencil(
         &self,
         object: Object,
         image: &Image,
-        rows: impl Iterator<Item = &'a mut [u8]>,
+        to: Pixels,
     ) -> Result<()> {
-        for (word, float) in pairs(&mut self.read_packed(object, image)?, image, rows) {
+        let mut packed = self.read_packed(object, image, to.region())?;
+        for (word, float) in pairs(&mut packed, image, to.into_host_rows()) {
             *float = depth_in(u32::from_ne_bytes(*word), image.format.component).to_ne_bytes();
         }
         Ok(())
     }
 
-    pub(in crate::gl) fn write_depth_keeping_stencil<'a>(
+    pub(super) fn write_depth_keeping_stencil(
         &self,
         object: Object,
         image: &Image,
-        rows: impl Iterator<Item = &'a mut [u8]>,
+        from: Pixels,
     ) -> Result<()> {
-        let mut packed = self.read_packed(object, image)?;
-        for (word, float) in pairs(&mut packed, image, rows) {
+        let region = from.region();
+        let mut packed = self.read_packed(object, image, region)?;
+        for (word, float) in pairs(&mut packed, image, from.into_host_rows()) {
             let depth = f32::from_ne_bytes(*float);
             *word =
                 with_depth(u32::from_ne_bytes(*word), image.format.component, depth).to_ne_bytes();
         }
         let (format, transfer) = packing(image);
-        self.write_as(
-            object,
-            Pixels::in_bytes(&mut packed, format, Region::whole(image.size)),
-            transfer,
-        )
+        let pixels = Pixels::in_bytes(&mut packed, format, region)?;
+        self.write_as(object, pixels, transfer)
     }
 
-    fn read_packed(&self, object: Object, image: &Image) -> Result<Vec<u8>> {
-        let ((format, transfer), region) = (packing(image), Region::whole(image.size));
+    fn read_packed(&self, object: Object, image: &Image, region: Region) -> Result<Vec<u8>> {
+        let (format, transfer) = packing(image);
         let size = region.texels() * format.texel_size();
         let mut packed = heap::zeroed(size)
             .ok_or_else(|| fault!(HostMemory, "there is no room for {size} bytes of depth"))?;
-        self.read_as(
-            object,
-            image,
-            Pixels::in_bytes(&mut packed, format, region),
-            transfer,
-        )?;
+        let pixels = Pixels::in_bytes(&mut packed, format, region)?;
+        self.read_as(object, image.format, pixels, transfer)?;
         Ok(packed)
     }
 }

@@ -2,4 +2,5 @@
 
 mod buffer;
 mod depth_stencil;
-pub mod image;
+mod image;
+pub mod pixels;

@@ -6,10 +6,10 @@ use std::ptr::null_mut;
 use khronos_egl as egl;
 
 use super::symbols::{self, function_table};
-use super::{Handle, WindowSystem};
-use crate::gl::Result;
+use super::{Fourcc, Handle, WindowSystem, attribute_lists};
 use crate::gl::error::{fault, require};
 use crate::gl::interop::Interop;
+use crate::gl::{Kind, Object, Result, Target};
 
 const EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT: i32 = 0x3138;
 const EGL_CONTEXT_OPENGL_NO_ERROR_KHR: i32 = 0x31B3;
@@ -38,6 +38,45 @@ function_table! {
         eglWaitSyncKHR(Raw, Raw, i32) -> i32;
     }
 }
+
+function_table! {
+    struct ImageFunctions {
+        eglCreateImageKHR(Raw, Raw, u32, Raw, *const i32) -> Raw;
+        eglDestroyImageKHR(Raw, Raw) -> u32;
+        eglExportDMABUFImageQueryMESA(Raw, Raw, &mut u32, *mut i32, *mut u64) -> u32;
+    }
+}
+
+/// What to ask of a context of ours.
+#[derive(Clone, Copy)]
+struct Request {
+    api: u32,
+    /// Attribute lists, the likeliest first.
+    versions: &'static [&'static [i32]],
+    reset_strategy: i32,
+}
+
+const MAJOR: i32 = egl::CONTEXT_MAJOR_VERSION;
+const MINOR: i32 = egl::CONTEXT_MINOR_VERSION;
+
+const DESKTOP: Request = Request {
+    api: egl::OPENGL_API,
+    versions: &[&[MAJOR, 3], &[MAJOR, 3, MINOR, 2]],
+    reset_strategy: egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+};
+const ES_3_1: Request = Request {
+    api: egl::OPENGL_ES_API,
+    versions: &[&[MAJOR, 3, MINOR, 1]],
+    reset_strategy: EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
+};
+const ES_3_0: Request = Request {
+    versions: &[&[MAJOR, 3]],
+    ..ES_3_1
+};
+const ES_2_0: Request = Request {
+    versions: &[&[MAJOR, 2]],
+    ..ES_3_1
+};
 
 /// EGL checks every handle that it is given, so no call here can go wrong for a stale one.
 pub struct Egl {
@@ -105,33 +144,43 @@ impl Egl {
 
     /// The reset strategy and the no-error flag must match the share group's and cannot be asked
     /// for, so each combination is tried.
-    fn create_for(&self, api: u32, share: Raw) -> Option<Handle> {
-        let (major, minor) = (egl::CONTEXT_MAJOR_VERSION, egl::CONTEXT_MINOR_VERSION);
-        let (versions, reset): (&[&[i32]], _) = match api {
-            egl::OPENGL_API => (
-                &[&[major, 3], &[major, 3, minor, 2]],
-                egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
-            ),
-            _ => (
-                &[&[major, 3, minor, 1]],
-                EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
-            ),
-        };
-        let robust = [reset, egl::LOSE_CONTEXT_ON_RESET];
+    fn create_for(&self, request: Request, share: Raw) -> Option<Handle> {
+        let robust = [request.reset_strategy, egl::LOSE_CONTEXT_ON_RESET];
         let unchecked = [EGL_CONTEXT_OPENGL_NO_ERROR_KHR, 1];
-        let config = self.config(api);
+        let config = self.config(request.api);
         // SAFETY: takes no pointer.
-        if unsafe { (self.egl.eglBindAPI)(api) } == 0 {
+        if unsafe { (self.egl.eglBindAPI)(request.api) } == 0 {
             return None;
         }
-        crate::gl::winsys::attribute_lists(versions, &robust, &unchecked, egl::NONE).find_map(
-            |list| {
-                // SAFETY: EGL checks the handles, and the list is terminated.
-                Handle::live(unsafe {
-                    (self.egl.eglCreateContext)(self.display.raw(), config, share, list.as_ptr())
-                })
-            },
-        )
+        attribute_lists(request.versions, &robust, &unchecked, egl::NONE).find_map(|list| {
+            // SAFETY: EGL checks the handles, and the list is terminated.
+            Handle::live(unsafe {
+                (self.egl.eglCreateContext)(self.display.raw(), config, share, list.as_ptr())
+            })
+        })
+    }
+
+    /// OpenGL ES 3.0 cannot be asked for a texture's size, but Mesa lets desktop GL share with it.
+    /// Failing that, the context is one that can at least tell its version for the refusal.
+    fn create_beside_es(&self, share: Raw) -> Option<Handle> {
+        if let Some(context) = self.create_for(ES_3_1, share) {
+            return Some(context);
+        }
+        let Some(es) = self.create_for(ES_3_0, share) else {
+            return self.create_for(ES_2_0, share);
+        };
+        let Some(desktop) = self.create_for(DESKTOP, share) else {
+            return Some(es);
+        };
+        // SAFETY: EGL checks the handles.
+        unsafe { (self.egl.eglDestroyContext)(self.display.raw(), es.raw()) };
+        Some(desktop)
+    }
+
+    fn fence_functions(&self) -> Option<FenceFunctions> {
+        // SAFETY: `eglGetProcAddress` gives null or the function of that name.
+        let functions = unsafe { FenceFunctions::load(|name| self.function(name)) };
+        functions.ok().filter(|_| self.has("EGL_KHR_wait_sync"))
     }
 }
 
@@ -160,13 +209,13 @@ impl WindowSystem for Egl {
         // SAFETY: takes no argument.
         let bound = unsafe { (self.egl.eglQueryAPI)() };
         let created = match share {
-            Some(share) => self.create_for(
-                self.query(share, egl::CONTEXT_CLIENT_TYPE)? as u32,
-                share.raw(),
-            ),
-            None => [egl::OPENGL_API, egl::OPENGL_ES_API]
+            Some(share) => match self.query(share, egl::CONTEXT_CLIENT_TYPE)? as u32 {
+                egl::OPENGL_API => self.create_for(DESKTOP, share.raw()),
+                _ => self.create_beside_es(share.raw()),
+            },
+            None => [DESKTOP, ES_3_1]
                 .into_iter()
-                .find_map(|api| self.create_for(api, null_mut())),
+                .find_map(|request| self.create_for(request, null_mut())),
         };
         // SAFETY: takes no pointer.
         unsafe { (self.egl.eglBindAPI)(bound) };
@@ -189,19 +238,76 @@ impl WindowSystem for Egl {
         }
     }
 
-    fn wait_for_fence(&self, fence: Handle) -> bool {
-        // SAFETY: `eglGetProcAddress` gives null or the function of that name.
-        let Ok(egl) = (unsafe { FenceFunctions::load(|name| self.function(name)) }) else {
-            return false;
+    fn is_signalled(&self, fence: Handle) -> Option<bool> {
+        let egl = self.fence_functions()?;
+        let ask = |name| {
+            let mut value = 0;
+            // SAFETY: EGL checks the handles.
+            let known = unsafe {
+                (egl.eglGetSyncAttribKHR)(self.display.raw(), fence.raw(), name, &mut value)
+            };
+            (known != 0).then_some(value)
         };
-        let (display, fence, mut condition) = (self.display.raw(), fence.raw(), 0);
-        // SAFETY: EGL checks the handles. Only a fence has a condition; a reusable sync, which may
-        // never be signalled, has none.
-        unsafe {
-            self.has("EGL_KHR_wait_sync")
-                && (egl.eglGetSyncAttribKHR)(display, fence, egl::SYNC_CONDITION, &mut condition)
-                    != 0
-                && (egl.eglWaitSyncKHR)(display, fence, 0) != 0
+        // Only a fence has a condition; a reusable sync, which may never be signalled, has none.
+        ask(egl::SYNC_CONDITION)?;
+        Some(ask(egl::SYNC_STATUS)? == egl::SIGNALED)
+    }
+
+    fn queue_wait(&self, fence: Handle) -> bool {
+        self.fence_functions().is_some_and(|egl| {
+            // SAFETY: EGL checks the handles.
+            unsafe { (egl.eglWaitSyncKHR)(self.display.raw(), fence.raw(), 0) != 0 }
+        })
+    }
+
+    fn has_images(&self) -> bool {
+        true
+    }
+
+    /// Mesa answers this query also where it does not offer `EGL_MESA_image_dma_buf_export`. Only
+    /// that extension's other function needs the driver's help.
+    fn fourcc(&self, context: Handle, object: Object) -> Fourcc {
+        let source = match object.target.kind {
+            Kind::Renderbuffer => egl::GL_RENDERBUFFER,
+            Kind::Texture3d => egl::GL_TEXTURE_3D,
+            _ if object.target == Target::TEXTURE_2D => egl::GL_TEXTURE_2D,
+            _ if object.target.face().is_some() => egl::GL_TEXTURE_CUBE_MAP_POSITIVE_X,
+            _ => return Fourcc::Unknown,
+        };
+        // SAFETY: `eglGetProcAddress` gives null or the function of that name.
+        let Ok(egl) = (unsafe { ImageFunctions::load(|name| self.function(name)) }) else {
+            return Fourcc::Unknown;
+        };
+        let display = self.display.raw();
+        let name = object.name as usize as Raw;
+        let attributes = [egl::IMAGE_PRESERVED, 1, egl::NONE];
+        let mut code = 0;
+        // SAFETY: EGL checks the handles, the list is terminated, and null asks for no answer.
+        let has_code = unsafe {
+            let image = (egl.eglCreateImageKHR)(
+                display,
+                context.raw(),
+                source as u32,
+                name,
+                attributes.as_ptr(),
+            );
+            if image.is_null() {
+                return Fourcc::Unknown;
+            }
+            let has_code = (egl.eglExportDMABUFImageQueryMESA)(
+                display,
+                image,
+                &mut code,
+                null_mut(),
+                null_mut(),
+            );
+            (egl.eglDestroyImageKHR)(display, image);
+            has_code != 0
+        };
+        if has_code {
+            Fourcc::Code(code)
+        } else {
+            Fourcc::None
         }
     }
 }

@@ -156,6 +156,10 @@ impl WindowSystem for Glx {
         });
     }
 
+    fn is_thread_safe(&self) -> bool {
+        self.x.has_locks()
+    }
+
     fn close_with_display(&self, member: Member) -> bool {
         self.x.close_with_display(member)
     }

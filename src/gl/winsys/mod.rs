@@ -11,10 +11,12 @@ use std::fmt;
 use self::egl::Egl;
 use self::glx::Glx;
 use crate::dmabuf::PciAddress;
+use crate::gl::Object;
 use crate::gl::Result;
 use crate::gl::context::share_group::Member;
 use crate::gl::error::fault;
 use crate::gl::interop::Interop;
+use crate::gl::sys::Functions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
@@ -80,6 +82,34 @@ impl AppContext {
     }
 }
 
+/// A display, and GL's functions as it hands them out.
+pub struct Binding {
+    pub window_system: Box<dyn WindowSystem>,
+    pub functions: Functions,
+}
+
+impl Binding {
+    pub fn load(window_system: Box<dyn WindowSystem>) -> Result<Self> {
+        // SAFETY: the window system gives null or the function of that name.
+        let functions = unsafe { Functions::load(|name| window_system.function(name)) }
+            .map_err(|name| fault!(Context, "the GL driver has no {name}"))?;
+        Ok(Self {
+            window_system,
+            functions,
+        })
+    }
+}
+
+/// The DRM format of an image's storage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fourcc {
+    Code(u32),
+    /// The driver has no code for the format.
+    None,
+    /// The driver could not be asked.
+    Unknown,
+}
+
 /// One display of a window-system binding.
 pub trait WindowSystem: Send + Sync {
     fn is_context(&self, context: Handle) -> bool;
@@ -106,9 +136,29 @@ pub trait WindowSystem: Send + Sync {
         false
     }
 
-    /// Makes the current context wait for a fence of the binding's own. False if it is not one.
-    fn wait_for_fence(&self, _fence: Handle) -> bool {
+    /// Whether a thread of ours may use the display while the application's threads run on.
+    fn is_thread_safe(&self) -> bool {
+        true
+    }
+
+    /// Whether a fence of the binding's own is signalled. `None` if it is not one.
+    fn is_signalled(&self, _fence: Handle) -> Option<bool> {
+        None
+    }
+
+    /// Has the current context's later work wait for such a fence. False if it is not one.
+    fn queue_wait(&self, _fence: Handle) -> bool {
         false
+    }
+
+    /// Whether GL objects can lie on images that were imported in a format of their own.
+    fn has_images(&self) -> bool {
+        false
+    }
+
+    /// Asks Mesa about an object that has been exported. `context` is ours, and current.
+    fn fourcc(&self, _context: Handle, _object: Object) -> Fourcc {
+        Fourcc::Unknown
     }
 }
 

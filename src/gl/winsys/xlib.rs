@@ -57,6 +57,13 @@ impl Connection {
         unsafe { (self.xlib.XDefaultScreen)(self.display.raw()) }
     }
 
+    /// Whether `XInitThreads` has been called, as Xlib does by itself from version 1.8 on.
+    pub fn has_locks(&self) -> bool {
+        let lock = symbols::find(&[c"libX11.so.6"], c"_Xglobal_lock").cast::<*mut c_void>();
+        // SAFETY: that symbol is a pointer, which only `XInitThreads` sets.
+        unsafe { lock.as_ref() }.is_some_and(|lock| !lock.is_null())
+    }
+
     /// # Safety
     /// `memory` came from Xlib or GLX for the caller to free.
     pub unsafe fn free(&self, memory: *mut c_void) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::gl_context;
 use crate::cl::sys::*;
 use crate::cl::{Error, Info, Result, barrier, ensure};
-use crate::gl::{self, Fence, Handle, Hidden, ShareGroup};
+use crate::gl::{self, Handle, ShareGroup, SyncPoint};
 use crate::sharing::SharingState;
 use crate::sharing::context::SharedContext;
 use crate::sharing::extensions::{EGL_EVENT, GL_EVENT};
@@ -28,16 +28,12 @@ pub unsafe fn create_event_from_gl_sync_khr(
         // SAFETY: the same contract.
         return unsafe { sharing.driver.create_event_from_gl_sync_khr(context, sync) };
     };
-    if let Some(current) = group.current() {
-        // A fence that has not been flushed might never be signalled.
-        current.flush();
-    }
     let sync = Handle::of(sync.cast());
     from_fence(
         &context,
         &group,
         CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR,
-        move |hidden| hidden.follow_gl_sync(sync),
+        move |group| group.follow_gl_sync(sync),
     )
 }
 
@@ -61,7 +57,7 @@ pub unsafe fn create_event_from_egl_sync_khr(
             &context,
             &group,
             CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR,
-            move |hidden| hidden.follow_egl_sync(sync),
+            move |group| group.follow_egl_sync(sync),
         )
     });
     event.map_err(|error| match error.code() {
@@ -77,14 +73,16 @@ fn from_fence(
     context: &SharedContext,
     group: &Arc<ShareGroup>,
     command: cl_command_type,
-    follow: impl FnOnce(&Hidden) -> gl::Result<Fence> + Send,
+    follow: impl FnOnce(&Arc<ShareGroup>) -> gl::Result<SyncPoint>,
 ) -> Result<cl_event> {
     let (completion, event) = Completion::new(context.host_task)?;
-    let fence = group.call(follow)?;
-    group.post(
-        |hidden| hidden.wait(fence),
-        |outcome| completion.complete(outcome.map_err(Error::from)),
-    );
+    let poster = Arc::clone(group);
+    follow(group)?.when_signalled(move |outcome| {
+        poster.post(
+            |_| outcome,
+            |outcome| completion.complete(outcome.map_err(Error::from)),
+        )
+    });
     context.sharing.events.add(event.raw(), command);
     Ok(event.into_raw())
 }

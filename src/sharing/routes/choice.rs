@@ -147,7 +147,7 @@ mod tests {
         let mut facts = Facts {
             forced: None,
             no_dma_buf: None,
-            quirks: Quirks::Llvmpipe,
+            quirks: Quirks::llvmpipe(),
             es: false,
             object: Object::new(Target::TEXTURE_2D, 1),
             description: Description::Image(image),

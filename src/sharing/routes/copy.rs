@@ -1,6 +1,5 @@
 //! The copy route: GL reads and writes a mapping of the `cl_mem`, so each byte is copied once.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -100,15 +99,12 @@ impl MappedStore {
             }
             Description::Image(now) => {
                 let format = source.format_for(&now);
+                let ([row, slice], [width, height, depth]) = (self.pitches, now.size);
+                let size = slice * (depth - 1) + row * (height - 1) + width * format.texel_size();
                 // SAFETY: as above.
-                let pixels = unsafe {
-                    Pixels::in_memory(
-                        self.address as *mut c_void,
-                        self.pitches,
-                        format,
-                        Region::whole(now.size),
-                    )
-                }?;
+                let bytes =
+                    unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, size) };
+                let pixels = Pixels::pitched(bytes, self.pitches, format, Region::whole(now.size))?;
                 match direction {
                     Direction::ToOpenCl => hidden.read_image(source.object, &now, pixels),
                     Direction::ToGl => hidden.write_image(source.object, &now, pixels),

@@ -37,7 +37,7 @@ fn allocate(source: &Source) -> Result<Owned> {
             hidden.read_image(
                 source.object,
                 &image,
-                Pixels::in_bytes(&mut texel, image.format, Region::whole([1; 3])),
+                Pixels::in_bytes(&mut texel, image.format, Region::whole([1; 3]))?,
             )
         })?;
     }

@@ -124,9 +124,11 @@ impl Stage {
             direction,
         ) {
             (Description::Bytes(range, _), Direction::ToOpenCl) => {
-                hidden.copy_from_range(&range, buffer)
+                hidden.copy_from_range(&range, buffer, 0)
             }
-            (Description::Bytes(range, _), Direction::ToGl) => hidden.copy_to_range(buffer, &range),
+            (Description::Bytes(range, _), Direction::ToGl) => {
+                hidden.copy_to_range(buffer, &range, 0)
+            }
             (Description::Image(image), Direction::ToOpenCl) => {
                 hidden.read_image(source.object, &image, pixels(&image))
             }
@@ -135,10 +137,10 @@ impl Stage {
             }
         }?;
         let is_same = |export: &gl::Export| Alias::of(export) == self.alias;
-        match hidden
-            .export_again(&[buffer], true, |_, export| is_same(export))?
-            .pop()
-        {
+        let (mut new, point) =
+            hidden.export_again(&[buffer], true, |_| false, |_, export| is_same(export))?;
+        point.wait()?;
+        match new.pop() {
             Some((_, Ok(export))) if !is_same(&export) => Err(gl::Error {
                 fault: Fault::Resources,
                 message: "GL moved the staging buffer".into(),

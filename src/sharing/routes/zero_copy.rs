@@ -4,12 +4,9 @@ use super::Link;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::dmabuf::{Inode, Layout};
-use crate::gl::{
-    self, BufferRange, Channels, Component, Current, Description, Export, Format, Image, Placement,
-    Target,
-};
+use crate::gl::{self, BufferRange, Current, Description, Export, Image, Placement};
 use crate::settings::{self, Route};
-use crate::sharing::canary::{self, Probe};
+use crate::sharing::canary;
 use crate::sharing::create::log_route;
 use crate::sharing::object::{SharedObject, Source};
 use crate::sharing::owned::Owned;
@@ -166,10 +163,13 @@ fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, La
         );
         canary::verify_layout(source, &image, export, &layout)?;
     }
-    if !is_order_in_doubt(source, &image)? {
+    if !image.is_order_in_doubt(target) {
         return Ok((image, layout));
     }
-    match Probe::new(source, source.object, image, export, &layout)?.stored_format()? {
+    let stored = source
+        .group
+        .call(|hidden| hidden.stored_format(source.object, &image, export))?;
+    match stored.or(settings::get().route.map(|_| image.format)) {
         Some(format) => {
             source.context.check_format(
                 &formats::image_shape(target.kind, format, image.size),
@@ -179,28 +179,7 @@ fn verified(source: &Source, image: Image, export: &Export) -> Result<(Image, La
         }
         None => bail!(
             CL_INVALID_OPERATION,
-            "GL stores the channels in an order that OpenCL cannot name"
+            "GL stores the channels in an order that is unknown, or that OpenCL cannot name"
         ),
     }
-}
-
-/// Mesa also names a texture `GL_RGBA8` or `GL_SRGB8_ALPHA8` when it lies on an imported image that
-/// has blue first. Only of the former will it say so.
-fn is_order_in_doubt(source: &Source, image: &Image) -> Result<bool> {
-    let (
-        object,
-        Format {
-            channels,
-            component,
-        },
-    ) = (source.object, image.format);
-    let may_be_imported = object.target == Target::TEXTURE_2D && component == Component::Unorm8;
-    Ok(match channels {
-        _ if image.is_unsized => true,
-        Channels::Rgba if may_be_imported => source
-            .group
-            .call(|hidden| Ok(hidden.reads_blue_first(object)))?,
-        Channels::Srgba if may_be_imported => settings::get().route.is_none(),
-        _ => false,
-    })
 }
