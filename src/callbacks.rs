@@ -12,7 +12,8 @@ use crate::lock::{Condvar, Mutex};
 use crate::thread::{self, Role};
 use crate::{exit, fork};
 
-const IDLE_LIMIT: Duration = Duration::from_secs(2);
+/// Longer than a frame, so that a program with a callback in each frame keeps its thread.
+const IDLE_LIMIT: Duration = Duration::from_millis(100);
 
 type Job = Box<dyn FnOnce() + Send>;
 
