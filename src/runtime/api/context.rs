@@ -43,7 +43,7 @@ pub unsafe fn create_context_from_type(
         let devices = devices_of_type(platform, kinds)?;
         Ok(devices
             .iter()
-            .filter(|device| share_a_driver(&devices[0], device))
+            .filter(|device| is_same_model(&devices[0], device))
             .cloned()
             .collect())
     })
@@ -51,6 +51,16 @@ pub unsafe fn create_context_from_type(
 
 fn share_a_driver(first: &Device, second: &Device) -> bool {
     std::ptr::eq(first.ze.driver, second.ze.driver)
+}
+
+/// An integrated GPU and a card differ in limits and speed, and would keep all memory on the host
+/// between them. So they share a context only if the application lists both.
+fn is_same_model(first: &Device, second: &Device) -> bool {
+    let model = |device: &Device| {
+        let core = &device.ze.properties.core;
+        (core.vendorId, core.deviceId)
+    };
+    share_a_driver(first, second) && model(first) == model(second)
 }
 
 unsafe fn create(

@@ -67,6 +67,8 @@ impl Storage {
         if let Some(view) = self.views[index].get() {
             return Ok(view);
         }
+        // An image need only fit one of its context's devices.
+        device.check_image_size(shape)?;
         let mut desc = formats::describe(shape)?;
         let image = match &self.place {
             Place::Memory(rows) => alias(device.ze, &desc, rows, layout)?,

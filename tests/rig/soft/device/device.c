@@ -133,6 +133,8 @@ static ze_result_t images(ze_device_handle_t device, ze_device_image_properties_
              .maxImageDims3D = MAX_IMAGE_3D, .maxImageBufferSize = MAX_IMAGE_BUFFER,
              .maxImageArraySlices = MAX_IMAGE_LAYERS, .maxSamplers = 16, .maxReadImageArgs = 128,
              .maxWriteImageArgs = 128);
+    if (is_other_model(device))
+        out->maxImageDims3D /= 2;
     return OK;
 }
 
