@@ -71,12 +71,14 @@ const FLAGS: &[(&str, Audience)] = &[
     ("-cl-kernel-arg-info", Audience::Neither),
 ];
 
-/// Each language version, and the flag that selects it. OpenCL C 1.1 contains all of 1.0.
+/// Each language version, and the flag that selects it. OpenCL C 1.1 contains all of 1.0, and
+/// OpenCL 2.1 kept the language of 2.0.
 const VERSIONS: &[(&str, &str)] = &[
     ("CL1.0", "-cl-std=CL1.1"),
     ("CL1.1", "-cl-std=CL1.1"),
     ("CL1.2", "-cl-std=CL1.2"),
     ("CL2.0", "-cl-std=CL2.0"),
+    ("CL2.1", "-cl-std=CL2.0"),
     ("CL3.0", "-cl-std=CL3.0"),
 ];
 

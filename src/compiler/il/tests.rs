@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
-use spirv::{AddressingModel, Decoration, MemoryModel, Op};
+use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op};
 
 use super::super::seeded;
-use super::words::{Words, emit};
+use super::words::{Words, emit, literal};
 use super::*;
 
 const FIXTURE: &[u8] = include_bytes!("../fixtures/arguments.spv");
@@ -132,6 +132,54 @@ fn a_geometry_leaves_the_kernels_as_they_were() {
     assert_eq!(describe(&rewritten), answered);
 }
 
+#[test]
+fn lowering_changes_only_a_version_that_the_driver_does_not_read() {
+    assert_eq!(lower(FIXTURE, 2).unwrap(), FIXTURE);
+    let with_minor = |minor| [&FIXTURE[..5], &[minor], &FIXTURE[6..]].concat();
+    for (reported, minor) in [(2, 4), (3, 4), (5, 5), (6, 6)] {
+        assert_eq!(lower(&with_minor(6), reported).unwrap(), with_minor(minor));
+    }
+}
+
+/// A module of these instructions, with ids below `bound`.
+fn module(bound: u32, instructions: &[(Op, &[u32])]) -> Vec<u8> {
+    let mut out = Vec::new();
+    for (op, operands) in instructions {
+        emit(&mut out, *op, operands);
+    }
+    Words::read(FIXTURE).unwrap().rebuilt(bound, &out)
+}
+
+#[test]
+fn lowering_declares_what_its_instructions_need() {
+    let function = (Op::Function, &[1, 2, 0, 3][..]);
+    let given = module(
+        20,
+        &[
+            (Op::Capability, &[Capability::FMAKHR as u32]),
+            (Op::Extension, &literal("SPV_KHR_fma")),
+            function,
+            (Op::FmaKHR, &[4, 5, 6, 7, 8]),
+            (Op::PtrNotEqual, &[9, 10, 11, 12]),
+        ],
+    );
+    let import = [vec![20], literal("OpenCL.std")].concat();
+    let expected = module(
+        24,
+        &[
+            (Op::Capability, &[Capability::Int64 as u32]),
+            (Op::ExtInstImport, &import),
+            (Op::TypeInt, &[21, 64, 0]),
+            function,
+            (Op::ExtInst, &[4, 5, 20, 26, 6, 7, 8]),
+            (Op::ConvertPtrToU, &[21, 22, 11]),
+            (Op::ConvertPtrToU, &[21, 23, 12]),
+            (Op::INotEqual, &[9, 10, 22, 23]),
+        ],
+    );
+    assert_eq!(lower(&given, 2), Ok(expected));
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -149,7 +197,11 @@ proptest! {
         if let Ok(interface) = scan(&bytes) {
             prop_assert!(interface.kernels.len() <= 3);
         }
-        let changed = [with_geometry(&bytes, WIDE), specialise(&bytes, &[(0, 1)].into())];
+        let changed = [
+            with_geometry(&bytes, WIDE),
+            specialise(&bytes, &[(0, 1)].into()),
+            lower(&bytes, 2),
+        ];
         for module in changed.into_iter().flatten() {
             prop_assert!(Words::read(&module).is_ok());
         }

@@ -59,6 +59,10 @@ impl Words {
         Some(minor.into())
     }
 
+    pub fn set_minor_version(&mut self, minor: u32) {
+        self.0[VERSION_WORD] = 1 << 16 | minor << 8;
+    }
+
     /// Greater than every id in the module.
     pub fn bound(&self) -> Id {
         self.0[BOUND_WORD]

@@ -8,7 +8,7 @@ use crate::cl::sys::*;
 use crate::cl::{self, Error};
 use crate::compiler::binary::{Binary, BinaryType};
 use crate::compiler::options::{Options, ROUNDED_DIVISION};
-use crate::compiler::{self, Header, Unit};
+use crate::compiler::{self, Header, Unit, il};
 use crate::runtime::objects::Device;
 
 pub enum BuildOutput {
@@ -95,7 +95,10 @@ pub fn compile(
             *log += &compiled.log;
             compiled.code.into()
         }
-        ProgramSource::Il { code, .. } => program.specialised(code).map_err(Failure::rejected)?,
+        ProgramSource::Il { code, .. } => {
+            check_given_version(code, &program.devices[index]).map_err(Failure::rejected)?;
+            program.specialised(code).map_err(Failure::rejected)?
+        }
         ProgramSource::Binaries(binaries) => {
             let mut binary = Binary::clone(&binaries[index]);
             binary.flags.extend(options.back_end.iter().cloned());
@@ -109,6 +112,15 @@ pub fn compile(
         flags: options.back_end.clone(),
         native: None,
     })
+}
+
+/// The application's own SPIR-V is held to the device's versions, since another compiler may use
+/// anything of a newer one. It may be newer for the same reasons as what `ocloc` writes.
+fn check_given_version(code: &[u8], device: &Device) -> Result<(), String> {
+    if il::has_reason_for_version(code) {
+        return Ok(());
+    }
+    executable::check_version(il::scan(code)?.minor_version, 0, device.ze)
 }
 
 /// Every extension and feature that the application sees the device advertise.

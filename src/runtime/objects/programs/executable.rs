@@ -42,7 +42,8 @@ impl Executable {
         log: &mut String,
     ) -> Result<Self, Failure> {
         let interface = interface(&binary).map_err(Failure::rejected)?;
-        check_version(&interface, device).map_err(Failure::rejected)?;
+        check_version(interface.minor_version, il::NEWEST_MINOR, device)
+            .map_err(Failure::rejected)?;
         check_parameters(&interface, device).map_err(Failure::rejected)?;
         // A second module would have its own copy of the variables, so the first must do for all.
         let base = Variant {
@@ -108,14 +109,12 @@ pub fn interface(binary: &Binary) -> Result<Interface, String> {
     Ok(all)
 }
 
-/// Intel's driver ends the process over a version that it cannot read. Runtime 22.43 reports 1.2,
-/// but reads the 1.4 that its own front end writes.
-fn check_version(interface: &Interface, device: &ze::Device) -> Result<(), String> {
-    const ALWAYS_READ: u32 = 4;
-    let (minor, newest) = (interface.minor_version, device.newest_spirv_minor());
-    if minor > newest.max(ALWAYS_READ) {
+/// Fails for a version that the driver does not read, unless it is at most 1.`lowerable`.
+pub(super) fn check_version(minor: u32, lowerable: u32, device: &ze::Device) -> Result<(), String> {
+    let reported = device.newest_spirv_minor();
+    if minor > il::readable_minor(reported).max(lowerable) {
         return Err(format!(
-            "the program is SPIR-V 1.{minor}, and the device takes up to 1.{newest} \
+            "the program is SPIR-V 1.{minor}, and the device takes up to 1.{reported} \
              (CL_DEVICE_IL_VERSION)"
         ));
     }
@@ -248,7 +247,15 @@ impl<'a> Job<'a> {
     /// With the compiler's log.
     fn compile(&self) -> Result<(Arc<ze::Module>, String), Failure> {
         log::debug!("the driver compiles a program's SPIR-V");
-        let inputs: Vec<_> = self.modules.iter().map(|module| &module[..]).collect();
+        let reported = self.device.newest_spirv_minor();
+        let lowered = self
+            .modules
+            .iter()
+            .map(|module| il::lower(module, reported));
+        let lowered: Vec<_> = lowered
+            .collect::<Result<_, _>>()
+            .map_err(Failure::rejected)?;
+        let inputs: Vec<_> = lowered.iter().map(Vec::as_slice).collect();
         let ze::Built { module, log } = ze::Module::from_spirv(self.device, &inputs, &self.flags);
         let log: String = log.trim().lines().flat_map(|line| [line, "\n"]).collect();
         match module.map(Arc::new).and_then(|module| self.linked(module)) {
