@@ -1,7 +1,5 @@
 //! Atomic operations on a device that has none in host memory, as some discrete GPUs do not.
 
-use harness::cl::Platform;
-
 use crate::common::*;
 
 const SOURCE: &str = "

@@ -9,8 +9,8 @@ use std::{env, ptr};
 use bytemuck::Pod;
 pub use harness::cl::sys::*;
 pub use harness::cl::{
-    Context, Device, Error, Format, Info, Kernel, Local, Mem, Program, Queue, Result, check,
-    created, query,
+    Context, Device, Error, Format, Info, Kernel, Local, Mem, Platform, Program, Queue, Result,
+    check, created, query,
 };
 pub use support::{Process, assert_code, assert_same, device_count, isolated, log};
 
@@ -192,11 +192,26 @@ pub fn binary_of(program: &Program) -> Vec<u8> {
     program.binaries().unwrap().swap_remove(0)
 }
 
-/// The first section of a program binary, found as `docs/runtime.md` describes it.
-pub fn spirv_of(program: &Program) -> Vec<u8> {
+/// The first section with this tag in a program's binary, found as `docs/runtime.md` describes it.
+fn section_of(program: &Program, tag: u32) -> Vec<u8> {
     let binary = binary_of(program);
-    assert_eq!(binary[16..20], 1u32.to_le_bytes());
-    binary[28..][..bytemuck::pod_read_unaligned(&binary[20..28])].to_vec()
+    let mut rest = &binary[16..];
+    loop {
+        let (section, after) = rest[12..].split_at(bytemuck::pod_read_unaligned(&rest[4..12]));
+        if rest[..4] == tag.to_le_bytes() {
+            return section.to_vec();
+        }
+        rest = after;
+    }
+}
+
+pub fn spirv_of(program: &Program) -> Vec<u8> {
+    section_of(program, 1)
+}
+
+/// The driver's own binary, which follows a hash.
+pub fn native_of(program: &Program) -> Vec<u8> {
+    section_of(program, 3).split_off(32)
 }
 
 pub fn fixture(name: &str) -> PathBuf {

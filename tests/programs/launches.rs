@@ -2,8 +2,6 @@
 
 use std::ptr;
 
-use harness::cl::Platform;
-
 use crate::common::*;
 
 const SOURCE: &str = r#"

@@ -1,7 +1,8 @@
 //! Programs, kernels and launches, through the OpenCL loader.
 //!
 //! `bad_arguments`, `bad_programs`, `queries` and `real_driver` need no kernel's results, so they
-//! also run on Intel's real driver. `runs` says which modules run where.
+//! also run on Intel's real driver, and `oracle` compares it with Intel's OpenCL.
+//! `runs` says which modules run where.
 
 mod applications;
 mod atomics;
@@ -15,8 +16,10 @@ mod host_process;
 mod large;
 mod launches;
 mod linking;
+mod oracle;
 mod printing;
 mod queries;
 mod ranges;
 mod real_driver;
 mod sources;
+mod versions;

@@ -2,6 +2,7 @@
 
 use crate::common::*;
 use crate::large::{MARK, with_embedded_module};
+use crate::versions::{RELAXING, by_every_way, from_other_runtimes};
 
 #[test]
 fn native_code_comes_back_from_a_binary_and_from_the_cache() {
@@ -70,6 +71,12 @@ fn another_gpu_rebuilds_a_binary_and_passes_over_the_cache() {
     });
 }
 
+#[track_caller]
+fn assert_holds_table(program: &Program, table: &[i32]) {
+    let (native, table) = (native_of(program), bytemuck::cast_slice::<_, u8>(table));
+    assert!(native.windows(table.len()).any(|part| part == table));
+}
+
 /// One SPIR-V instruction cannot hold it. Runtime 22.43's front end splits it in a way of Intel's
 /// own, and 26.27's refuses it.
 #[test]
@@ -79,8 +86,60 @@ fn a_table_of_65536_elements_compiles() {
         let table = String::from_iter((0..65_536).map(|n| format!("{},", n % 251)));
         let source = format!("constant int table[] = {{{table}}};\n{ANSWER}");
         let program = gpu.build(&source, "-DANSWER=table[*out]");
-        assert!(binary_of(&program).len() > 2 * 4 * 65_536);
+        assert_holds_table(&program, &Vec::from_iter((0..65_536).map(|n| n % 251)));
         gpu.answer(&program);
+    });
+}
+
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.chunks(4).map(bytemuck::pod_read_unaligned).collect()
+}
+
+/// Splits each list of constants in two, as runtimes 22.43 and 24.35 do with a long one.
+fn with_continued_constants(il: &[u8]) -> Vec<u8> {
+    const EXTENSION: u32 = 10;
+    const IMPORT: u32 = 11;
+    const CAPABILITY: u32 = 17;
+    const COMPOSITE: u32 = 44;
+    const LONG_COMPOSITES: u32 = 6089;
+    const CONTINUED: u32 = 6091;
+    let words = words_of(il);
+    let name = words_of(b"SPV_INTEL_long_constant_composite\0\0\0");
+    let (mut out, mut rest) = (words[..5].to_vec(), &words[5..]);
+    let mut emit = |op: u32, operands: &[u32]| {
+        out.push((operands.len() as u32 + 1) << 16 | op);
+        out.extend(operands);
+    };
+    emit(CAPABILITY, &[LONG_COMPOSITES]);
+    while let Some(first) = rest.first() {
+        let operands = &rest.split_off(..(first >> 16) as usize).unwrap()[1..];
+        match first & 0xFFFF {
+            IMPORT => {
+                emit(EXTENSION, &name);
+                emit(IMPORT, operands);
+            }
+            COMPOSITE => {
+                emit(COMPOSITE, &operands[..4]);
+                emit(CONTINUED, &operands[4..]);
+            }
+            op => emit(op, operands),
+        }
+    }
+    bytemuck::cast_slice(&out).to_vec()
+}
+
+#[test]
+fn a_table_that_an_older_ocloc_split_arrives_whole() {
+    Process::new().uncached().run(|| {
+        let gpu = Gpu::new();
+        let table = Vec::from_iter((0..300).map(|n: i32| n * n + 7));
+        let list = String::from_iter(table.iter().map(|value| format!("{value},")));
+        let source = format!("constant int table[] = {{{list}}};\n{ANSWER}");
+        let object = gpu.compile(&source, "-DANSWER=table[*out]", &[]).unwrap();
+        let il = with_continued_constants(&spirv_of(&object));
+        let program = gpu.context.program_from_il(&il).unwrap();
+        program.build("").unwrap();
+        assert_holds_table(&program, &table);
     });
 }
 
@@ -103,6 +162,30 @@ fn objects_link_with_every_standard_option() {
             "answer"
         );
         gpu.answer(&program);
+    });
+}
+
+#[track_caller]
+fn assert_has_kernels(program: &Program) {
+    for name in ["arithmetic", "pointers", "texels"] {
+        program.kernel(name).unwrap();
+    }
+}
+
+#[test]
+fn options_that_relax_arithmetic_build_by_every_way() {
+    Process::new().uncached().run(|| {
+        let gpu = Gpu::new();
+        let programs = by_every_way(&gpu, &RELAXING.join(" "));
+        programs.iter().for_each(assert_has_kernels);
+    });
+}
+
+#[test]
+fn what_any_ocloc_compiled_builds() {
+    Process::new().uncached().run(|| {
+        let programs = from_other_runtimes(&Gpu::new());
+        programs.iter().for_each(assert_has_kernels);
     });
 }
 

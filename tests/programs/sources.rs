@@ -104,6 +104,7 @@ fn each_language_version_can_be_chosen() {
             ("", 120),
             ("-cl-std=CL1.1", 110),
             ("-cl-std=CL2.0", 200),
+            ("-cl-std=CL2.1", 200),
             ("-cl-std=CL3.0", 300),
         ] {
             let options = format!("{option} -DANSWER=__OPENCL_C_VERSION__");
