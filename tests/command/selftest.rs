@@ -40,6 +40,15 @@ mod stock {
     }
 
     #[test]
+    fn the_ping_pong_passes_through_the_layer() {
+        let mut selftest = zeglass(&["selftest", "--json", "--only", "ping", "--route", "auto"]);
+        assert_eq!(
+            results(&selftest.exits(0).json()),
+            [["auto", "passed", "copy"]]
+        );
+    }
+
+    #[test]
     fn after_a_crash_it_goes_on_and_gives_up_only_that_target() {
         let root = Root::new();
         root.broken_library("bad.so", &["-DCALL=clCreateFromGLRenderbuffer"]);
@@ -116,6 +125,24 @@ mod soft {
         assert_has(&text, "target       auto         zero-copy  staged  copy\n");
         assert_has(&text, "many frames  1 zero-copy  1 ok       1 ok    1 ok\n");
         assert_has(&text, "PASS: 4 right, 0 wrong, 0 failed");
+    }
+
+    #[test]
+    fn the_ping_pong_fails_only_on_a_sampler_cache_that_nothing_empties() {
+        const RUNTIME_25_18: u32 = 0x0103_0000 + 33578;
+        for (cache, status, verdict) in [("1", 0, "passed"), ("2", 1, "wrong")] {
+            let report = zeglass(&["selftest", "--json", "--only", "ping-pong"])
+                .args(["--route", "zero-copy,copy"])
+                .env("SOFTZE_DRIVER_VERSION", RUNTIME_25_18.to_string())
+                .env("SOFTZE_SAMPLER_CACHE", cache)
+                .exits(status)
+                .json();
+            let expected = [
+                ["zero-copy", verdict, "zero-copy"],
+                ["copy", verdict, "copy"],
+            ];
+            assert_eq!(results(&report), expected);
+        }
     }
 
     #[test]

@@ -6,7 +6,7 @@ use support::assert_same;
 
 use crate::fixture::{build, on_build, test_in};
 
-const SOURCE: &str = "kernel void step(read_only image2d_t from, write_only image2d_t to) {
+const SOURCE: &str = "kernel void add_one(read_only image2d_t from, write_only image2d_t to) {
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     write_imageui(to, at, read_imageui(from, at) + 1);
 }";
@@ -18,7 +18,7 @@ fn a_kernel_reads_what_was_last_written_on_every_build() {
             let format = Format::new(CL_RGBA, CL_UNSIGNED_INT32);
             let image = || (on.context).image(0, CL_MEM_OBJECT_IMAGE2D, format, [4, 4, 1]);
             let (ping, pong) = (image()?, image()?);
-            let step = on.context.build(SOURCE, "")?.kernel("step")?;
+            let step = on.context.build(SOURCE, "")?.kernel("add_one")?;
             // The second start is written over texels that the first has left in the cache.
             for start in [0, 1000] {
                 on.queue.write_image(&ping, &[start; 64])?;

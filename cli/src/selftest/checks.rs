@@ -27,6 +27,8 @@ const LARGE: [(&str, u32, u32, [usize; 3]); 9] = [
 /// Large in the same sense, yet small enough to stay in a cache.
 const FRAME_SIZE: [usize; 3] = [641, 481, 1];
 
+const PING_PONG_ROUNDS: usize = 50;
+
 pub enum Check {
     Buffer,
     Image {
@@ -36,6 +38,8 @@ pub enum Check {
     },
     /// Many frames on the same objects, which shows a cache that was not flushed.
     Frames,
+    /// Kernels that read each other's writes with no wait, which shows a stale sampler cache.
+    PingPong,
 }
 
 impl Check {
@@ -45,6 +49,7 @@ impl Check {
             Self::Buffer => ("buffer", None),
             Self::Image { row, case, .. } => (row, Some(case.format.name)),
             Self::Frames => ("many frames", None),
+            Self::PingPong => ("ping-pong", None),
         }
     }
 
@@ -58,6 +63,7 @@ impl Check {
                 outcome => outcome,
             },
             Self::Frames => runner.check_frames_at(FRAME_SIZE, frames as usize),
+            Self::PingPong => runner.check_ping_pong(PING_PONG_ROUNDS),
         }
     }
 }
@@ -80,7 +86,7 @@ pub fn matching(text: Option<&str>) -> Vec<Check> {
     let all = [Check::Buffer]
         .into_iter()
         .chain(images)
-        .chain([Check::Frames]);
+        .chain([Check::Frames, Check::PingPong]);
     all.filter(|check| {
         let (target, format) = check.names();
         format!("{target} {}", format.unwrap_or_default())

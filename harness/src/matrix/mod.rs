@@ -5,6 +5,7 @@ mod formats;
 mod frames;
 mod kernels;
 mod pattern;
+mod ping_pong;
 mod runner;
 mod subject;
 mod targets;

@@ -32,7 +32,7 @@ static cl_int set_arguments(struct launch *launch) {
 
 static void for_each_sampled(struct launch *launch, void (*visit)(ze_image_handle_t)) {
     const struct function *function = launch->function;
-    for (uint32_t i = 0; switches.has_sampler_cache && i < function->parameter_count; i++) {
+    for (uint32_t i = 0; switches.sampler_cache && i < function->parameter_count; i++) {
         const struct parameter *parameter = &function->parameters[i];
         for (unsigned j = 0; parameter->is_sampled && j < launch->command.held_count; j++) {
             ze_image_handle_t image = (ze_image_handle_t)launch->command.held[j];

@@ -65,7 +65,7 @@ static ze_result_t execute(ze_command_queue_handle_t queue, uint32_t count,
     for (uint32_t i = 0; i < count; i++)
         TRY(check_executable(lists[i]));
     for (uint32_t i = 0; i < count; i++) {
-        if (switches.has_sampler_cache) {
+        if (switches.sampler_cache) {
             struct command *start = new_command(sizeof *start, start_list);
             start->keeps_its_place = true;
             submit(queue->engine, start);

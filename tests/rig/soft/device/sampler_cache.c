@@ -4,7 +4,7 @@
 
 static _Atomic uint64_t epoch = 1;
 
-void empty_sampler_cache(void) { epoch++; }
+void empty_sampler_cache(void) { epoch += switches.sampler_cache != STUCK_CACHE; }
 
 static size_t span_of(ze_image_handle_t image) {
     return (image->extent[2] - 1) * image->slice_pitch + (image->extent[1] - 1) * image->row_pitch +
@@ -21,7 +21,9 @@ static void exchange(ze_image_handle_t image) {
 
 // The cached texels take the place of the image's until end_sampling.
 void begin_sampling(ze_image_handle_t image) {
-    if (image->cache_epoch != epoch || !is_before(BUILD_26_22)) {
+    if (!is_before(BUILD_26_22))
+        empty_sampler_cache();
+    if (image->cache_epoch != epoch) {
         free(image->cached_texels);
         image->cached_texels = duplicate(image->texels, span_of(image));
         image->cache_epoch = epoch;

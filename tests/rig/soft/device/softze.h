@@ -50,7 +50,8 @@ enum misreading { READS_RIGHT, WRONG_PITCH, ASSUMED_TILING, IGNORED_OFFSET, IGNO
 
 extern struct switches {
     bool runtime_22, lenient, write_back_cache, reorders, lacks_host_atomics, has_two_models;
-    bool has_sampler_cache, refuses_shared_mappings;
+    bool refuses_shared_mappings;
+    enum { NO_CACHE, EMPTIED_CACHE, STUCK_CACHE } sampler_cache;
     unsigned devices, driver_version;
     uint64_t memory;
     ze_pci_address_ext_t pci;

@@ -80,8 +80,8 @@ static bool set_number(const char *name, const char *value) {
         switches.reorders = number;
     else if (strcmp(name, "NO_HOST_ATOMICS") == 0)
         switches.lacks_host_atomics = number;
-    else if (strcmp(name, "SAMPLER_CACHE") == 0)
-        switches.has_sampler_cache = number;
+    else if (strcmp(name, "SAMPLER_CACHE") == 0 && number <= STUCK_CACHE)
+        switches.sampler_cache = number;
     else if (strcmp(name, "UNPINNABLE") == 0)
         switches.refuses_shared_mappings = number;
     else if (strcmp(name, "CACHE") == 0)
