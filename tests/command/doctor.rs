@@ -253,6 +253,31 @@ mod soft {
     }
 
     #[test]
+    fn a_runtime_before_26_22_is_a_warning_on_xe_alone() {
+        for (kernel_driver, build, is_old) in [
+            ("xe", 38308, true),
+            ("xe", 38646, false),
+            ("i915", 38308, false),
+        ] {
+            let root = registered();
+            root.write("dev/dri/renderD128", "");
+            root.write(
+                "sys/class/drm/renderD128/device/uevent",
+                &format!("DRIVER={kernel_driver}\nPCI_SLOT_NAME=0000:00:00.0\n"),
+            );
+            let version = (0x0103_0000 + build).to_string();
+            let report = doctor(&root)
+                .env("SOFTZE_DRIVER_VERSION", version)
+                .exits(0)
+                .json();
+            assert_eq!(ids(&report).len(), usize::from(is_old), "{report:#}");
+            if is_old {
+                assert_finding(&report, "runtime-too-old", "build 38308", "26.22 or later");
+            }
+        }
+    }
+
+    #[test]
     fn gl_on_another_gpu_is_a_warning() {
         let root = registered();
         let report = doctor(&root)

@@ -55,6 +55,7 @@ pub fn of(survey: &Survey) -> Vec<Finding> {
     findings.extend(failed_pairs(survey));
     findings.extend(out_of_reach(survey));
     findings.extend(old_mesa(survey));
+    findings.extend(old_runtime(survey));
     findings.extend(two_gpus(survey));
     findings.sort_by_key(|finding| finding.severity);
     findings
@@ -259,6 +260,30 @@ fn old_mesa(survey: &Survey) -> Option<Finding> {
             systems.join(" or ")
         ),
         "install Mesa 25 or later; Debian 12 has it in bookworm-backports",
+    ))
+}
+
+/// On xe, Intel's runtime submits to a running ring, which empties no cache.
+fn old_runtime(survey: &Survey) -> Option<Finding> {
+    const BUILD_26_22: u32 = 38646;
+    let Ok(LevelZero::Devices(devices)) = &survey.level_zero else {
+        return None;
+    };
+    let (device, build) = devices.iter().find_map(|device| {
+        let is_on_xe = survey.render_nodes.iter().any(|node| {
+            node.kernel_driver.as_deref() == Some("xe") && node.pci_address == device.pci_address
+        });
+        let build: u32 = device.driver_version.rsplit('.').next()?.parse().ok()?;
+        (is_on_xe && build < BUILD_26_22).then_some((&device.name, build))
+    })?;
+    Some(warning(
+        "runtime-too-old",
+        format!(
+            "on {device}, build {build} of Intel's runtime leaves stale texels in the sampler's \
+             cache, so zeglass does extra work before each kernel that takes an image"
+        ),
+        "install Intel's compute runtime 26.22 or later; until then, check the results with \
+         `zeglass selftest --only ping-pong`",
     ))
 }
 
