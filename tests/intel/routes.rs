@@ -54,7 +54,9 @@ fn a_small_texture_is_staged_since_its_export_would_move_it() {
         scene.frame(&scene.share(&rgba8(100, 60)).unwrap());
         let taken = support::log().route();
         assert_eq!(taken.route, "staged");
-        assert!(taken.reason.contains("move"), "{}", taken.reason);
+        // On i915, iris gives even this one memory of its own on Meteor Lake, and its canary fails.
+        let moves = on_xe() || gpu() != Gpu::MeteorLake;
+        assert_eq!(taken.reason.contains("move"), moves, "{}", taken.reason);
     });
 }
 
