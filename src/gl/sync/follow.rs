@@ -9,8 +9,7 @@ use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
 use crate::gl::{Handle, Result, ShareGroup};
 
-/// How long a caller waits for a new waiter. On GLX that needs the display, which the caller may
-/// have locked.
+/// How long a caller waits for a new waiter that needs a display which the caller may have locked.
 const PATIENCE: Duration = Duration::from_millis(250);
 
 impl ShareGroup {
@@ -57,7 +56,12 @@ impl ShareGroup {
         self: &Arc<Self>,
         queue_wait: impl FnOnce(Gl) -> Result<()> + Send,
     ) -> Result<SyncPoint> {
-        let waiter = self.waiters.lease(PATIENCE);
+        let patience = if self.binding.window_system.can_be_locked() {
+            PATIENCE
+        } else {
+            Duration::MAX
+        };
+        let waiter = self.waiters.lease(patience);
         let context = waiter.as_ref().map_or(&self.hidden, Lease::context);
         let sync = context.call(|gl| {
             queue_wait(gl)?;

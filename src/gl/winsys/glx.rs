@@ -8,6 +8,7 @@ use x11_dl::glx::arb::{GLX_CONTEXT_MAJOR_VERSION_ARB, GLX_CONTEXT_MINOR_VERSION_
 use x11_dl::glx::{GLX_FBCONFIG_ID, GLX_SCREEN};
 
 use super::symbols::{self, function_table};
+use super::x_errors::Request;
 use super::xlib::Connection;
 use super::{Handle, WindowSystem, attribute_lists};
 use crate::gl::Result;
@@ -66,7 +67,7 @@ impl Glx {
         let query = || unsafe {
             (self.glx.glXQueryContext)(self.display(), context.raw(), name, &mut value)
         };
-        (self.x.trapping_errors(query) == 0).then_some(value)
+        (self.x.trapping_errors(Request::QueryContext, query) == 0).then_some(value)
     }
 
     /// The first configuration that has the attributes of this terminated list.
@@ -130,7 +131,7 @@ impl WindowSystem for Glx {
         ];
         let unchecked = [GLX_CONTEXT_OPENGL_NO_ERROR_ARB, 1];
         let mut lists = attribute_lists(versions, &robust, &unchecked, 0);
-        self.x.trapping_errors(|| {
+        self.x.trapping_errors(Request::CreateContextAttribs, || {
             lists.find_map(|list| {
                 // SAFETY: the display is open, the context is live and the list is terminated.
                 Handle::live(unsafe {
@@ -143,21 +144,26 @@ impl WindowSystem for Glx {
     fn make_current(&self, context: Option<Handle>) -> bool {
         let context = context.map_or(null_mut(), Handle::raw);
         // SAFETY: the display is open, and the context is null or our own.
-        self.x.trapping_errors(|| unsafe {
-            (self.glx.glXMakeContextCurrent)(self.display(), 0, 0, context) != 0
-        })
+        self.x
+            .trapping_errors(Request::MakeContextCurrent, || unsafe {
+                (self.glx.glXMakeContextCurrent)(self.display(), 0, 0, context) != 0
+            })
     }
 
     fn destroy(&self, context: Handle) {
         self.make_current(None);
         // SAFETY: the display is open, and the context is our own.
-        self.x.trapping_errors(|| unsafe {
+        self.x.trapping_errors(Request::DestroyContext, || unsafe {
             (self.glx.glXDestroyContext)(self.display(), context.raw())
         });
     }
 
     fn is_thread_safe(&self) -> bool {
         self.x.has_locks()
+    }
+
+    fn can_be_locked(&self) -> bool {
+        true
     }
 
     fn close_with_display(&self, member: Member) -> bool {

@@ -3,6 +3,7 @@
 pub mod egl;
 mod glx;
 pub mod symbols;
+mod x_errors;
 mod xlib;
 
 use std::ffi::{CStr, c_void};
@@ -139,6 +140,11 @@ pub trait WindowSystem: Send + Sync {
     /// Whether a thread of ours may use the display while the application's threads run on.
     fn is_thread_safe(&self) -> bool {
         true
+    }
+
+    /// Whether the application can lock the display, and so stall the making of a context.
+    fn can_be_locked(&self) -> bool {
+        false
     }
 
     /// Whether a fence of the binding's own is signalled. `None` if it is not one.

@@ -1,28 +1,27 @@
 //! What GLX needs of the application's Xlib: a checked display, trapped errors, and word of its
 //! end.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::os::fd::{AsRawFd, BorrowedFd};
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
 use rustix::fs::FileType;
-use x11_dl::xlib::{Display, XErrorEvent, XExtCodes};
+use x11_dl::xlib::XExtCodes;
 
 use super::symbols::{self, function_table};
+use super::x_errors::{self, Request};
 use crate::gl::context::share_group::Member;
 use crate::gl::error::{fault, require};
 use crate::gl::{Handle, Result};
 use crate::lock::Mutex;
 
-type ErrorHandler = unsafe extern "C" fn(*mut Display, *mut XErrorEvent) -> c_int;
-type CloseHook = unsafe extern "C" fn(*mut Display, *mut XExtCodes) -> c_int;
+const LIBRARY: &CStr = c"libX11.so.6";
+
+pub type CloseHook = unsafe extern "C" fn(*mut c_void, *mut XExtCodes) -> c_int;
 
 function_table! {
     struct Functions {
-        XSync(*mut c_void, c_int) -> c_int;
         XFree(*mut c_void) -> c_int;
         XDefaultScreen(*mut c_void) -> c_int;
-        XSetErrorHandler(*mut c_void) -> *mut c_void;
         XAddExtension(*mut c_void) -> *mut XExtCodes;
         XESetCloseDisplay(*mut c_void, c_int, CloseHook) -> *mut c_void;
     }
@@ -31,25 +30,33 @@ function_table! {
 /// An open connection to an X server.
 pub struct Connection {
     xlib: Functions,
+    errors: x_errors::Functions,
     pub display: Handle,
 }
 
 impl Connection {
     pub fn open(display: Handle) -> Result<Self> {
+        let find = |name: &CStr| symbols::find(&[LIBRARY], name);
+        let missing = |name| {
+            fault!(
+                Context,
+                "the process has not loaded Xlib: {name} is missing"
+            )
+        };
         // SAFETY: a symbol of that name is Xlib's function.
-        let xlib = unsafe { Functions::load(|name| symbols::find(&[c"libX11.so.6"], name)) }
-            .map_err(|name| {
-                fault!(
-                    Context,
-                    "the process has not loaded Xlib: {name} is missing"
-                )
-            })?;
+        let xlib = unsafe { Functions::load(find) }.map_err(missing)?;
+        // SAFETY: as above.
+        let errors = unsafe { x_errors::Functions::load(find) }.map_err(missing)?;
         require!(
             is_display(display)?,
             Context,
             "{display} is not an open X display"
         );
-        Ok(Self { xlib, display })
+        Ok(Self {
+            xlib,
+            errors,
+            display,
+        })
     }
 
     pub fn default_screen(&self) -> c_int {
@@ -59,7 +66,7 @@ impl Connection {
 
     /// Whether `XInitThreads` has been called, as Xlib does by itself from version 1.8 on.
     pub fn has_locks(&self) -> bool {
-        let lock = symbols::find(&[c"libX11.so.6"], c"_Xglobal_lock").cast::<*mut c_void>();
+        let lock = symbols::find(&[LIBRARY], c"_Xglobal_lock").cast::<*mut c_void>();
         // SAFETY: that symbol is a pointer, which only `XInitThreads` sets.
         unsafe { lock.as_ref() }.is_some_and(|lock| !lock.is_null())
     }
@@ -71,23 +78,10 @@ impl Connection {
         unsafe { (self.xlib.XFree)(memory) };
     }
 
-    /// Runs `body`, and keeps the X errors that it causes from the application's handler, which by
-    /// default ends the process.
-    pub fn trapping_errors<T>(&self, body: impl FnOnce() -> T) -> T {
-        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-        let _turn = ONE_AT_A_TIME.lock();
-        // SAFETY: the display is open, and `trap` has the type of an error handler.
-        unsafe {
-            // The application's own errors reach it first.
-            (self.xlib.XSync)(self.display.raw(), 0);
-            TRAPPING_THREAD.store(libc::pthread_self(), Ordering::SeqCst);
-            let handler = (self.xlib.XSetErrorHandler)(trap as ErrorHandler as *mut c_void);
-            APPLICATION_HANDLER.store(handler, Ordering::SeqCst);
-            let result = body();
-            (self.xlib.XSync)(self.display.raw(), 0);
-            (self.xlib.XSetErrorHandler)(handler);
-            result
-        }
+    /// Runs `body`, which makes `request`, and keeps that request's errors from the application.
+    pub fn trapping_errors<T>(&self, request: Request, body: impl FnOnce() -> T) -> T {
+        // SAFETY: the display is open.
+        unsafe { self.errors.trap(self.display, request, body) }
     }
 
     pub fn close_with_display(&self, member: Member) -> bool {
@@ -133,29 +127,15 @@ fn is_display(display: Handle) -> Result<bool> {
     })
 }
 
-static TRAPPING_THREAD: AtomicU64 = AtomicU64::new(0);
-static APPLICATION_HANDLER: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
-
-unsafe extern "C" fn trap(display: *mut Display, error: *mut XErrorEvent) -> c_int {
-    // SAFETY: the stored address is null or the handler that Xlib gave us.
-    unsafe {
-        let ours = TRAPPING_THREAD.load(Ordering::SeqCst) == libc::pthread_self();
-        match symbols::function::<ErrorHandler>(APPLICATION_HANDLER.load(Ordering::SeqCst)) {
-            Some(handler) if !ours => handler(display, error),
-            _ => 0,
-        }
-    }
-}
-
 static WATCHED: Mutex<Vec<(Handle, Vec<Member>)>> = Mutex::new(Vec::new());
 
-unsafe extern "C" fn closing(display: *mut Display, _: *mut XExtCodes) -> c_int {
+unsafe extern "C" fn closing(display: *mut c_void, _: *mut XExtCodes) -> c_int {
     // The hidden contexts' threads have stayed with the parent.
     if crate::fork::is_child() {
         return 0;
     }
     let _ = std::panic::catch_unwind(|| {
-        let display = Handle::of(display.cast());
+        let display = Handle::of(display);
         let closed: Vec<_> = WATCHED
             .lock()
             .extract_if(.., |(watched, _)| *watched == display)

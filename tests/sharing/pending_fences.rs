@@ -1,0 +1,101 @@
+//! GL fences that stay pending, as a GPU's do.
+
+use crate::fixture::*;
+
+/// The event of a fence that is pending until `gate` is opened, and that is deleted at once.
+fn event_behind(stack: &Stack, gate: i32) -> cl::Event {
+    let fence = gl::Fence::insert();
+    gl_stand_in::hold(&fence, gate);
+    let event = stack.cl.event_from_gl_fence(&fence).unwrap();
+    fence.delete();
+    event
+}
+
+#[track_caller]
+fn assert_pending(event: &cl::Event) {
+    assert_eq!(event.status().unwrap(), CL_SUBMITTED);
+}
+
+#[track_caller]
+fn complete(event: &cl::Event, gate: i32) {
+    assert_pending(event);
+    gl_stand_in::open(gate);
+    event.wait().unwrap();
+}
+
+fn on_each_binding(body: impl Fn(&Stack)) {
+    gl_stand_in::run(on(Platform::Surfaceless, Api::Es), &body);
+    gl_stand_in::run(on(Platform::Glx, Api::Compatibility), &body);
+}
+
+#[test]
+fn a_pending_fence_holds_up_no_copy() {
+    for route in fallback_routes() {
+        let variant = on(Platform::Surfaceless, Api::Core).forcing(route);
+        gl_stand_in::run(variant, |stack| {
+            let event = event_behind(stack, 1);
+            stack.assert_shares();
+            complete(&event, 1);
+        });
+    }
+}
+
+#[test]
+fn fences_complete_in_any_order() {
+    gl_stand_in::run(on(Platform::Surfaceless, Api::Es), |stack| {
+        let events = [0, 1, 2].map(|gate| event_behind(stack, gate));
+        for gate in [2, 0, 1] {
+            complete(&events[gate], gate as i32);
+        }
+    });
+}
+
+#[test]
+fn many_pending_fences_take_few_threads_and_all_complete() {
+    let threads = || std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    let is_waiter = |thread: &std::fs::DirEntry| {
+        let name = std::fs::read_to_string(thread.path().join("comm"));
+        name.is_ok_and(|name| name.starts_with("zeglass-fence"))
+    };
+    on_each_binding(|stack| {
+        let events: Vec<_> = (0..40).map(|gate| event_behind(stack, gate)).collect();
+        assert!((1..=8).contains(&threads().filter(is_waiter).count()));
+        for (gate, event) in (0..).zip(&events) {
+            complete(event, gate);
+        }
+        stack.assert_shares();
+    });
+}
+
+#[test]
+fn a_fence_is_followed_while_the_display_is_locked() {
+    gl_stand_in::run(on(Platform::Glx, Api::Compatibility), |stack| {
+        let (buffer, shared) = stack.buffer(25);
+        let display = stack.gl.display().raw() as usize;
+        for gate in 0..3 {
+            libraries::call_xlib("XLockDisplay", display);
+            complete(&event_behind(stack, gate), gate);
+            stack.buffer_round_trip(&buffer, &shared);
+            libraries::call_xlib("XUnlockDisplay", display);
+        }
+    });
+}
+
+#[test]
+fn an_event_ends_when_the_display_goes_before_its_fence() {
+    on_each_binding(|stack| {
+        stack.gl.clear_current().unwrap();
+        let platform = match stack.gl.display().platform() {
+            Platform::Glx => Platform::Glx,
+            _ => Platform::Device(0),
+        };
+        let doomed = Stack::new(platform, Api::Core);
+        let event = event_behind(&doomed, 0);
+        assert_pending(&event);
+        let display = doomed.gl.display().clone();
+        drop(doomed.gl);
+        display.close();
+        support::eventually("the event end", || event.status().unwrap() <= CL_COMPLETE);
+        stack.gl.make_current().unwrap();
+    });
+}
