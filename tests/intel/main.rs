@@ -3,6 +3,7 @@
 
 mod bindings;
 mod contract;
+mod copies;
 mod descriptors;
 mod devices;
 mod frames;

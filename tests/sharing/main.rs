@@ -10,6 +10,7 @@ mod fixture;
 
 mod access;
 mod bindings;
+mod channel_order;
 mod commands;
 mod context_errors;
 mod depth;
@@ -24,7 +25,9 @@ mod levels;
 mod lifetime;
 mod matrix;
 mod model;
+mod names;
 mod object_errors;
+mod old_opengl_es;
 mod pending_fences;
 mod queries;
 mod round_trips;

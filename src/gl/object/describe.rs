@@ -106,6 +106,11 @@ impl Hidden<'_> {
             Object,
             "{object} has changed size or format since it was shared"
         );
+        require!(
+            now.is_immutable() || !shared.is_immutable(),
+            Object,
+            "{object} was deleted, and its name now belongs to another object"
+        );
         if let Description::Bytes(range, _) = now {
             require!(
                 !range.mapped || range.mapped_for_good,

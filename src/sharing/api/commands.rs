@@ -141,6 +141,10 @@ impl Command {
         } else if is_awaited {
             // SAFETY: one event is named.
             let waited = unsafe { sharing.driver.wait_for_events(1, &event.raw()) };
+            if let Some(current) = current.as_ref().filter(|_| frame.copies()) {
+                let objects = frame.objects.iter().map(|shared| shared.source.object);
+                current.refresh_after_copy(&objects.collect::<Vec<_>>());
+            }
             frame
                 .objects
                 .iter()
