@@ -9,11 +9,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use crate::fork;
+use crate::lock::Mutex;
 
 const WAIT_LIMIT: Duration = Duration::from_secs(2);
 
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// `None` once the application has made a call during its exit.
+static LEFT_TO_CALLER: Mutex<Option<Vec<Job>>> = Mutex::new(Some(Vec::new()));
 
 thread_local! {
     /// This thread's share of `HOLDS`. A callback may call `exit`, and must not wait for itself.
@@ -54,6 +60,36 @@ impl Drop for Hold {
 
 pub fn has_begun() -> bool {
     HAS_BEGUN.load(SeqCst)
+}
+
+/// Runs `job`, which enters a driver to end a wait. Once the process exits, that is safe only if
+/// the application still makes calls, as an exit handler may, so the job is left to the next of
+/// those.
+pub fn run_or_leave_to_caller(job: impl FnOnce() + Send + 'static) {
+    if let Some(_hold) = hold() {
+        return job();
+    }
+    let mut left = LEFT_TO_CALLER.lock();
+    match &mut *left {
+        Some(jobs) => jobs.push(Box::new(job)),
+        None => {
+            drop(left);
+            job();
+        }
+    }
+}
+
+/// Called as each call of the application's begins.
+#[inline]
+pub fn note_call() {
+    #[cold]
+    fn run_what_was_left() {
+        let jobs = LEFT_TO_CALLER.lock().take();
+        jobs.into_iter().flatten().for_each(|job| job());
+    }
+    if has_begun() {
+        run_what_was_left();
+    }
 }
 
 /// Refuses new holds, and waits for those of other threads. Only the first call does anything.

@@ -44,11 +44,6 @@ impl Condvar {
         Self(sync::Condvar::new())
     }
 
-    #[allow(dead_code)]
-    pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
-        self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn wait_timeout<'a, T>(
         &self,
         guard: MutexGuard<'a, T>,

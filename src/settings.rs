@@ -15,6 +15,8 @@ pub enum Route {
 }
 
 impl Route {
+    pub const ALL: [Self; 3] = [Self::ZeroCopy, Self::Staged, Self::Copy];
+
     pub const fn name(self) -> &'static str {
         match self {
             Self::ZeroCopy => "zero-copy",
@@ -81,7 +83,7 @@ impl Settings {
             ("debug", LevelFilter::Debug),
             ("trace", LevelFilter::Trace),
         ];
-        let routes = [Route::ZeroCopy, Route::Staged, Route::Copy].map(|r| (r.name(), Some(r)));
+        let routes = Route::ALL.map(|route| (route.name(), Some(route)));
         let routes = [&[("auto", None)][..], &routes].concat();
         Self {
             log: from.choice("ZEGLASS_LOG", &levels),

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use super::handle::{Event, Handle};
 use super::sys::*;
 use super::{Result, ensure};
 
@@ -45,6 +46,13 @@ pub struct Events {
 }
 
 impl Events {
+    /// No wait list, and no event.
+    pub const NONE: Self = Self {
+        count: 0,
+        waits: ptr::null(),
+        event: ptr::null_mut(),
+    };
+
     /// # Safety
     /// Each pointer is null or valid as the API asks, for as long as the value is used.
     pub unsafe fn new(count: cl_uint, waits: *const cl_event, event: *mut cl_event) -> Self {
@@ -70,6 +78,23 @@ impl Events {
             self.count
         );
         Ok(waits.unwrap_or_default())
+    }
+
+    pub fn wait_handles(&self) -> Result<&[Handle<'_, Event>]> {
+        // SAFETY: promised to `new`.
+        Ok(unsafe { Handle::from_raw_list(self.waits()?) })
+    }
+
+    /// Runs an enqueue call that gives the same event, and waits for `waits` instead.
+    pub fn with_waits<T>(self, waits: &[Handle<Event>], enqueue: impl FnOnce(Self) -> T) -> T {
+        enqueue(Self {
+            count: waits.len() as cl_uint,
+            waits: match waits {
+                [] => ptr::null(),
+                _ => waits.as_ptr().cast(),
+            },
+            ..self
+        })
     }
 
     pub fn wants_event(&self) -> bool {

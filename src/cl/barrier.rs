@@ -19,35 +19,43 @@ pub fn contain<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// Runs an entry point's `body`. A failure is logged and its message is given to `notify`.
+/// What a call does in the child of a `fork`. The list of entry points says which.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InChild {
+    Answers,
+    Ignores,
+    Refuses,
+}
+
+/// Runs an entry point's `body` as [`reporting`] does, unless this is the child of a `fork`.
 #[inline]
 pub fn entry<T: Default>(
+    name: &'static str,
+    in_child: InChild,
+    notify: impl FnOnce(&str),
+    body: impl FnOnce() -> Result<T>,
+) -> Result<T, i32> {
+    match in_child {
+        InChild::Ignores if fork::is_child() => Ok(T::default()),
+        InChild::Refuses if fork::is_child() => Err(refuse_child(name)),
+        _ => reporting(name, notify, body),
+    }
+}
+
+/// Runs `body`. A failure is logged, and its message is given to `notify`.
+#[inline]
+pub fn reporting<T>(
     name: &'static str,
     notify: impl FnOnce(&str),
     body: impl FnOnce() -> Result<T>,
 ) -> Result<T, i32> {
-    if fork::is_child()
-        && let Some(answer) = answer_in_child(name)
-    {
-        return answer.map(|()| T::default());
-    }
     contain(body).map_err(|error| report(name, notify, error))
 }
 
-/// What the child of a `fork` is told, or `None` for a call that only reads fixed facts. References
-/// are no longer counted, so that the destructors which run as the child exits have nothing to do.
 #[cold]
-fn answer_in_child(name: &'static str) -> Option<Result<(), i32>> {
-    let is_one_of = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-    if is_one_of(&["clGetPlatform", "clGetDeviceI", "clGetExtension"]) {
-        None
-    } else if is_one_of(&["clRetain", "clRelease", "clSVMFree"]) {
-        Some(Ok(()))
-    } else {
-        let why = "OpenCL cannot be used in the child of a fork: make contexts after forking";
-        let error = Error::new(CL_OUT_OF_RESOURCES, why);
-        Some(Err(report(name, |_| (), error)))
-    }
+fn refuse_child(name: &'static str) -> i32 {
+    let why = "OpenCL cannot be used in the child of a fork: make contexts after forking";
+    report(name, |_| (), Error::new(CL_OUT_OF_RESOURCES, why))
 }
 
 #[cold]
@@ -79,7 +87,12 @@ mod tests {
     #[test]
     fn a_panic_becomes_an_error_with_a_sentence() {
         let mut heard = String::new();
-        let result: Result<(), _> = entry("clFlush", |text| heard = text.into(), || panic!("bug"));
+        let result: Result<(), _> = entry(
+            "clFlush",
+            InChild::Refuses,
+            |text| heard = text.into(),
+            || panic!("bug"),
+        );
         assert_eq!(result, Err(CL_OUT_OF_RESOURCES));
         assert!(
             heard.starts_with("clFlush: CL_OUT_OF_RESOURCES: "),

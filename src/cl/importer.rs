@@ -1,8 +1,9 @@
-//! The one thing that `sharing` needs beyond the OpenCL API: memory objects on DMA-BUFs.
+//! Memory objects on DMA-BUFs, which `sharing` needs beyond the OpenCL API.
 
+use super::handle::{Handle, Mem, NewReference, Queue};
 use super::sys::*;
 use super::{Events, ImageFormat, ImageShape, Result, bail};
-use crate::dmabuf::{DmaBuf, Layout};
+use crate::dmabuf::{CpuAccess, DmaBuf, Layout};
 
 /// Makes memory objects of one OpenCL context that alias a DMA-BUF.
 ///
@@ -21,7 +22,7 @@ pub trait Importer: Send + Sync {
         offset: usize,
         size: usize,
         flags: cl_mem_flags,
-    ) -> Result<cl_mem>;
+    ) -> Result<NewReference<Mem>>;
 
     fn import_image(
         &self,
@@ -29,44 +30,65 @@ pub trait Importer: Send + Sync {
         shape: &ImageShape,
         layout: &Layout,
         flags: cl_mem_flags,
-    ) -> Result<cl_mem>;
+    ) -> Result<NewReference<Mem>>;
 
-    /// Moves an imported buffer, with its sub-buffers and buffer images, onto other memory.
-    /// Commands that are already enqueued keep the old memory. A failure changes nothing.
-    fn rebind_buffer(&self, _buffer: cl_mem, _memory: &DmaBuf, _offset: usize) -> Result<()> {
-        bail!(
-            CL_INVALID_OPERATION,
-            "the OpenCL driver cannot move a buffer to other memory"
-        )
+    /// Whether the object can be moved to other memory at all.
+    fn can_rebind(&self, _mem: Handle<Mem>) -> bool {
+        false
     }
 
-    /// As [`Self::rebind_buffer`], for an imported image.
-    fn rebind_image(&self, _image: cl_mem, _memory: &DmaBuf, _layout: &Layout) -> Result<()> {
-        bail!(
-            CL_INVALID_OPERATION,
-            "the OpenCL driver cannot move an image to other memory"
-        )
+    /// Moves a buffer, with its sub-buffers and buffer images, onto a DMA-BUF. A failure changes
+    /// nothing. Commands that are already enqueued may use either memory.
+    fn rebind_buffer(&self, _buffer: Handle<Mem>, _memory: &DmaBuf, _offset: usize) -> Result<()> {
+        cannot_rebind()
+    }
+
+    /// As [`Self::rebind_buffer`], for an image.
+    fn rebind_image(&self, _image: Handle<Mem>, _memory: &DmaBuf, _layout: &Layout) -> Result<()> {
+        cannot_rebind()
+    }
+
+    /// As [`Self::rebind_buffer`], onto new memory that nobody shares. It takes no descriptor.
+    fn detach(&self, _mem: Handle<Mem>) -> Result<()> {
+        cannot_rebind()
     }
 
     /// Has kernels told that a depth image, imported or not, is of `format`, which has stencil.
     /// A driver that cannot be asked to goes on telling them of the depth alone.
-    fn present_as(&self, _image: cl_mem, _format: ImageFormat) {}
+    fn present_as(&self, _image: Handle<Mem>, _format: ImageFormat) {}
+
+    /// Whether the device is the CPU, whose use of an import [`Self::bracket`] must enclose.
+    fn works_on_host(&self) -> bool {
+        false
+    }
+
+    /// Called on the host before an acquire's barrier, and once a release's marker has completed.
+    fn bracket(&self, _import: Handle<Mem>, _access: CpuAccess) -> Result<()> {
+        Ok(())
+    }
 
     /// Enqueues a barrier after which the device sees what others wrote to `imports`.
-    /// It waits as `clEnqueueBarrierWithWaitList` does. `imports` may be empty.
+    /// It waits as `clEnqueueBarrierWithWaitList` does.
     fn enqueue_acquire(
         &self,
-        queue: cl_command_queue,
-        imports: &[cl_mem],
+        queue: Handle<Queue>,
+        imports: &[Handle<Mem>],
         events: Events,
     ) -> Result<()>;
 
     /// Enqueues a marker that completes once the device's writes to `imports` are in memory.
-    /// It waits as `clEnqueueMarkerWithWaitList` does. `imports` may be empty.
+    /// It waits as `clEnqueueMarkerWithWaitList` does.
     fn enqueue_release(
         &self,
-        queue: cl_command_queue,
-        imports: &[cl_mem],
+        queue: Handle<Queue>,
+        imports: &[Handle<Mem>],
         events: Events,
     ) -> Result<()>;
+}
+
+fn cannot_rebind() -> Result<()> {
+    bail!(
+        CL_INVALID_OPERATION,
+        "the OpenCL driver cannot move an object to other memory"
+    )
 }

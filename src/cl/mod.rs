@@ -5,12 +5,10 @@ pub mod barrier;
 mod entry_points;
 mod error;
 pub mod extensions;
-#[allow(dead_code)]
 pub mod handle;
 mod image;
 mod importer;
 mod info;
-#[allow(dead_code)]
 pub mod scheduler;
 
 pub use arguments::{Events, list, property_list};

@@ -1,5 +1,6 @@
 //! DMA-BUF descriptors, and plain facts about the memory behind them.
 
+mod headroom;
 mod layout;
 mod mapping;
 mod pci;
@@ -7,6 +8,7 @@ mod pci;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
+pub use headroom::descriptors_are_short;
 pub use layout::{Layout, Modifier};
 pub use mapping::{CpuAccess, Mapping};
 pub use pci::PciAddress;

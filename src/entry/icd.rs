@@ -8,12 +8,13 @@ use super::runtime_table;
 use super::sharing_table::{self, FrontEnd};
 use crate::cl::Result;
 use crate::cl::sys::*;
-use crate::sharing::SharingState;
+use crate::sharing::{Driver, SharingState};
 use crate::{logging, runtime};
 
-static STATE: SharingState = SharingState::new(&runtime_table::TABLE, |_, context| {
-    runtime::importer(context)
-});
+static STATE: SharingState = SharingState::new(
+    Driver::runtime(&runtime_table::TABLE, &runtime::SCHEDULER),
+    |_, context| runtime::importer(context),
+);
 static TABLE: cl_icd_dispatch = sharing_table::over::<Icd>(&runtime_table::TABLE);
 
 struct Icd;
@@ -32,12 +33,12 @@ impl FrontEnd for Icd {
     }
 
     // The runtime knows the context of every handle, also of those that sharing has never seen.
-    fn notify(_: &SharingState, handle: *mut c_void, message: &str) {
+    unsafe fn notify(_: &SharingState, handle: *mut c_void, message: &str) {
         // SAFETY: it is the first argument of the call that failed.
         unsafe { runtime::notify(handle, message) };
     }
 
-    fn notify_queue(_: &SharingState, queue: cl_command_queue, message: &str) {
+    unsafe fn notify_queue(_: &SharingState, queue: cl_command_queue, message: &str) {
         // SAFETY: as above.
         unsafe { runtime::notify(queue, message) };
     }

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use opencl_sys::cl_layer::*;
 
+use super::foreign_functions;
 use super::sharing_table::{self, EMPTY, FrontEnd};
 use super::shim::status;
+use crate::cl::barrier::InChild;
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, bail, barrier, ensure};
-use crate::sharing::{SharingState, importers};
+use crate::sharing::{Driver, SharingState, importers};
 use crate::{exit, logging};
 
 const SLOTS: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
@@ -20,7 +22,8 @@ const FEWEST_SLOTS: usize =
     std::mem::offset_of!(cl_icd_dispatch, clCreateEventFromEGLSyncKHR) / size_of::<usize>() + 1;
 
 static STATE: AtomicPtr<SharingState> = AtomicPtr::new((&raw const CLOSED).cast_mut());
-static CLOSED: SharingState = SharingState::new(&EMPTY, importers::for_foreign_context);
+static CLOSED: SharingState =
+    SharingState::new(Driver::foreign(&EMPTY), importers::for_foreign_context);
 
 struct Layer;
 
@@ -35,7 +38,7 @@ impl FrontEnd for Layer {
         platform: Option<cl_platform_id>,
         name: &CStr,
     ) -> Result<*mut c_void> {
-        let driver = Self::sharing().driver;
+        let driver = Self::sharing().driver.table;
         // SAFETY: the same contract.
         unsafe {
             match platform {
@@ -45,6 +48,11 @@ impl FrontEnd for Layer {
                 None => driver.get_extension_function_address(name.as_ptr()),
             }
         }
+    }
+
+    unsafe fn wrap_function(name: &CStr, function: *mut c_void) -> *mut c_void {
+        // SAFETY: the same contract.
+        unsafe { foreign_functions::wrap_function::<Self>(name, function) }
     }
 }
 
@@ -59,6 +67,7 @@ unsafe extern "C" fn clGetLayerInfo(
     let out = unsafe { Info::new(capacity, value, size) };
     status(barrier::entry(
         "clGetLayerInfo",
+        InChild::Refuses,
         |_| (),
         || match name {
             CL_LAYER_API_VERSION => out.value(CL_LAYER_API_VERSION_100),
@@ -90,6 +99,7 @@ unsafe extern "C" fn clInitLayerWithProperties(
 ) -> cl_int {
     status(barrier::entry(
         "clInitLayer",
+        InChild::Refuses,
         |_| (),
         || {
             logging::start();
@@ -150,7 +160,10 @@ fn open(beneath: cl_icd_dispatch) -> Result<&'static cl_icd_dispatch> {
     // SAFETY: every slot is null or the address of a function.
     let slots = unsafe { std::mem::transmute::<cl_icd_dispatch, [*const c_void; SLOTS]>(beneath) };
     keep_loaded(&slots);
-    let sharing = SharingState::new(Box::leak(Box::new(beneath)), importers::for_foreign_context);
+    let sharing = SharingState::new(
+        Driver::foreign(Box::leak(Box::new(beneath))),
+        importers::for_foreign_context,
+    );
     STATE.store(Box::into_raw(Box::new(sharing)), Ordering::Release);
     Ok(table)
 }

@@ -1,5 +1,6 @@
 //! The exported symbols, and the dispatch tables of both front ends.
 
+mod foreign_functions;
 mod icd;
 mod layer;
 mod runtime_table;

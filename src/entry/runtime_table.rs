@@ -15,51 +15,40 @@ fn not_offered<T>() -> Result<T> {
 }
 
 macro_rules! slot {
-    (runtime $kind:ident $name:ident $function:ident $args:tt) => {
-        shim!($kind $name $args => api::$function, runtime::notify)
+    (runtime $child:ident $kind:ident $name:ident $function:ident $args:tt) => {
+        shim!($kind $child $name $args => api::$function, runtime::notify)
     };
     (hooked $($row:tt)*) => { slot!(runtime $($row)*) };
-    ($owner:ident $kind:ident $name:ident $function:ident($($arg:ident: $Arg:ty),*)) => {
-        shim!($kind $name($($arg: $Arg),*) => slot!(@ refuse $kind $($Arg),*), runtime::notify)
+    ($owner:ident $child:ident $kind:ident $name:ident
+        $function:ident($($arg:ident: $Arg:ty),*)) => {
+        shim!($kind $child $name($($arg: $Arg),*) => slot!(@ refuse $kind $($Arg),*),
+            runtime::notify)
     };
     (@ refuse info $($Arg:ty),*) => { |$(_: $Arg,)* _| not_offered() };
     (@ refuse enqueue $($Arg:ty),*) => { |$(_: $Arg,)* _| not_offered() };
     (@ refuse $kind:ident $($Arg:ty),*) => { |$(_: $Arg),*| not_offered() };
 }
 
-macro_rules! table {
-    ($($owner:ident $kind:ident $name:ident $function:ident $args:tt;)*) => {
+macro_rules! offered {
+    (runtime $($row:tt)*) => { Some(slot!(runtime $($row)*) as *mut c_void) };
+    ($($row:tt)*) => { None };
+}
+
+macro_rules! tables {
+    (dispatched [$($owner:ident $child:ident $kind:ident $name:ident $function:ident $args:tt;)*]
+        by_name [$($x_owner:ident $x_child:ident $x_kind:ident $x_name:ident $x_function:ident
+            $x_args:tt;)*]) => {
         /// Without sharing, which the ICD lays over it.
         pub static TABLE: cl_icd_dispatch = cl_icd_dispatch {
-            $($name: Some(slot!($owner $kind $name $function $args)),)*
+            $($name: Some(slot!($owner $child $kind $name $function $args)),)*
         };
-    };
-}
-entry_points!(table);
 
-macro_rules! extension_functions {
-    ($($kind:ident $name:ident $function:ident $args:tt;)*) => {
         pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {
-            $(if name == stringify!($name).as_bytes() {
-                return Some(slot!(runtime $kind $name $function $args) as *mut c_void);
+            $(if name == stringify!($x_name).as_bytes() {
+                return offered!($x_owner $x_child $x_kind $x_name $x_function $x_args);
             })*
             None
         }
     };
 }
-
-extension_functions! {
-    status clIcdGetPlatformIDsKHR get_platform_ids(num_entries: cl_uint,
-        platforms: *mut cl_platform_id, num_platforms: *mut cl_uint);
-    handle clCreateProgramWithILKHR create_program_with_il(context: cl_context, il: *const c_void,
-        length: usize);
-    handle clCreateCommandQueueWithPropertiesKHR
-        create_command_queue_with_properties(context: cl_context, device: cl_device_id,
-        properties: *const cl_queue_properties);
-    enqueue clEnqueueAcquireExternalMemObjectsKHR
-        enqueue_acquire_external_mem_objects(queue: cl_command_queue, count: cl_uint,
-        objects: *const cl_mem);
-    enqueue clEnqueueReleaseExternalMemObjectsKHR
-        enqueue_release_external_mem_objects(queue: cl_command_queue, count: cl_uint,
-        objects: *const cl_mem);
-}
+entry_points!(tables);

@@ -4,8 +4,10 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 use super::shim::shim;
+use crate::cl::handle::{Handle, Platform};
 use crate::cl::sys::*;
 use crate::cl::{Result, entry_points};
+use crate::exit;
 use crate::sharing::{SharingState, api};
 
 /// Ties C functions, which carry no state, to one front end.
@@ -19,68 +21,96 @@ pub trait FrontEnd {
     unsafe fn driver_function(platform: Option<cl_platform_id>, name: &CStr)
     -> Result<*mut c_void>;
 
-    /// Hears the message of a failed call, with the handle that the call was about.
-    fn notify(sharing: &SharingState, handle: *mut c_void, message: &str) {
+    /// What the application is given for `function`, which [`Self::driver_function`] has found.
+    ///
+    /// # Safety
+    /// `function` is what a driver has given for `name`.
+    unsafe fn wrap_function(_name: &CStr, function: *mut c_void) -> *mut c_void {
+        function
+    }
+
+    /// Hears the message of a failed call.
+    ///
+    /// # Safety
+    /// `handle` is null or what the application has passed as the call's first argument.
+    unsafe fn notify(sharing: &SharingState, handle: *mut c_void, message: &str) {
         api::notify(sharing, handle, message);
     }
 
-    fn notify_queue(sharing: &SharingState, queue: cl_command_queue, message: &str) {
-        api::notify_queue(sharing, queue, message);
+    /// # Safety
+    /// As for [`Self::notify`].
+    unsafe fn notify_queue(sharing: &SharingState, queue: cl_command_queue, message: &str) {
+        // SAFETY: the caller's promise.
+        unsafe { api::notify_queue(sharing, queue, message) };
     }
+}
+
+/// The state, for a call that the application has made.
+#[inline]
+fn called<D: FrontEnd>() -> &'static SharingState {
+    exit::note_call();
+    D::sharing()
 }
 
 /// The function for one row, or `None` where the driver's own stands.
 macro_rules! slot {
     (absent $($row:tt)*) => { None };
-    (runtime enqueue $($row:tt)*) => { slot!(@ command enqueue $($row)*) };
-    (runtime map $($row:tt)*) => { slot!(@ command map $($row)*) };
-    (runtime $($row:tt)*) => { None };
-    (front_end $kind:ident $name:ident $function:ident $args:tt) => {
-        Some(shim!($kind $name $args => $function::<D>, D::notify, <D> D::sharing()))
-    };
-    ($owner:ident enqueue $name:ident $function:ident $args:tt) => {
-        Some(shim!(enqueue $name $args => api::$function, D::notify_queue, <D> D::sharing()))
-    };
-    ($owner:ident map $name:ident $function:ident $args:tt) => {
-        Some(shim!(map $name $args => api::$function, D::notify_queue, <D> D::sharing()))
-    };
-    ($owner:ident $kind:ident $name:ident $function:ident $args:tt) => {
-        Some(shim!($kind $name $args => api::$function, D::notify, <D> D::sharing()))
-    };
-    (@ command $kind:ident $name:ident
+    (runtime $child:ident enqueue $name:ident
         $function:ident($queue:ident: $Queue:ty $(, $arg:ident: $Arg:ty)*)) => {
-        Some(shim!($kind $name($queue: $Queue $(, $arg: $Arg)*) =>
+        slot!(@ enqueue $child $name($queue: $Queue $(, $arg: $Arg)*) =>
             |sharing: &SharingState, queue, $($arg,)* events| {
-                api::command(sharing, queue, events, || sharing.driver.$function(queue, $($arg,)* events))
+                let table = sharing.driver.table;
+                api::command(sharing, queue, events, |events| {
+                    table.$function(queue, $($arg,)* events)
+                })
             },
-            D::notify_queue, <D> D::sharing()))
+            notify_queue)
+    };
+    (runtime $($row:tt)*) => { None };
+    (front_end $child:ident $kind:ident $name:ident $function:ident $args:tt) => {
+        slot!(@ $kind $child $name $args => $function::<D>, notify)
+    };
+    ($owner:ident $child:ident enqueue $name:ident $function:ident $args:tt) => {
+        slot!(@ enqueue $child $name $args => api::$function, notify_queue)
+    };
+    ($owner:ident $child:ident map $name:ident $function:ident $args:tt) => {
+        slot!(@ map $child $name $args => api::$function, notify_queue)
+    };
+    ($owner:ident $child:ident $kind:ident $name:ident $function:ident $args:tt) => {
+        slot!(@ $kind $child $name $args => api::$function, notify)
+    };
+    (@ $kind:ident $child:ident $name:ident $args:tt => $call:expr, $notify:ident) => {
+        Some(shim!($kind $child $name $args => $call, D::$notify, <D> called::<D>()))
     };
 }
 
-macro_rules! by_name {
-    (sharing $table:ident.$name:ident) => {
-        $table.$name.map(|function| function as *mut c_void)
-    };
-    ($owner:ident $table:ident.$name:ident) => {
-        None
-    };
+/// A function of ours that lies in a slot.
+struct Dispatched {
+    address: *mut c_void,
+    /// It is of the GL and EGL extensions, so it needs no namesake in the driver.
+    is_sharing: bool,
 }
 
 macro_rules! tables {
-    ($($owner:ident $kind:ident $name:ident $function:ident $args:tt;)*) => {
+    (dispatched [$($owner:ident $child:ident $kind:ident $name:ident $function:ident $args:tt;)*]
+        by_name $by_name:tt) => {
         /// `driver`, with our function in every slot that sharing has a say in.
         pub const fn over<D: FrontEnd>(driver: &cl_icd_dispatch) -> cl_icd_dispatch {
-            let ours = cl_icd_dispatch { $($name: slot!($owner $kind $name $function $args),)* };
+            let ours = cl_icd_dispatch {
+                $($name: slot!($owner $child $kind $name $function $args),)*
+            };
             cl_icd_dispatch {
                 $($name: if ours.$name.is_some() { ours.$name } else { driver.$name },)*
             }
         }
 
-        /// A function of the GL and EGL extensions.
-        fn sharing_function<D: FrontEnd>(wanted: &[u8]) -> Option<*mut c_void> {
+        fn dispatched<D: FrontEnd>(wanted: &[u8]) -> Option<Dispatched> {
             let table = const { over::<D>(&EMPTY) };
             $(if wanted == stringify!($name).as_bytes() {
-                return by_name!($owner table.$name);
+                return table.$name.map(|function| Dispatched {
+                    address: function as *mut c_void,
+                    is_sharing: stringify!($owner) == "sharing",
+                });
             })*
             None
         }
@@ -100,8 +130,17 @@ unsafe fn function<D: FrontEnd>(
     // SAFETY: the caller passes a C string, and a platform that is null or a handle.
     unsafe {
         let name = CStr::from_ptr(name);
-        sharing_function::<D>(name.to_bytes())
-            .map_or_else(|| D::driver_function(platform, name), Ok)
+        let ours = dispatched::<D>(name.to_bytes());
+        if let Some(ours) = ours.as_ref().filter(|ours| ours.is_sharing) {
+            return Ok(ours.address);
+        }
+        let own = D::driver_function(platform, name)?;
+        Ok(match ours {
+            _ if own.is_null() => own,
+            // A driver may hand out its core functions by name too.
+            Some(ours) if D::sharing().driver.shadow().is_some() => ours.address,
+            _ => D::wrap_function(name, own),
+        })
     }
 }
 
@@ -118,12 +157,11 @@ unsafe fn get_extension_function_address_for_platform<D: FrontEnd>(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> Result<*mut c_void> {
-    // Only a platform can say what its name is.
-    sharing.driver.text(
-        crate::sharing::Driver::get_platform_info,
-        platform,
-        CL_PLATFORM_NAME,
-    )?;
     // SAFETY: the same contract.
-    unsafe { function::<D>(Some(platform), name) }
+    unsafe {
+        // Only a platform can say what its name is.
+        let handle = Handle::<Platform>::from_raw(platform);
+        sharing.driver.text(handle, CL_PLATFORM_NAME)?;
+        function::<D>(Some(platform), name)
+    }
 }

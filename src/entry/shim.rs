@@ -26,7 +26,7 @@ macro_rules! shim {
             [$crate::cl::Events::new(count, waits, event)] *mut c_void, handle(code) $($row)*)
     };
     (@ [$($more:ident: $More:ty),*] [$($bundle:expr)?] $Return:ty, $finish:ident($($code:expr)?)
-        $name:ident($($arg:ident: $Arg:ty),*) => $call:expr,
+        $child:ident $name:ident($($arg:ident: $Arg:ty),*) => $call:expr,
         $notify:path $(, <$D:ident> $lead:expr)?) => {{
         #[allow(unused_imports, unused_unsafe, clippy::redundant_closure_call)]
         unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::FrontEnd>)?(
@@ -36,6 +36,7 @@ macro_rules! shim {
             let subject = None$(.or($arg.subject()))*.unwrap_or(std::ptr::null_mut());
             let result = $crate::cl::barrier::entry(
                 stringify!($name),
+                $crate::entry::shim::in_child!($child),
                 // SAFETY: the subject is null or a handle that the caller has passed.
                 |message| unsafe { $notify($($lead,)? subject, message) },
                 // SAFETY: the caller passes what the OpenCL API asks for, and `$call` asks no more.
@@ -47,7 +48,19 @@ macro_rules! shim {
         shim$(::<$D>)?
     }};
 }
-pub(super) use shim;
+
+macro_rules! in_child {
+    (answers) => {
+        $crate::cl::barrier::InChild::Answers
+    };
+    (ignores) => {
+        $crate::cl::barrier::InChild::Ignores
+    };
+    (refuses) => {
+        $crate::cl::barrier::InChild::Refuses
+    };
+}
+pub(super) use {in_child, shim};
 
 /// Finds the handle that a call is about, whose context hears of a failure.
 pub trait Subject: Sized {

@@ -7,10 +7,10 @@ use std::ffi::c_void;
 
 use objects::{Context, Event, Mem, Object, Queue, Ref, Sampler};
 
+use crate::cl::handle::{self, Handle};
 use crate::cl::sys::*;
 use crate::cl::{Importer, Result};
 
-#[allow(dead_code)]
 pub static SCHEDULER: api::RuntimeScheduler = api::RuntimeScheduler;
 
 /// Names the table that every handle starts with. Called before any other function here.
@@ -31,9 +31,9 @@ pub unsafe fn notify(handle: *mut c_void, message: &str) {
 }
 
 /// The importer must not be used once `context` is gone.
-pub fn importer(context: cl_context) -> Result<Box<dyn Importer>> {
-    // SAFETY: the caller has just had this handle from the runtime.
-    let context = unsafe { Object::<Context>::get(context) }?;
+pub fn importer(context: Handle<handle::Context>) -> Result<Box<dyn Importer>> {
+    // SAFETY: the handle is live.
+    let context = unsafe { Object::<Context>::get(context.raw()) }?;
     Ok(Box::new(api::RuntimeImporter::new(context)))
 }
 

@@ -91,7 +91,6 @@ impl Refresher {
 impl ShareGroup {
     /// Has each context of the application's refreshed for a finished copy into `object`, when it
     /// is next found [current](Self::current).
-    #[allow(dead_code)]
     pub fn note_copy_by_other_thread(&self, object: Object) {
         let quirks = self.quirks();
         if quirks.reads_state_when_bound || quirks.caches_read_pixels() {
@@ -103,7 +102,6 @@ impl ShareGroup {
 
 impl Current<'_> {
     /// Makes this context's bindings show what the hidden context has copied into `objects`.
-    #[allow(dead_code)]
     pub fn refresh_after_copy(&self, objects: &[Object]) {
         self.refresh_for(objects.iter().fold(Copied::default(), Copied::with));
     }

@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock, Weak};
 use super::capabilities::Capabilities;
 use super::own::OwnContext;
 use super::refresh::Refresher;
-use super::worker::Worker;
 use crate::dmabuf::PciAddress;
 use crate::gl::error::fault;
 use crate::gl::interop::Interop;
@@ -27,9 +26,6 @@ pub struct ShareGroup {
     pub(in crate::gl) refresher: Refresher,
     capabilities: OnceLock<Capabilities>,
     pci_address: Option<PciAddress>,
-    /// Reports that posted jobs are done. That runs the application's callbacks, which may wait for
-    /// a thread that waits for the worker.
-    completion_thread: OnceLock<Option<Worker>>,
     /// Never sends. It hangs up when the group has been dropped.
     _alive: mpsc::Sender<()>,
 }
@@ -88,7 +84,6 @@ impl ShareGroup {
             hidden_handle,
             refresher: Refresher::default(),
             capabilities: OnceLock::new(),
-            completion_thread: OnceLock::new(),
             _alive,
         });
         let member = Member {
@@ -145,7 +140,8 @@ impl ShareGroup {
     /// The context that is current on this thread, if it is in the group. It may be one of ours.
     pub(in crate::gl) fn member_on_this_thread(&self) -> Option<Current<'_>> {
         let context = self.binding.window_system.current()?;
-        // SAFETY: a context is current, and only the application, which has called us, changes that.
+        // SAFETY: a context is current, and only the application, which has called us, changes
+        // that.
         let gl = unsafe { Gl::new(&self.binding.functions) };
         self.hidden.shares_with(gl).then_some(Current {
             gl,
@@ -169,23 +165,6 @@ impl ShareGroup {
             Some(current) => job(current),
             None => self.call(|hidden| job(hidden)),
         }
-    }
-
-    /// Runs `job` on the hidden context later, then `done` with its result.
-    pub fn post(
-        self: &Arc<Self>,
-        job: impl FnOnce(&Hidden) -> Result<()> + Send + 'static,
-        done: impl FnOnce(Result<()>) + Send + 'static,
-    ) {
-        let group = Arc::clone(self);
-        self.hidden.post(move |_| {
-            let outcome = group.call(job);
-            let start = || Worker::start("zeglass-gl").ok();
-            match group.completion_thread.get_or_init(start) {
-                Some(completion_thread) => completion_thread.post(move || done(outcome)),
-                None => done(outcome),
-            }
-        });
     }
 
     fn as_hidden<'a>(&'a self, gl: Gl<'a>) -> Hidden<'a> {

@@ -44,7 +44,6 @@ pub struct Image {
 impl BufferRange {
     /// The `size` bytes from `offset` within this range. `None` if there are none or they reach
     /// beyond it.
-    #[allow(dead_code)]
     pub fn part(&self, offset: usize, size: usize) -> Option<Self> {
         let end = offset.checked_add(size)?;
         (size > 0 && end <= self.size).then(|| Self {

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Weak};
 
 use super::command::Call;
+use crate::cl::handle::{Handle, Mem, NewReference, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, ImageFormat, ImageShape, Importer, Result};
 use crate::dmabuf::{DmaBuf, Layout};
 use crate::runtime::objects::memory::{Contents, ImageInfo, Request, check_import};
-use crate::runtime::objects::{Context, Mem, Object, Ref, Work};
+use crate::runtime::objects::{self, Context, Object, Ref, Work};
 
 pub struct RuntimeImporter(Weak<Object<Context>>);
 
@@ -28,7 +29,7 @@ impl RuntimeImporter {
         flags: cl_mem_flags,
         size: usize,
         image: Option<ImageInfo>,
-    ) -> Result<cl_mem> {
+    ) -> Result<NewReference<Mem>> {
         let request = Request {
             context: &*self.context()?,
             flags,
@@ -37,8 +38,8 @@ impl RuntimeImporter {
             image,
             contents,
         };
-        // SAFETY: the contents are not the host's.
-        Ok(unsafe { request.create() }?.hand_out())
+        // SAFETY: the contents are not the host's, and the reference is new.
+        Ok(unsafe { NewReference::from_raw(request.create()?.hand_out()) })
     }
 }
 
@@ -60,7 +61,7 @@ impl Importer for RuntimeImporter {
         offset: usize,
         size: usize,
         flags: cl_mem_flags,
-    ) -> Result<cl_mem> {
+    ) -> Result<NewReference<Mem>> {
         self.import(Contents::Exact(memory, offset), flags, size, None)
     }
 
@@ -70,7 +71,7 @@ impl Importer for RuntimeImporter {
         shape: &ImageShape,
         layout: &Layout,
         flags: cl_mem_flags,
-    ) -> Result<cl_mem> {
+    ) -> Result<NewReference<Mem>> {
         let image = ImageInfo {
             shape: *shape,
             layout: *layout,
@@ -83,34 +84,53 @@ impl Importer for RuntimeImporter {
         )
     }
 
-    fn rebind_buffer(&self, buffer: cl_mem, memory: &DmaBuf, offset: usize) -> Result<()> {
-        // SAFETY: the trait's methods are given live handles.
-        unsafe { Object::<Mem>::get(buffer) }?.rebind_buffer(memory, offset)
+    fn can_rebind(&self, _: Handle<Mem>) -> bool {
+        true
     }
 
-    fn rebind_image(&self, image: cl_mem, memory: &DmaBuf, layout: &Layout) -> Result<()> {
-        // SAFETY: as above.
-        unsafe { Object::<Mem>::get(image) }?.rebind_image(memory, layout)
+    fn rebind_buffer(&self, buffer: Handle<Mem>, memory: &DmaBuf, offset: usize) -> Result<()> {
+        object(buffer)?.rebind_buffer(memory, offset)
     }
 
-    fn present_as(&self, image: cl_mem, format: ImageFormat) {
-        // SAFETY: as above.
-        if let Some(image) = unsafe { Object::<Mem>::find(image) } {
+    fn rebind_image(&self, image: Handle<Mem>, memory: &DmaBuf, layout: &Layout) -> Result<()> {
+        object(image)?.rebind_image(memory, layout)
+    }
+
+    fn detach(&self, mem: Handle<Mem>) -> Result<()> {
+        object(mem)?.detach()
+    }
+
+    fn present_as(&self, image: Handle<Mem>, format: ImageFormat) {
+        if let Ok(image) = object(image) {
             image.presented_as.get_or_init(|| format);
         }
     }
 
-    fn enqueue_acquire(&self, queue: cl_command_queue, _: &[cl_mem], events: Events) -> Result<()> {
-        // SAFETY: as above.
-        unsafe { Call::new(queue, events) }?
-            .into_barrier()
+    fn enqueue_acquire(
+        &self,
+        queue: Handle<Queue>,
+        _: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()> {
+        // SAFETY: the handle is live.
+        let call = unsafe { Call::new(queue.raw(), events) }?;
+        call.into_barrier()
             .submit(CL_COMMAND_BARRIER, Work::Acquire)
     }
 
-    fn enqueue_release(&self, queue: cl_command_queue, _: &[cl_mem], events: Events) -> Result<()> {
-        // SAFETY: as above.
-        unsafe { Call::new(queue, events) }?
-            .into_marker()
-            .submit(CL_COMMAND_MARKER, Work::Release)
+    fn enqueue_release(
+        &self,
+        queue: Handle<Queue>,
+        _: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()> {
+        // SAFETY: the handle is live.
+        let call = unsafe { Call::new(queue.raw(), events) }?;
+        call.into_marker().submit(CL_COMMAND_MARKER, Work::Release)
     }
+}
+
+fn object(mem: Handle<'_, Mem>) -> Result<&Object<objects::Mem>> {
+    // SAFETY: the handle is live for as long as the result is.
+    unsafe { Object::get(mem.raw()) }
 }

@@ -1,218 +1,247 @@
-//! Acquiring and releasing shared objects.
+//! What stands round every enqueue call of the driver's, and the commands that only order others.
 
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use super::driver_commands::{note_command, refuse_fences};
-use super::handles::{check_waits, context_of, home_of};
-use super::objects::in_egl_terms;
-use super::{gl_context, in_sharing_terms, is_native};
+use smallvec::SmallVec;
+
+use super::fences::refuse_fences;
+use super::handles::{Home, check_waits, home_of};
+use crate::cl::handle::{Handle, Id, Mem, Queue};
 use crate::cl::sys::*;
-use crate::cl::{Error, Events, Result, bail, ensure, list};
-use crate::settings;
-use crate::sharing::context::SharedContext;
-use crate::sharing::extensions::{EGL_IMAGE, GL_SHARING};
-use crate::sharing::frame::{Few, Frame};
-use crate::sharing::object::{Origin, SharedObject};
-use crate::sharing::routes::Direction;
-use crate::sharing::user_events::Order;
-use crate::sharing::{Driver, SharingState};
+use crate::cl::{Events, Result};
+use crate::sharing::driver::Order;
+use crate::sharing::region::Region;
+use crate::sharing::registry::{MemRecord, SharingState};
+use crate::sharing::transfer::{Access, Command, SharedObject, any_is_copied};
 
-/// One of the four calls.
-struct Command {
-    origin: Origin,
-    direction: Direction,
-    reported_as: cl_command_type,
-    native: unsafe fn(Driver, cl_command_queue, cl_uint, *const cl_mem, Events) -> Result<()>,
+/// Gathers the shared objects that a command uses.
+pub(super) struct Uses<'a> {
+    pub sharing: &'a SharingState,
+    accesses: SmallVec<[Access; 4]>,
 }
 
-macro_rules! commands {
-    ($($function:ident: $origin:ident, $direction:ident, $reported_as:ident;)*) => {$(
-        pub unsafe fn $function(
-            sharing: &'static SharingState,
-            queue: cl_command_queue,
-            count: cl_uint,
-            mems: *const cl_mem,
-            events: Events,
-        ) -> Result<()> {
-            let command = Command {
-                origin: Origin::$origin,
-                direction: Direction::$direction,
-                reported_as: $reported_as,
-                native: Driver::$function,
-            };
-            // SAFETY: the same contract.
-            unsafe { command.enqueue(sharing, queue, count, mems, events) }
-        }
-    )*};
-}
-
-commands! {
-    enqueue_acquire_gl_objects: Gl, ToOpenCl, CL_COMMAND_ACQUIRE_GL_OBJECTS;
-    enqueue_release_gl_objects: Gl, ToGl, CL_COMMAND_RELEASE_GL_OBJECTS;
-    enqueue_acquire_egl_objects_khr: Egl, ToOpenCl, CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR;
-    enqueue_release_egl_objects_khr: Egl, ToGl, CL_COMMAND_RELEASE_EGL_OBJECTS_KHR;
-}
-
-impl Command {
-    unsafe fn enqueue(
-        &self,
-        sharing: &'static SharingState,
-        queue: cl_command_queue,
-        count: cl_uint,
-        mems: *const cl_mem,
-        events: Events,
-    ) -> Result<()> {
-        let (handle, record) = home_of(sharing, queue)?;
-        let Some(context) = self.context(sharing, handle, record)? else {
-            // SAFETY: the same contract.
-            return unsafe { (self.native)(sharing.driver, queue, count, mems, events) };
-        };
-        // SAFETY: the caller passes a counted array.
-        let Some(mems) = (unsafe { list(count, mems) }) else {
-            bail!(
-                CL_INVALID_VALUE,
-                "the list of memory objects is {mems:p} but its length is {count}"
-            );
-        };
-        let objects = mems
-            .iter()
-            .map(|mem| self.object(sharing, handle, *mem))
-            .collect::<Result<Few<_>>>()?;
-        let waits = events.waits()?;
-        check_waits(&context, waits)?;
-        refuse_fences(sharing, waits, |fence| {
-            fence == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
-                || self.reported_as == CL_COMMAND_ACQUIRE_GL_OBJECTS
-        })?;
-        let frame = Frame {
-            context: &context,
-            queue,
-            objects: &objects,
-        };
-        self.run(&frame, waits, events).map_err(|error| {
-            if self.origin == Origin::Egl {
-                in_egl_terms(error)
-            } else {
-                in_sharing_terms(error)
-            }
-        })
+impl Uses<'_> {
+    pub fn tracked(&self, mem: Id<Mem>) -> Option<MemRecord> {
+        self.sharing
+            .mems
+            .get(mem)
+            .filter(|record| record.object.is_tracked())
     }
 
-    fn run(&self, frame: &Frame, waits: &[cl_event], events: Events) -> Result<()> {
-        let sharing = frame.context.sharing;
-        let group = frame
-            .context
-            .gl
-            .as_ref()
-            .filter(|_| self.origin == Origin::Gl && !frame.objects.is_empty());
-        let current = group.and_then(|group| group.current());
-        let is_release = self.direction == Direction::ToGl;
-        if !is_release {
-            frame.sync_with_gl(current.as_ref())?;
+    pub fn add(&mut self, object: Arc<SharedObject>, written: Option<Region>) {
+        self.accesses.push(Access { object, written });
+    }
+
+    pub fn reads(&mut self, mem: cl_mem) {
+        if let Some(record) = self.tracked(Id::of(mem)) {
+            self.add(record.object, None);
         }
-        // Later GL commands of this thread must see a release's result, and must not pull an
-        // object from under an acquire's copy.
-        let is_awaited =
-            current.is_some() && settings::get().implicit_sync && (is_release || frame.copies());
-        let order = if is_release {
-            Order::Marker
-        } else {
-            Order::Barrier
-        };
-        let event = frame.enqueue(self.direction, waits, is_awaited || events.wants_event())?;
-        let handed_out = event
-            .as_ref()
-            .filter(|_| events.wants_event())
-            .map(|event| event.raw());
-        let is_held = note_command(sharing, frame.queue, order, waits, handed_out);
-        let Some(event) = event else {
-            return Ok(());
-        };
-        if !is_release {
-            if is_awaited && !is_held {
-                // SAFETY: one event is named. A failure is that event's to report.
-                let _ = unsafe { sharing.driver.wait_for_events(1, &event.raw()) };
-            }
-        } else if is_awaited && is_held {
-            log::warn!(
-                "the release depends on a user event that is still unset, so it cannot wait: \
-                 wait for its event before GL uses the objects"
-            );
-        } else if is_awaited {
-            // SAFETY: one event is named.
-            let waited = unsafe { sharing.driver.wait_for_events(1, &event.raw()) };
-            if let Some(current) = current.as_ref().filter(|_| frame.copies()) {
-                let objects = frame.objects.iter().map(|shared| shared.source.object);
-                current.refresh_after_copy(&objects.collect::<Vec<_>>());
-            }
-            frame
-                .objects
-                .iter()
-                .try_for_each(|shared| shared.last_copy())
-                .and(waited)
-                .map_err(|error| match error.code() {
-                    CL_INVALID_GL_OBJECT => error,
-                    _ => Error::new(
-                        CL_OUT_OF_RESOURCES,
-                        format!("the release, or a command before it, failed: {error}"),
-                    ),
-                })?;
+    }
+
+    /// `None` stands for all of the memory object.
+    pub fn writes(&mut self, mem: cl_mem, region: Option<Region>) {
+        if let Some(record) = self.tracked(Id::of(mem)) {
+            self.add(record.object, record.view.in_store(region));
         }
-        events.give(|| {
-            sharing.events.add(event.raw(), self.reported_as);
-            event.into_raw()
-        });
+    }
+
+    /// For a command that may use any memory object of its queue's context.
+    fn anything(&mut self, queue: Handle<Queue>) {
+        if let Ok(Home::Known(record)) = home_of(self.sharing, queue) {
+            for object in record.context.objects.tracked() {
+                let whole = object.description.stored.whole();
+                let written = object.may_be_written_by_kernels().then_some(whole);
+                if object.is_acquired() {
+                    self.add(object, written);
+                }
+            }
+        }
+    }
+}
+
+/// Stands round a command that uses no memory object.
+///
+/// # Safety
+/// `queue` is what the application has passed for one.
+#[inline]
+pub unsafe fn command<T>(
+    sharing: &SharingState,
+    queue: cl_command_queue,
+    events: Events,
+    enqueue: impl FnOnce(Events) -> Result<T>,
+) -> Result<T> {
+    // SAFETY: the caller's promise.
+    unsafe { command_with(sharing, queue, Order::Free, events, |_| (), enqueue) }
+}
+
+/// As [`command`], for one that may write to any memory object.
+///
+/// # Safety
+/// As for [`command`].
+pub unsafe fn opaque_command<T>(
+    sharing: &SharingState,
+    queue: cl_command_queue,
+    events: Events,
+    enqueue: impl FnOnce(Events) -> Result<T>,
+) -> Result<T> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let uses = |uses: &mut Uses| uses.anything(Handle::from_raw(queue));
+        command_with(sharing, queue, Order::Free, events, uses, enqueue)
+    }
+}
+
+/// # Safety
+/// As for [`command`].
+#[inline]
+pub(super) unsafe fn command_with<T>(
+    sharing: &SharingState,
+    queue: cl_command_queue,
+    order: Order,
+    events: Events,
+    name_uses: impl Fn(&mut Uses),
+    enqueue: impl FnOnce(Events) -> Result<T>,
+) -> Result<T> {
+    // Unset user events have notes too.
+    if sharing.events.is_empty() && !any_is_copied() {
+        return enqueue(events);
+    }
+    let (mut enqueue, mut value) = (Some(enqueue), None);
+    let mut enqueue = |events| {
+        value = enqueue.take().map(|enqueue| enqueue(events)).transpose()?;
         Ok(())
-    }
+    };
+    // SAFETY: the caller's promise.
+    let queue = unsafe { Handle::from_raw(queue) };
+    watch(sharing, queue, order, events, &name_uses, &mut enqueue)?;
+    Ok(value.expect("the command has been enqueued"))
+}
 
-    /// `None` if the call is the driver's.
-    fn context(
-        &self,
-        sharing: &'static SharingState,
-        handle: cl_context,
-        record: Option<Arc<SharedContext>>,
-    ) -> Result<Option<Arc<SharedContext>>> {
-        Ok(match self.origin {
-            Origin::Gl if record.as_ref().is_some_and(|record| record.gl.is_some()) => record,
-            Origin::Gl => gl_context(sharing, handle, GL_SHARING)?.map(|(context, _)| context),
-            Origin::Egl => match record {
-                None if is_native(sharing, handle, EGL_IMAGE)? => None,
-                // Without a record it has no EGL image, but an empty list is still a command.
-                known => known.or_else(|| Some(Arc::new(SharedContext::new(sharing, handle)))),
-            },
-        })
+/// The slow part of [`command_with`]. It is not generic, so that it is compiled once.
+fn watch(
+    sharing: &SharingState,
+    queue: Handle<Queue>,
+    order: Order,
+    events: Events,
+    name_uses: &dyn Fn(&mut Uses),
+    enqueue: &mut dyn FnMut(Events) -> Result<()>,
+) -> Result<()> {
+    // A list that disagrees with its length is the driver's to refuse.
+    let Ok(waits) = events.wait_handles() else {
+        return enqueue(events);
+    };
+    refuse_fences(sharing, waits, |_| false)?;
+    let mut uses = Uses {
+        sharing,
+        accesses: SmallVec::new(),
+    };
+    if any_is_copied() {
+        name_uses(&mut uses);
     }
-
-    fn object(
-        &self,
-        sharing: &SharingState,
-        context: cl_context,
-        mem: cl_mem,
-    ) -> Result<Arc<SharedObject>> {
-        let (elsewhere, other_origin, origin) = match self.origin {
-            Origin::Gl => (CL_INVALID_CONTEXT, CL_INVALID_GL_OBJECT, "a GL object"),
-            Origin::Egl => (
-                CL_INVALID_MEM_OBJECT,
-                CL_INVALID_EGL_OBJECT_KHR,
-                "an EGL image",
-            ),
+    let check = |object: &SharedObject| {
+        let Ok(Home::Known(record)) = home_of(sharing, queue) else {
+            return None;
         };
-        let shared = sharing.objects.get(mem);
-        let home = shared.as_ref().map_or_else(
-            || context_of(sharing, mem),
-            |shared| Ok(shared.source.context.raw()),
-        )?;
-        ensure!(
-            home == context,
-            elsewhere,
-            "memory object {mem:p} belongs to another context than the queue"
-        );
-        let shared = shared.filter(|shared| shared.source.origin() == self.origin);
-        shared.ok_or_else(|| {
-            Error::new(
-                other_origin,
-                format!("memory object {mem:p} was not made from {origin}"),
-            )
-        })
+        let is_valid = Arc::ptr_eq(&record.context.transfers, &object.transfers)
+            && check_waits(sharing, &record.context, waits).is_ok();
+        is_valid.then(|| Arc::clone(&record.shared))
+    };
+    let command = Command {
+        queue,
+        waits,
+        accesses: &uses.accesses,
+    };
+    command.enqueue(events, check, enqueue)?;
+    // SAFETY: the event has just been written, if one was asked for.
+    let event = unsafe {
+        events
+            .raw()
+            .2
+            .as_ref()
+            .map(|event| Handle::from_raw(*event))
+    };
+    sharing.driver.note_command(queue, order, waits, event);
+    Ok(())
+}
+
+pub unsafe fn enqueue_marker_with_wait_list(
+    sharing: &SharingState,
+    queue: cl_command_queue,
+    events: Events,
+) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe {
+        let enqueue = |events| {
+            sharing
+                .driver
+                .table
+                .enqueue_marker_with_wait_list(queue, events)
+        };
+        command_with(sharing, queue, Order::Marker, events, |_| (), enqueue)
+    }
+}
+
+pub unsafe fn enqueue_barrier_with_wait_list(
+    sharing: &SharingState,
+    queue: cl_command_queue,
+    events: Events,
+) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe {
+        let enqueue = |events| {
+            sharing
+                .driver
+                .table
+                .enqueue_barrier_with_wait_list(queue, events)
+        };
+        command_with(sharing, queue, Order::Barrier, events, |_| (), enqueue)
+    }
+}
+
+pub unsafe fn enqueue_marker(
+    sharing: &SharingState,
+    queue: cl_command_queue,
+    event: *mut cl_event,
+) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe {
+        let events = Events::new(0, null(), event);
+        let enqueue = |_| sharing.driver.table.enqueue_marker(queue, event);
+        command_with(sharing, queue, Order::Marker, events, |_| (), enqueue)
+    }
+}
+
+pub unsafe fn enqueue_barrier(sharing: &SharingState, queue: cl_command_queue) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe {
+        let enqueue = |_| sharing.driver.table.enqueue_barrier(queue);
+        command_with(
+            sharing,
+            queue,
+            Order::Barrier,
+            Events::NONE,
+            |_| (),
+            enqueue,
+        )
+    }
+}
+
+pub unsafe fn enqueue_wait_for_events(
+    sharing: &SharingState,
+    queue: cl_command_queue,
+    count: cl_uint,
+    waits: *const cl_event,
+) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe {
+        let events = Events::new(count, waits, null_mut());
+        let enqueue = |_| {
+            sharing
+                .driver
+                .table
+                .enqueue_wait_for_events(queue, count, waits)
+        };
+        command_with(sharing, queue, Order::Barrier, events, |_| (), enqueue)
     }
 }

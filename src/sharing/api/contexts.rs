@@ -1,244 +1,234 @@
-//! Making a context from a GL context, and finding the devices for one.
+//! Making a context from a GL context.
 
-use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ffi::{CString, c_void};
+use std::ptr::null;
 
+use super::extensions::{GL_SHARING, is_native};
+use super::properties::Properties;
+use crate::cl::handle::{Context, Device, Handle, Id, Platform};
 use crate::cl::sys::*;
-use crate::cl::{Error, Info, Result, bail, ensure, list, property_list};
-use crate::gl::{self, ShareGroup};
-use crate::sharing::context::{Listener, SharedContext};
-use crate::sharing::driver::counted;
-use crate::sharing::extensions::{GL_SHARING, is_native};
-use crate::sharing::properties::Properties;
-use crate::sharing::{Driver, SharingState};
+use crate::cl::{Error, Result, list, property_list};
+use crate::gl;
+use crate::sharing::producers::Group;
+use crate::sharing::registry::{Listener, SharingState};
+
+/// What both calls are given.
+struct Creation {
+    sharing: &'static SharingState,
+    given: *const cl_context_properties,
+    notify: ContextNotify,
+    user_data: *mut c_void,
+}
+
+/// How a call names the devices.
+#[derive(Clone, Copy)]
+enum Devices {
+    Listed(cl_uint, *const cl_device_id),
+    OfType(cl_device_type),
+}
 
 pub unsafe fn create_context(
     sharing: &'static SharingState,
-    properties: *const cl_context_properties,
+    given: *const cl_context_properties,
     num_devices: cl_uint,
     devices: *const cl_device_id,
     notify: ContextNotify,
     user_data: *mut c_void,
 ) -> Result<cl_context> {
+    let creation = Creation {
+        sharing,
+        given,
+        notify,
+        user_data,
+    };
     // SAFETY: the same contract.
-    unsafe {
-        let candidates = |_: Properties| list(num_devices, devices).unwrap_or_default().to_vec();
-        let make = |properties| {
-            sharing
-                .driver
-                .create_context(properties, num_devices, devices, notify, user_data)
-        };
-        create(
-            sharing,
-            properties,
-            Listener(notify, user_data as usize),
-            candidates,
-            make,
-        )
-    }
+    unsafe { creation.create(Devices::Listed(num_devices, devices)) }
 }
 
 pub unsafe fn create_context_from_type(
     sharing: &'static SharingState,
-    properties: *const cl_context_properties,
+    given: *const cl_context_properties,
     device_type: cl_device_type,
     notify: ContextNotify,
     user_data: *mut c_void,
 ) -> Result<cl_context> {
-    let candidates = |properties: Properties| {
-        platform(sharing.driver, properties)
-            .map_or(Vec::new(), |platform| sharing.driver.all_devices(platform))
+    let creation = Creation {
+        sharing,
+        given,
+        notify,
+        user_data,
     };
     // SAFETY: the same contract.
-    unsafe {
-        let make = |properties| {
-            sharing
-                .driver
-                .create_context_from_type(properties, device_type, notify, user_data)
-        };
-        create(
-            sharing,
-            properties,
-            Listener(notify, user_data as usize),
-            candidates,
-            make,
-        )
-    }
+    unsafe { creation.create(Devices::OfType(device_type)) }
 }
 
-/// `make` has the driver create the context with the properties that it is given.
-unsafe fn create(
-    sharing: &'static SharingState,
-    given: *const cl_context_properties,
-    listener: Listener,
-    candidates: impl FnOnce(Properties) -> Vec<cl_device_id>,
-    make: impl Fn(*const cl_context_properties) -> Result<cl_context>,
-) -> Result<cl_context> {
-    // SAFETY: the caller passes a list of properties.
-    let properties = Properties(unsafe { property_list(given) });
-    let make =
-        |properties| make(properties).inspect(|context| sharing.contexts.note_made(*context));
-    sharing.contexts.sweep(sharing.driver);
-    if !properties.mentions_gl() {
-        return make(given);
-    }
-    if may_ask_driver(sharing.driver, &candidates(properties)) {
-        match make(given) {
-            Ok(context) => {
-                log::info!("the driver accepted the GL context and shares by itself");
-                return Ok(context);
+impl Creation {
+    /// # Safety
+    /// The arguments are as the API asks.
+    unsafe fn create(&self, devices: Devices) -> Result<cl_context> {
+        let sharing = self.sharing;
+        sharing.contexts.sweep(&sharing.driver);
+        // SAFETY: the caller's promise, here and below.
+        unsafe {
+            let properties = Properties(property_list(self.given));
+            if !properties.mentions_gl() {
+                return self.ask_driver(self.given, devices);
             }
-            Err(error) => log::info!("taking over the sharing: {error}"),
+            let candidates = match devices {
+                Devices::Listed(count, devices) => {
+                    Handle::from_raw_list(list(count, devices).unwrap_or_default()).to_vec()
+                }
+                Devices::OfType(_) => devices_of_type(sharing, properties, CL_DEVICE_TYPE_ALL),
+            };
+            if may_ask_driver(sharing, &candidates) {
+                match self.ask_driver(self.given, devices) {
+                    Ok(context) => {
+                        log::info!("the driver accepted the GL context and shares by itself");
+                        return Ok(context);
+                    }
+                    Err(error) => log::info!("taking over the sharing: {error}"),
+                }
+            }
+            self.take_over(properties, devices)
         }
     }
 
-    let join = || -> Result<_> {
-        properties.check_for_creation()?;
-        Ok(properties.gl_context()?.map(ShareGroup::join).transpose()?)
-    };
-    let gl =
-        join().inspect_err(|error| listener.tell(&format!("{}: {error}", error.code_name())))?;
-    let rest = properties.without_gl();
-    let handle = make(if rest.len() > 1 {
-        rest.as_ptr()
-    } else {
-        null()
-    })?;
-    let mut context = SharedContext::new(sharing, handle);
-    (context.gl, context.properties, context.listener) =
-        (gl, Some(properties.0.to_vec()), listener);
-    match sharing.contexts.add(context) {
-        Ok(_) => Ok(handle),
-        // SAFETY: the reference is still ours.
-        Err(error) => unsafe { sharing.driver.release_context(handle) }.and(Err(error)),
+    /// # Safety
+    /// As for [`Self::create`].
+    unsafe fn take_over(&self, properties: Properties, devices: Devices) -> Result<cl_context> {
+        let sharing = self.sharing;
+        let listener = self.listener();
+        let group = join(properties).inspect_err(|error| {
+            if let Some(listener) = &listener {
+                listener(&format!("{}: {error}", error.code_name()));
+            }
+        })?;
+        let gpu = match (devices, &group) {
+            (Devices::OfType(kind), Some(group)) => gpu_of(sharing, properties, kind, group),
+            _ => None,
+        };
+        let gpu = gpu.map(Handle::raw);
+        let devices = gpu.as_ref().map_or(devices, |gpu| Devices::Listed(1, gpu));
+        let rest = properties.without_gl();
+        let rest = if rest.len() > 1 {
+            rest.as_ptr()
+        } else {
+            null()
+        };
+        // SAFETY: the caller's promise. The record goes when the context does, and whatever keeps
+        // parts of it longer also keeps the context.
+        let (context, handle) = unsafe {
+            let raw = self.ask_driver(rest, devices)?;
+            (
+                sharing.driver.own_raw::<Context>(raw),
+                Handle::from_raw(raw),
+            )
+        };
+        let mut record = sharing.new_context_record(handle)?;
+        record.gl = group;
+        record.properties = Some(properties.0.to_vec());
+        record.listener = listener;
+        sharing.contexts.add(record)?;
+        Ok(context.into_reference().into_raw())
+    }
+
+    /// # Safety
+    /// As for [`Self::create`], and `properties` is null or a list.
+    unsafe fn ask_driver(
+        &self,
+        properties: *const cl_context_properties,
+        devices: Devices,
+    ) -> Result<cl_context> {
+        let (table, notify, data) = (self.sharing.driver.table, self.notify, self.user_data);
+        // SAFETY: the caller's promise.
+        let context = unsafe {
+            match devices {
+                Devices::Listed(count, list) => {
+                    table.create_context(properties, count, list, notify, data)
+                }
+                Devices::OfType(kind) => {
+                    table.create_context_from_type(properties, kind, notify, data)
+                }
+            }
+        }?;
+        self.sharing.contexts.note_made(Id::of(context));
+        Ok(context)
+    }
+
+    fn listener(&self) -> Option<Listener> {
+        let (notify, data) = (self.notify?, self.user_data as usize);
+        Some(Box::new(move |message| {
+            if let Ok(message) = CString::new(message) {
+                // SAFETY: the callback is called as the API says.
+                unsafe { notify(message.as_ptr(), null(), 0, data as *mut c_void) };
+            }
+        }))
     }
 }
 
-/// Whether the driver gets the first say on a GL context.
-fn may_ask_driver(driver: Driver, devices: &[cl_device_id]) -> bool {
-    devices
-        .iter()
-        .filter(|device| is_native(driver, **device, GL_SHARING))
-        .any(|device| {
-            let vendor = driver.platform_of(*device).and_then(|platform| {
-                driver.text(Driver::get_platform_info, platform, CL_PLATFORM_VENDOR)
-            });
-            // Intel's runtime 26 crashes, where others refuse, if it cannot reach a current
-            // context.
-            !vendor.is_ok_and(|vendor| vendor.starts_with("Intel"))
-                || gl::is_current_in_global_scope()
-        })
+/// `None` if every GL property is unset.
+fn join(properties: Properties) -> Result<Option<Group>> {
+    properties.check_for_creation()?;
+    properties.gl_context()?.map(Group::join).transpose()
 }
 
-fn platform(driver: Driver, properties: Properties) -> Result<cl_platform_id> {
-    // SAFETY: `counted` passes what the call asks for.
-    let all = counted(null_mut(), |capacity, platforms, count| unsafe {
-        driver.get_platform_ids(capacity, platforms, count)
-    })?;
-    let named = properties
-        .value(CL_CONTEXT_PLATFORM)
-        .map(|platform| platform as cl_platform_id);
-    let found = all
-        .into_iter()
-        .find(|platform| named.is_none_or(|named| named == *platform));
+fn devices_of_type(
+    sharing: &SharingState,
+    properties: Properties,
+    kind: cl_device_type,
+) -> Vec<Handle<'static, Device>> {
+    let devices = |platform| sharing.driver.devices(platform, kind);
+    platform(sharing, properties)
+        .map(devices)
+        .unwrap_or_default()
+}
+
+/// The device of this type that GL is on, where there are others too. In a context with several,
+/// nothing could be shared in place.
+fn gpu_of(
+    sharing: &SharingState,
+    properties: Properties,
+    kind: cl_device_type,
+    group: &Group,
+) -> Option<Handle<'static, Device>> {
+    let address = group.pci_address()?;
+    let all = devices_of_type(sharing, properties, CL_DEVICE_TYPE_ALL);
+    let candidates = match kind {
+        _ if all.len() < 2 => return None,
+        CL_DEVICE_TYPE_DEFAULT => all,
+        _ => devices_of_type(sharing, properties, kind),
+    };
+    let is_there = |device: &Handle<Device>| sharing.driver.pci_address(*device) == Some(address);
+    candidates.into_iter().find(is_there)
+}
+
+/// Whether the driver gets the first say on a GL context.
+pub(super) fn may_ask_driver(sharing: &SharingState, devices: &[Handle<Device>]) -> bool {
+    devices.iter().any(|device| {
+        let needs_current = || {
+            sharing
+                .driver
+                .quirks(*device)
+                .is_ok_and(|quirks| quirks.needs_current_gl)
+        };
+        is_native(sharing, *device, GL_SHARING)
+            && (!needs_current() || gl::is_current_in_global_scope())
+    })
+}
+
+/// The one that the properties name, or else the first.
+pub(super) fn platform(
+    sharing: &SharingState,
+    properties: Properties,
+) -> Result<Handle<'static, Platform>> {
+    let named = properties.value(CL_CONTEXT_PLATFORM);
+    let is_named =
+        |platform: &Handle<Platform>| named.is_none_or(|named| named == platform.id().address());
+    let found = sharing.driver.platforms()?.into_iter().find(is_named);
     found.ok_or_else(|| {
         Error::new(
             CL_INVALID_PLATFORM,
             "CL_CONTEXT_PLATFORM does not name a platform",
         )
     })
-}
-
-pub unsafe fn get_gl_context_info_khr(
-    sharing: &SharingState,
-    given: *const cl_context_properties,
-    name: cl_gl_context_info,
-    out: Info,
-) -> Result<()> {
-    // SAFETY: the caller passes a list of properties.
-    let (driver, properties) = (sharing.driver, Properties(unsafe { property_list(given) }));
-    let mut devices = driver.all_devices(platform(driver, properties)?);
-    if may_ask_driver(driver, &devices) {
-        let mut size = 0;
-        // SAFETY: the same contract.
-        unsafe {
-            if driver
-                .get_gl_context_info_khr(given, name, Info::new(0, null_mut(), &mut size))
-                .is_ok()
-                && size > 0
-            {
-                return driver.get_gl_context_info_khr(given, name, out);
-            }
-        }
-    }
-
-    let most = match name {
-        CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR => 1,
-        CL_DEVICES_FOR_GL_CONTEXT_KHR => usize::MAX,
-        _ => bail!(
-            CL_INVALID_VALUE,
-            "{name:#x} is not a query about a GL context"
-        ),
-    };
-    let other = properties.other();
-    ensure!(
-        other.is_none(),
-        CL_INVALID_VALUE,
-        "property {:#x} is not about a GL context",
-        other.unwrap_or(0)
-    );
-    let Some(named) = properties.gl_context()? else {
-        bail!(
-            CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
-            "the properties name no GL context"
-        );
-    };
-    if let Some(gl) = named.pci_address()? {
-        // The GPU that drives the context, or else the devices not known to be another GPU.
-        let is_found = devices
-            .iter()
-            .any(|device| driver.pci_address(*device) == Some(gl));
-        devices.retain(|device| driver.pci_address(*device) == is_found.then_some(gl));
-    }
-    devices.truncate(most);
-    out.slice(&devices)
-}
-
-pub unsafe fn get_context_info(
-    sharing: &SharingState,
-    context: cl_context,
-    name: cl_context_info,
-    out: Info,
-) -> Result<()> {
-    let ours = (name == CL_CONTEXT_PROPERTIES)
-        .then(|| sharing.contexts.get(context))
-        .flatten();
-    match ours
-        .as_ref()
-        .and_then(|context| context.properties.as_ref())
-    {
-        Some(properties) => out.slice(properties),
-        // SAFETY: the same contract.
-        None => unsafe { sharing.driver.get_context_info(context, name, out) },
-    }
-}
-
-// Each of these may leave us as the last holder of a context.
-
-pub unsafe fn release_context(sharing: &SharingState, context: cl_context) -> Result<()> {
-    // SAFETY: the same contract.
-    unsafe { sharing.driver.release_context(context) }
-        .map(|()| sharing.contexts.sweep(sharing.driver))
-}
-
-pub unsafe fn release_command_queue(sharing: &SharingState, queue: cl_command_queue) -> Result<()> {
-    // SAFETY: the same contract.
-    unsafe { sharing.driver.release_command_queue(queue) }
-        .map(|()| sharing.contexts.sweep(sharing.driver))
-}
-
-pub unsafe fn release_mem_object(sharing: &SharingState, mem: cl_mem) -> Result<()> {
-    // SAFETY: the same contract.
-    unsafe { sharing.driver.release_mem_object(mem) }
-        .map(|()| sharing.contexts.sweep(sharing.driver))
 }

@@ -1,91 +1,12 @@
-//! Events from GL and EGL fences, and the event calls that sharing must see.
+//! The event calls that sharing must see, and the waits.
 
-use std::ffi::c_void;
-use std::sync::Arc;
+use std::ptr::null_mut;
 
-use super::gl_context;
+use crate::cl::handle::{Event, Handle, Id};
 use crate::cl::sys::*;
-use crate::cl::{Error, Info, Result, barrier, ensure};
-use crate::gl::{self, Handle, ShareGroup, SyncPoint};
-use crate::sharing::SharingState;
-use crate::sharing::context::SharedContext;
-use crate::sharing::extensions::{EGL_EVENT, GL_EVENT};
-use crate::sharing::host_task::Completion;
-
-pub(super) fn is_fence(command: cl_command_type) -> bool {
-    matches!(
-        command,
-        CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR | CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
-    )
-}
-
-pub unsafe fn create_event_from_gl_sync_khr(
-    sharing: &SharingState,
-    context: cl_context,
-    sync: cl_GLsync,
-) -> Result<cl_event> {
-    let Some((context, group)) = gl_context(sharing, context, GL_EVENT)? else {
-        // SAFETY: the same contract.
-        return unsafe { sharing.driver.create_event_from_gl_sync_khr(context, sync) };
-    };
-    let sync = Handle::of(sync.cast());
-    from_fence(
-        &context,
-        &group,
-        CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR,
-        move |group| group.follow_gl_sync(sync),
-    )
-}
-
-pub unsafe fn create_event_from_egl_sync_khr(
-    sharing: &SharingState,
-    context: cl_context,
-    sync: CLeglSyncKHR,
-    display: CLeglDisplayKHR,
-) -> Result<cl_event> {
-    let Some((context, _)) = gl_context(sharing, context, EGL_EVENT)? else {
-        // SAFETY: the same contract.
-        return unsafe {
-            sharing
-                .driver
-                .create_event_from_egl_sync_khr(context, sync, display)
-        };
-    };
-    let sync = Handle::of(sync);
-    let event = context.egl_group(Handle::of(display)).and_then(|group| {
-        from_fence(
-            &context,
-            &group,
-            CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR,
-            move |group| group.follow_egl_sync(sync),
-        )
-    });
-    event.map_err(|error| match error.code() {
-        CL_INVALID_GL_OBJECT | CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => {
-            error.with_code(CL_INVALID_EGL_OBJECT_KHR)
-        }
-        _ => error,
-    })
-}
-
-/// A user event of the driver's, which the hidden context completes.
-fn from_fence(
-    context: &SharedContext,
-    group: &Arc<ShareGroup>,
-    command: cl_command_type,
-    follow: impl FnOnce(&Arc<ShareGroup>) -> gl::Result<SyncPoint>,
-) -> Result<cl_event> {
-    let (completion, event) = Completion::new(context.host_task)?;
-    let poster = Arc::clone(group);
-    follow(group)?.when_signalled(move |outcome| {
-        poster.post(
-            |_| outcome,
-            |outcome| completion.complete(outcome.map_err(Error::from)),
-        )
-    });
-    context.sharing.events.add(event.raw(), command);
-    Ok(event.into_raw())
-}
+use crate::cl::{Info, Result, ensure, list};
+use crate::sharing::registry::{ContextRecord, SharingState};
+use crate::sharing::transfer::any_is_copied;
 
 pub unsafe fn get_event_info(
     sharing: &SharingState,
@@ -93,82 +14,75 @@ pub unsafe fn get_event_info(
     name: cl_event_info,
     out: Info,
 ) -> Result<()> {
-    match (name == CL_EVENT_COMMAND_TYPE)
-        .then(|| sharing.events.command(event))
-        .flatten()
+    if name == CL_EVENT_COMMAND_TYPE
+        && let Some(command) = sharing.events.command(Id::of(event))
     {
-        Some(command) => out.value(command),
-        // SAFETY: the same contract.
-        None => unsafe { sharing.driver.get_event_info(event, name, out) },
+        return out.value(command);
+    }
+    // SAFETY: the same contract.
+    unsafe { sharing.driver.table.get_event_info(event, name, out) }
+}
+
+/// An acquire or release that copies is two commands, and lasts from the end of the first.
+pub unsafe fn get_event_profiling_info(
+    sharing: &SharingState,
+    event: cl_event,
+    name: cl_profiling_info,
+    out: Info,
+) -> Result<()> {
+    let name_in_start = match name {
+        CL_PROFILING_COMMAND_QUEUED | CL_PROFILING_COMMAND_SUBMIT => Some(name),
+        CL_PROFILING_COMMAND_START => Some(CL_PROFILING_COMMAND_END),
+        _ => None,
+    };
+    // SAFETY: the same contract, and the note keeps the other event alive.
+    unsafe {
+        let ask = |event, name, out| {
+            sharing
+                .driver
+                .table
+                .get_event_profiling_info(event, name, out)
+        };
+        let Some((start, name_in_start)) = sharing.events.start(Id::of(event)).zip(name_in_start)
+        else {
+            return ask(event, name, out);
+        };
+        // There are no times before the whole has completed.
+        let mut time: cl_ulong = 0;
+        ask(
+            event,
+            name,
+            Info::new(size_of_val(&time), (&raw mut time).cast(), null_mut()),
+        )?;
+        ask(start.handle().raw(), name_in_start, out)
     }
 }
 
 pub unsafe fn retain_event(sharing: &SharingState, event: cl_event) -> Result<()> {
     // SAFETY: the same contract.
-    unsafe { sharing.driver.retain_event(event) }.map(|()| sharing.events.retained(event))
+    unsafe { sharing.driver.table.retain_event(event) }?;
+    sharing.events.retained(Id::of(event));
+    Ok(())
 }
 
 pub unsafe fn release_event(sharing: &SharingState, event: cl_event) -> Result<()> {
-    if sharing.events.released(event) == Some(CL_COMMAND_USER) {
-        sharing.user_events.ended(event, false);
+    if sharing.events.released(Id::of(event)) == Some(CL_COMMAND_USER)
+        && let Some(shadow) = sharing.driver.shadow()
+    {
+        shadow.ended(Id::of(event));
     }
     // SAFETY: the same contract.
-    unsafe { sharing.driver.release_event(event) }
-}
-
-/// The application may let go of the event before its callback asks what command it stands for.
-pub unsafe fn set_event_callback(
-    sharing: &'static SharingState,
-    event: cl_event,
-    status: cl_int,
-    notify: EventCallback,
-    data: *mut c_void,
-) -> Result<()> {
-    type Pending = (
-        &'static SharingState,
-        unsafe extern "C" fn(cl_event, cl_int, *mut c_void),
-        *mut c_void,
-    );
-
-    unsafe extern "C" fn call(event: cl_event, status: cl_int, pending: *mut c_void) {
-        // SAFETY: this is the box made below, the driver calls once, and the reference is ours.
-        unsafe {
-            let (sharing, notify, data) = *Box::from_raw(pending.cast::<Pending>());
-            notify(event, status, data);
-            let _ = barrier::contain(|| release_event(sharing, event));
-        }
-    }
-
-    let is_relabelled = sharing
-        .events
-        .command(event)
-        .is_some_and(|command| command != CL_COMMAND_USER);
-    // SAFETY: the same contract. The box and the reference are the callback's once it is
-    // registered.
-    unsafe {
-        let Some(notify) = notify.filter(|_| is_relabelled) else {
-            return sharing
-                .driver
-                .set_event_callback(event, status, notify, data);
-        };
-        retain_event(sharing, event)?;
-        let pending: *mut Pending = Box::into_raw(Box::new((sharing, notify, data)));
-        sharing
-            .driver
-            .set_event_callback(event, status, Some(call), pending.cast())
-            .inspect_err(|_| {
-                drop(Box::from_raw(pending));
-                let _ = release_event(sharing, event);
-            })
-    }
+    unsafe { sharing.driver.table.release_event(event) }
 }
 
 pub unsafe fn create_user_event(sharing: &SharingState, context: cl_context) -> Result<cl_event> {
     // SAFETY: the same contract.
-    let event = unsafe { sharing.driver.create_user_event(context) }?;
-    if sharing.contexts.get(context).is_some() {
-        sharing.events.add(event, CL_COMMAND_USER);
-        sharing.user_events.created(event);
+    let event = unsafe { sharing.driver.table.create_user_event(context) }?;
+    if let Some(shadow) = sharing.driver.shadow()
+        && sharing.contexts.get(Id::of(context)).is_some()
+    {
+        sharing.events.add(Id::of(event), CL_COMMAND_USER, None);
+        shadow.user_event_created(Id::of(event));
     }
     Ok(event)
 }
@@ -178,16 +92,54 @@ pub unsafe fn set_user_event_status(
     event: cl_event,
     status: cl_int,
 ) -> Result<()> {
-    if let Some(command) = sharing.events.command(event) {
+    if let Some(command) = sharing.events.command(Id::of(event)) {
         ensure!(
             command == CL_COMMAND_USER,
             CL_INVALID_EVENT,
             "the event is not a user event"
         );
-        if status <= CL_COMPLETE {
-            sharing.user_events.ended(event, status < CL_COMPLETE);
+        if let Some(shadow) = sharing.driver.shadow().filter(|_| status <= CL_COMPLETE) {
+            shadow.ended(Id::of(event));
         }
     }
     // SAFETY: the same contract.
-    unsafe { sharing.driver.set_user_event_status(event, status) }
+    unsafe { sharing.driver.table.set_user_event_status(event, status) }
+}
+
+pub unsafe fn finish(sharing: &SharingState, queue: cl_command_queue) -> Result<()> {
+    // SAFETY: the same contract.
+    unsafe { sharing.driver.table.finish(queue) }?;
+    if any_is_copied()
+        && let Some(record) = sharing.queues.get(Id::of(queue))
+    {
+        record.context.transfers.note_finish();
+        show_copies(&record.context);
+    }
+    Ok(())
+}
+
+pub unsafe fn wait_for_events(
+    sharing: &SharingState,
+    count: cl_uint,
+    waits: *const cl_event,
+) -> Result<()> {
+    // SAFETY: the same contract, and the driver has found the events to be of one context.
+    let first = unsafe {
+        sharing.driver.table.wait_for_events(count, waits)?;
+        Handle::<Event>::from_raw_list(list(count, waits).unwrap_or_default()).first()
+    };
+    if any_is_copied()
+        && let Some(Ok(context)) = first.map(|event| sharing.driver.id(*event, CL_EVENT_CONTEXT))
+        && let Some(context) = sharing.contexts.get(context)
+    {
+        show_copies(&context);
+    }
+    Ok(())
+}
+
+/// The wait may have been for a release, whose copy this thread's GL context is about to use.
+fn show_copies(context: &ContextRecord) {
+    if let Some(group) = &context.gl {
+        group.caller();
+    }
 }

@@ -1,11 +1,10 @@
 //! Platform and device queries, with the extension lists as if the driver shared by itself.
 
-use std::ffi::c_void;
-
+use super::extensions::{keeps, offered, offered_by_all};
+use crate::cl::handle::{Device, Handle, Platform};
 use crate::cl::sys::*;
-use crate::cl::{Info, Result, name_version};
-use crate::sharing::driver::Query;
-use crate::sharing::{Driver, SharingState, extensions};
+use crate::cl::{Info, Result};
+use crate::sharing::registry::SharingState;
 
 pub unsafe fn get_platform_info(
     sharing: &SharingState,
@@ -13,18 +12,20 @@ pub unsafe fn get_platform_info(
     name: cl_platform_info,
     out: Info,
 ) -> Result<()> {
-    let list = List {
-        driver: sharing.driver,
-        query: Driver::get_platform_info,
-        handle: platform,
-        name,
-        offered: extensions::offered_by_all,
-    };
+    // SAFETY: the driver checks it in the first query.
+    let (driver, handle) = (&sharing.driver, unsafe {
+        Handle::<Platform>::from_raw(platform)
+    });
+    let ours = || offered_by_all(sharing, handle);
     match name {
-        CL_PLATFORM_EXTENSIONS => list.in_text(out),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => list.with_versions(out),
+        CL_PLATFORM_EXTENSIONS => out.text(in_text(sharing, &driver.text(handle, name)?, ours())),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => out.slice(&with_versions(
+            sharing,
+            driver.values(handle, name)?,
+            ours(),
+        )),
         // SAFETY: the same contract.
-        _ => unsafe { sharing.driver.get_platform_info(platform, name, out) },
+        _ => unsafe { driver.table.get_platform_info(platform, name, out) },
     }
 }
 
@@ -34,61 +35,72 @@ pub unsafe fn get_device_info(
     name: cl_device_info,
     out: Info,
 ) -> Result<()> {
-    let list = List {
-        driver: sharing.driver,
-        query: Driver::get_device_info,
-        handle: device,
-        name,
-        offered: extensions::offered,
-    };
+    // SAFETY: the driver checks it in the first query.
+    let (driver, handle) = (&sharing.driver, unsafe {
+        Handle::<Device>::from_raw(device)
+    });
+    let ours = || offered(sharing, handle);
     match name {
-        CL_DEVICE_EXTENSIONS => list.in_text(out),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => list.with_versions(out),
+        CL_DEVICE_EXTENSIONS => out.text(in_text(sharing, &driver.text(handle, name)?, ours())),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => out.slice(&with_versions(
+            sharing,
+            driver.values(handle, name)?,
+            ours(),
+        )),
         // SAFETY: the same contract.
-        _ => unsafe { sharing.driver.get_device_info(device, name, out) },
+        _ => unsafe { driver.table.get_device_info(device, name, out) },
     }
 }
 
-struct List {
-    driver: Driver,
-    query: Query,
-    handle: *mut c_void,
-    name: cl_uint,
-    offered: fn(Driver, *mut c_void) -> Vec<&'static str>,
+#[cold]
+fn in_text(sharing: &SharingState, own: &str, mut ours: Vec<&str>) -> String {
+    let mut names: Vec<_> = own
+        .split_whitespace()
+        .filter(|name| keeps(sharing, name))
+        .collect();
+    ours.retain(|name| !names.contains(name));
+    names.extend(ours);
+    names.join(" ")
 }
 
-impl List {
-    #[cold]
-    fn in_text(self, out: Info) -> Result<()> {
-        let own = self.driver.text(self.query, self.handle, self.name)?;
-        let mut names: Vec<_> = own
-            .split_whitespace()
-            .filter(|name| extensions::keeps(name))
-            .collect();
-        let mut added = (self.offered)(self.driver, self.handle);
-        added.retain(|name| !names.contains(name));
-        names.extend(added);
-        out.text(names.join(" "))
-    }
+/// A `cl_name_version`, as plain data.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct NameVersion {
+    version: cl_version,
+    name: [u8; CL_NAME_VERSION_MAX_NAME_SIZE],
+}
 
-    #[cold]
-    fn with_versions(self, out: Info) -> Result<()> {
-        let name_of = |entry: &cl_name_version| -> String {
-            entry
-                .name
-                .iter()
-                .take_while(|c| **c != 0)
-                .map(|c| char::from(c.to_ne_bytes()[0]))
-                .collect()
-        };
-        let mut entries: Vec<cl_name_version> =
-            self.driver.values(self.query, self.handle, self.name)?;
-        entries.retain(|entry| extensions::keeps(&name_of(entry)));
-        for name in (self.offered)(self.driver, self.handle) {
-            if !entries.iter().any(|entry| name_of(entry) == name) {
-                entries.push(name_version(name, make_version(1, 0, 0)));
-            }
+// SAFETY: it has no padding, and any bits are a value of each field.
+unsafe impl bytemuck::Zeroable for NameVersion {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for NameVersion {}
+
+impl NameVersion {
+    fn name(&self) -> &str {
+        let name = std::ffi::CStr::from_bytes_until_nul(&self.name);
+        name.ok()
+            .and_then(|name| name.to_str().ok())
+            .unwrap_or_default()
+    }
+}
+
+#[cold]
+fn with_versions(
+    sharing: &SharingState,
+    mut entries: Vec<NameVersion>,
+    ours: Vec<&str>,
+) -> Vec<NameVersion> {
+    entries.retain(|entry| keeps(sharing, entry.name()));
+    for name in ours {
+        if !entries.iter().any(|entry| entry.name() == name) {
+            let mut entry = NameVersion {
+                version: make_version(1, 0, 0),
+                name: [0; CL_NAME_VERSION_MAX_NAME_SIZE],
+            };
+            entry.name[..name.len()].copy_from_slice(name.as_bytes());
+            entries.push(entry);
         }
-        out.slice(&entries)
     }
+    entries
 }

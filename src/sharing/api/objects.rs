@@ -2,70 +2,88 @@
 
 use std::sync::Arc;
 
-use super::{gl_context, in_sharing_terms, is_native};
+use super::errors::{in_egl_terms, in_gl_terms};
+use super::extensions::{EGL_IMAGE, GL_SHARING, gl_context, is_native_in};
+use crate::cl::handle::{Context, Handle};
 use crate::cl::sys::*;
-use crate::cl::{Error, Result, bail, ensure};
-use crate::gl::{Description, Handle, Kind, Object, Target};
-use crate::sharing::context::SharedContext;
-use crate::sharing::extensions::{EGL_IMAGE, GL_SHARING};
-use crate::sharing::object::{ACCESS_FLAGS, Private, Source};
-use crate::sharing::{SharingState, create};
+use crate::cl::{Result, bail, ensure};
+use crate::gl::{self, Kind, Object, Target};
+use crate::sharing::driver::Backing;
+use crate::sharing::producers::{EglImage, GlObject, Producer, Shown};
+use crate::sharing::registry::{ContextRecord, MemRecord, SharingState, View};
+use crate::sharing::routes::{self, Connected, Request};
+use crate::sharing::transfer::{ACCESS_FLAGS, SharedObject};
 
 const HOST_FLAGS: cl_mem_flags =
     CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 
 pub unsafe fn create_from_gl_buffer(
-    sharing: &SharingState,
+    sharing: &'static SharingState,
     context: cl_context,
     flags: cl_mem_flags,
     name: cl_GLuint,
 ) -> Result<cl_mem> {
+    let object = Object::new(Target::BUFFER, name);
     // SAFETY: the same contract.
-    let native = || unsafe { sharing.driver.create_from_gl_buffer(context, flags, name) };
-    from_gl(
-        sharing,
-        context,
-        flags,
-        || Ok(Object::new(Target::BUFFER, name)),
-        native,
-    )
+    unsafe {
+        let native = || {
+            sharing
+                .driver
+                .table
+                .create_from_gl_buffer(context, flags, name)
+        };
+        from_gl(
+            sharing,
+            Handle::from_raw(context),
+            flags,
+            Ok(object),
+            native,
+        )
+    }
 }
 
 pub unsafe fn create_from_gl_renderbuffer(
-    sharing: &SharingState,
+    sharing: &'static SharingState,
     context: cl_context,
     flags: cl_mem_flags,
     name: cl_GLuint,
 ) -> Result<cl_mem> {
+    let object = Object::new(Target::RENDERBUFFER, name);
     // SAFETY: the same contract.
-    let native = || unsafe {
-        sharing
-            .driver
-            .create_from_gl_renderbuffer(context, flags, name)
-    };
-    from_gl(
-        sharing,
-        context,
-        flags,
-        || Ok(Object::new(Target::RENDERBUFFER, name)),
-        native,
-    )
+    unsafe {
+        let native = || {
+            sharing
+                .driver
+                .table
+                .create_from_gl_renderbuffer(context, flags, name)
+        };
+        from_gl(
+            sharing,
+            Handle::from_raw(context),
+            flags,
+            Ok(object),
+            native,
+        )
+    }
 }
 
 /// Declares a call for the textures of one kind, or of any.
 macro_rules! from_texture {
     ($($function:ident: $only:expr;)*) => {$(
         pub unsafe fn $function(
-            sharing: &SharingState,
+            sharing: &'static SharingState,
             context: cl_context,
             flags: cl_mem_flags,
             target: cl_GLenum,
             level: cl_GLint,
             name: cl_GLuint,
         ) -> Result<cl_mem> {
+            let object = texture(target, level, name, $only);
             // SAFETY: the same contract.
-            let native = || unsafe { sharing.driver.$function(context, flags, target, level, name) };
-            from_gl(sharing, context, flags, || texture(target, level, name, $only), native)
+            unsafe {
+                let native = || sharing.driver.table.$function(context, flags, target, level, name);
+                from_gl(sharing, Handle::from_raw(context), flags, object, native)
+            }
         }
     )*};
 }
@@ -120,39 +138,24 @@ fn checked_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result<cl_mem_fl
 }
 
 fn from_gl(
-    sharing: &SharingState,
-    context: cl_context,
+    sharing: &'static SharingState,
+    context: Handle<Context>,
     flags: cl_mem_flags,
-    object: impl FnOnce() -> Result<Object>,
+    object: Result<Object>,
     native: impl FnOnce() -> Result<cl_mem>,
 ) -> Result<cl_mem> {
     let Some((context, group)) = gl_context(sharing, context, GL_SHARING)? else {
         return native();
     };
-    let (flags, object) = (checked_flags(flags, ACCESS_FLAGS)?, object()?);
+    let flags = checked_flags(flags, ACCESS_FLAGS)?;
+    let object = object?;
     ensure!(
         object.name != 0,
         CL_INVALID_GL_OBJECT,
         "GL's default objects, named 0, cannot be shared"
     );
-    let current = group.current();
-    if let Some(current) = &current {
-        // The hidden context sees only what this one has really done.
-        current.finish()?;
-    }
-    let description = group.call(|hidden| hidden.inspect(object))?;
-    create::share(
-        Source {
-            context,
-            group: Arc::clone(&group),
-            object,
-            description,
-            flags,
-            wrapper: None,
-        },
-        current.as_ref(),
-    )
-    .map_err(in_sharing_terms)
+    let producer = GlObject::new(&group, object)?;
+    share(sharing, &context, Box::new(producer), flags).map_err(in_gl_terms)
 }
 
 pub unsafe fn create_from_egl_image_khr(
@@ -163,12 +166,15 @@ pub unsafe fn create_from_egl_image_khr(
     flags: cl_mem_flags,
     properties: *const cl_egl_image_properties_khr,
 ) -> Result<cl_mem> {
-    let known = sharing.contexts.get(context);
-    if known.is_none() && is_native(sharing, context, EGL_IMAGE)? {
+    let driver = &sharing.driver;
+    // SAFETY: it is checked before anything is made with it, and its record goes when it does.
+    let handle = unsafe { Handle::<Context>::from_raw(context) };
+    let known = sharing.contexts.get(handle.id());
+    if known.is_none() && is_native_in(sharing, handle, EGL_IMAGE)? {
         // SAFETY: the same contract.
         return unsafe {
-            sharing
-                .driver
+            driver
+                .table
                 .create_from_egl_image_khr(context, display, image, flags, properties)
         };
     }
@@ -181,59 +187,109 @@ pub unsafe fn create_from_egl_image_khr(
     );
     let flags = checked_flags(flags, ACCESS_FLAGS | HOST_FLAGS)?;
     ensure!(
-        sharing
-            .driver
-            .devices_of(context)?
+        driver
+            .devices_of(handle)?
             .into_iter()
-            .any(|device| sharing.driver.has_images(device)),
+            .any(|device| driver.has_images(device)),
         CL_INVALID_OPERATION,
         "no device of the context has images"
     );
-
-    let context = known.map_or_else(
-        || sharing.contexts.add(SharedContext::new(sharing, context)),
-        Ok,
-    )?;
-    let share = || {
-        let group = context.egl_group(Handle::of(display))?;
-        let image = Handle::of(image);
-        let object = group.call(|hidden| hidden.wrap_egl_image(image))?;
-        let wrapper = Some(Arc::new(Private {
-            group: Arc::clone(&group),
-            object,
-        }));
-        let mut description = group.call(|hidden| hidden.inspect(object))?;
-        if let Description::Image(shape) = &mut description {
-            shape.is_later_layer =
-                group.call(|hidden| hidden.is_later_layer(image, object, shape))?;
-            ensure!(
-                !shape.is_later_layer || flags & CL_MEM_READ_ONLY != 0,
-                CL_INVALID_OPERATION,
-                "GL cannot write to an EGL image of a later face or slice: share it \
-                 CL_MEM_READ_ONLY"
-            );
-        }
-        create::share(
-            Source {
-                context,
-                group,
-                object,
-                description,
-                flags,
-                wrapper,
-            },
-            None,
-        )
+    let record = match known {
+        Some(record) => record,
+        None => sharing.contexts.add(sharing.new_context_record(handle)?)?,
     };
-    share().map_err(in_egl_terms)
+    let [display, image] = [display, image].map(gl::Handle::of);
+    from_egl(sharing, &record, display, image, flags).map_err(in_egl_terms)
 }
 
-/// The same cause, with the code that the EGL extensions give it.
-pub(super) fn in_egl_terms(error: Error) -> Error {
-    match error.code() {
-        CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => error.with_code(CL_INVALID_VALUE),
-        CL_INVALID_GL_OBJECT => error.with_code(CL_INVALID_EGL_OBJECT_KHR),
-        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR => error.with_code(CL_IMAGE_FORMAT_NOT_SUPPORTED),
-        _ => in_sharing_terms(error),
+fn from_egl(
+    sharing: &'static SharingState,
+    context: &ContextRecord,
+    display: gl::Handle,
+    image: gl::Handle,
+    flags: cl_mem_flags,
+) -> Result<cl_mem> {
+    let producer = EglImage::new(&context.egl_groups.of(display)?, image)?;
+    ensure!(
+        producer.describe().takes_writes || flags & CL_MEM_READ_ONLY != 0,
+        CL_INVALID_OPERATION,
+        "GL cannot write to an EGL image of a later face or slice: share it CL_MEM_READ_ONLY"
+    );
+    share(sharing, context, Box::new(producer), flags)
+}
+
+/// Makes the memory object by the fastest route that works, and registers it.
+fn share(
+    sharing: &'static SharingState,
+    context: &ContextRecord,
+    mut producer: Box<dyn Producer>,
+    flags: cl_mem_flags,
+) -> Result<cl_mem> {
+    let (transfers, access) = (&context.transfers, flags & ACCESS_FLAGS);
+    let consumer = &transfers.consumer;
+    if let Some(shape) = producer.describe().image() {
+        consumer.check_format(&shape, access)?;
     }
+    let Connected {
+        store,
+        connection,
+        format,
+    } = routes::connect(Request {
+        producer: &*producer,
+        consumer,
+        access,
+        policy: transfers.policy,
+    })?;
+    if let Some(format) = format {
+        producer.adopt_format(format);
+    }
+    let description = producer.describe();
+    let whole = View::whole(description.stored.whole());
+    let buffer_image = match description.shown {
+        Shown::AsStored => None,
+        Shown::BufferImage(shape) => {
+            let backing = Backing::Buffer(store.handle());
+            let image = sharing
+                .driver
+                .create_image(consumer.context(), access, &shape, backing)?;
+            Some((
+                image,
+                whole.in_texels_of(shape.format.element_size().unwrap_or(1)),
+            ))
+        }
+        Shown::DepthStencil(format) => {
+            if let Ok(importer) = consumer.importer() {
+                importer.present_as(store.handle(), format);
+            }
+            None
+        }
+    };
+
+    // SAFETY: the application's memory object is the store, or an image that keeps it alive.
+    let lasting_store = unsafe { Handle::from_raw(store.handle().raw()) };
+    let (transfers, siblings) = (Arc::clone(transfers), Arc::clone(&context.objects));
+    let object = SharedObject::new(
+        producer,
+        flags,
+        transfers,
+        siblings,
+        lasting_store,
+        connection,
+    );
+    let record = |view, is_original| MemRecord {
+        object: Arc::clone(&object),
+        view,
+        is_original,
+    };
+    sharing
+        .mems
+        .add(store.handle(), record(whole, buffer_image.is_none()))?;
+    let Some((image, view)) = buffer_image else {
+        return Ok(store.into_reference().into_raw());
+    };
+    let is_original = true;
+    sharing
+        .mems
+        .add(image.handle(), record(view, is_original))?;
+    Ok(image.into_reference().into_raw())
 }

@@ -1,35 +1,29 @@
-//! Queries about shared objects. They hide how the object was made.
+//! Queries about shared objects. They hide how the object was made, but for our own two.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::Arc;
 
+use super::extensions::{GL_SHARING, is_native_in};
 use super::handles::context_of;
-use super::is_native;
+use crate::cl::handle::{Handle, Id, Mem};
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, bail, ensure};
-use crate::gl::{Kind, Object};
-use crate::sharing::extensions::GL_SHARING;
-use crate::sharing::object::{Origin, SharedObject};
-use crate::sharing::{Driver, SharingState, formats};
+use crate::sharing::producers::{GlName, Shown};
+use crate::sharing::registry::SharingState;
 
 /// The GL object behind `mem`, or `None` if the driver is the one to ask.
-fn gl_object(sharing: &SharingState, mem: cl_mem) -> Result<Option<Object>> {
-    let shared = sharing.objects.get(mem);
-    if let Some(shared) = shared
-        .as_ref()
-        .filter(|shared| shared.source.origin() == Origin::Gl)
-    {
-        return Ok(Some(shared.source.object));
+fn gl_name(sharing: &SharingState, mem: Handle<Mem>) -> Result<Option<GlName>> {
+    let object = sharing.mems.original(mem.id());
+    if let Some(name) = object.as_ref().and_then(|object| object.producer.gl_name()) {
+        return Ok(Some(name));
     }
     let context = context_of(sharing, mem)?;
-    let is_ours = shared.is_some()
-        || sharing
-            .contexts
-            .get(context)
-            .is_some_and(|context| context.gl.is_some());
+    let record = sharing.contexts.get(context);
+    let is_ours = object.is_some() || record.is_some_and(|record| record.gl.is_some());
+    // SAFETY: the memory object keeps its context alive.
+    let context = unsafe { Handle::from_raw(context.address() as cl_context) };
     ensure!(
-        !is_ours && is_native(sharing, context, GL_SHARING)?,
+        !is_ours && is_native_in(sharing, context, GL_SHARING)?,
         CL_INVALID_GL_OBJECT,
         "the memory object was not made from a GL object"
     );
@@ -42,17 +36,15 @@ pub unsafe fn get_gl_object_info(
     kind: *mut cl_gl_object_type,
     name: *mut cl_GLuint,
 ) -> Result<()> {
-    let Some(object) = gl_object(sharing, mem)? else {
-        // SAFETY: the same contract.
-        return unsafe { sharing.driver.get_gl_object_info(mem, kind, name) };
-    };
-    for (place, value) in [
-        (kind, formats::object_types(object.target.kind).1),
-        (name, object.name),
-    ] {
-        if !place.is_null() {
-            // SAFETY: each is null or writable.
-            unsafe { place.write(value) };
+    // SAFETY: the same contract, by which each place is null or writable.
+    unsafe {
+        let Some(object) = gl_name(sharing, Handle::from_raw(mem))? else {
+            return sharing.driver.table.get_gl_object_info(mem, kind, name);
+        };
+        for (place, value) in [(kind, object.kind), (name, object.name)] {
+            if !place.is_null() {
+                place.write(value);
+            }
         }
     }
     Ok(())
@@ -64,15 +56,18 @@ pub unsafe fn get_gl_texture_info(
     name: cl_gl_texture_info,
     out: Info,
 ) -> Result<()> {
-    let Some(object) = gl_object(sharing, mem)? else {
+    // SAFETY: the same contract.
+    let Some(object) = gl_name(sharing, unsafe { Handle::from_raw(mem) })? else {
         // SAFETY: the same contract.
-        return unsafe { sharing.driver.get_gl_texture_info(mem, name, out) };
+        return unsafe { sharing.driver.table.get_gl_texture_info(mem, name, out) };
     };
-    ensure!(
-        !matches!(object.target.kind, Kind::Buffer | Kind::Renderbuffer),
-        CL_INVALID_GL_OBJECT,
-        "{object} is not a texture"
-    );
+    let Some((target, level)) = object.texture else {
+        bail!(
+            CL_INVALID_GL_OBJECT,
+            "GL object {} is not a texture",
+            object.name
+        );
+    };
     let (_, value, size) = out.raw();
     ensure!(
         !(value.is_null() && size.is_null()),
@@ -80,29 +75,13 @@ pub unsafe fn get_gl_texture_info(
         "there is no place for the answer or for its size"
     );
     match name {
-        CL_GL_TEXTURE_TARGET => out.value(object.target.name),
-        CL_GL_MIPMAP_LEVEL => out.value(object.level),
+        CL_GL_TEXTURE_TARGET => out.value(target),
+        CL_GL_MIPMAP_LEVEL => out.value(level),
         _ => bail!(
             CL_INVALID_VALUE,
             "{name:#x} is not a query about a GL texture"
         ),
     }
-}
-
-/// The shared object that `mem` is, or that it was made from as a sub-buffer or a buffer image.
-fn ancestor(sharing: &SharingState, mem: cl_mem) -> Option<Arc<SharedObject>> {
-    sharing.objects.get(mem).or_else(|| {
-        context_of(sharing, mem).ok()?;
-        let parent: cl_mem = sharing
-            .driver
-            .value(
-                Driver::get_mem_object_info,
-                mem,
-                CL_MEM_ASSOCIATED_MEMOBJECT,
-            )
-            .ok()?;
-        (!parent.is_null()).then(|| ancestor(sharing, parent))?
-    })
 }
 
 pub unsafe fn get_mem_object_info(
@@ -111,28 +90,20 @@ pub unsafe fn get_mem_object_info(
     name: cl_mem_info,
     out: Info,
 ) -> Result<()> {
-    if let CL_MEM_SHARING_ROUTE_ZEGLASS | CL_MEM_SHARING_REASON_ZEGLASS = name
-        && let Some(shared) = sharing.objects.get(mem)
-    {
-        let state = shared.state.lock();
-        return out.text(match name {
-            CL_MEM_SHARING_ROUTE_ZEGLASS => state.choice.route.name(),
-            _ => &state.choice.reason,
-        });
-    }
-    let tells = !sharing.objects.is_empty()
-        && matches!(name, CL_MEM_FLAGS | CL_MEM_HOST_PTR | CL_MEM_PROPERTIES);
-    match (name, tells.then(|| ancestor(sharing, mem)).flatten()) {
-        (CL_MEM_FLAGS, Some(shared)) => {
-            let own: cl_mem_flags = sharing
-                .driver
-                .value(Driver::get_mem_object_info, mem, name)?;
-            out.value(own & !CL_MEM_USE_HOST_PTR | shared.source.flags & !shared.source.access())
+    let record = sharing.mems.get(Id::of(mem));
+    match (name, record.map(|record| record.object)) {
+        (CL_MEM_FLAGS, Some(object)) => {
+            // SAFETY: it has a record, so it is live.
+            let mem = unsafe { Handle::<Mem>::from_raw(mem) };
+            let own: cl_mem_flags = sharing.driver.value(mem, name)?;
+            out.value(own & !CL_MEM_USE_HOST_PTR | object.flags & !object.access())
         }
         (CL_MEM_HOST_PTR, Some(_)) => out.value(null_mut::<c_void>()),
         (CL_MEM_PROPERTIES, Some(_)) => out.slice::<cl_mem_properties>(&[]),
+        (CL_MEM_SHARING_ROUTE_ZEGLASS, Some(object)) => out.text(object.route().0.name()),
+        (CL_MEM_SHARING_REASON_ZEGLASS, Some(object)) => out.text(object.route().1),
         // SAFETY: the same contract.
-        _ => unsafe { sharing.driver.get_mem_object_info(mem, name, out) },
+        _ => unsafe { sharing.driver.table.get_mem_object_info(mem, name, out) },
     }
 }
 
@@ -142,15 +113,15 @@ pub unsafe fn get_image_info(
     name: cl_image_info,
     out: Info,
 ) -> Result<()> {
-    let format = sharing
-        .objects
-        .get(image)
-        .and_then(|shared| shared.source.depth_stencil())
-        .map(formats::image_format);
-    match (name, format) {
-        (CL_IMAGE_FORMAT, Some(format)) => out.value(cl_image_format::from(format)),
-        (CL_IMAGE_ELEMENT_SIZE, Some(format)) => out.value(format.element_size().unwrap_or(0)),
+    let object = sharing.mems.original(Id::of(image));
+    match (name, object.map(|object| object.description.shown)) {
+        (CL_IMAGE_FORMAT, Some(Shown::DepthStencil(format))) => {
+            out.value(cl_image_format::from(format))
+        }
+        (CL_IMAGE_ELEMENT_SIZE, Some(Shown::DepthStencil(format))) => {
+            out.value(format.element_size().unwrap_or(0))
+        }
         // SAFETY: the same contract.
-        _ => unsafe { sharing.driver.get_image_info(image, name, out) },
+        _ => unsafe { sharing.driver.table.get_image_info(image, name, out) },
     }
 }

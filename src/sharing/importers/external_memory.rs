@@ -1,127 +1,67 @@
 //! Imports through `cl_khr_external_memory_dma_buf`.
 
-use std::ffi::{CStr, c_void};
-use std::os::fd::{AsRawFd, IntoRawFd};
-use std::ptr::null_mut;
+use std::os::fd::OwnedFd;
 
+use crate::cl::handle::{Context, Device, Handle, Mem, NewReference, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, ImageShape, Importer, Result, ensure};
 use crate::dmabuf::{DmaBuf, Layout, Modifier};
-use crate::sharing::Driver;
-use crate::sharing::owned::{Backing, image_description};
-
-type HandOver = unsafe extern "C" fn(
-    cl_command_queue,
-    cl_uint,
-    *const cl_mem,
-    cl_uint,
-    *const cl_event,
-    *mut cl_event,
-) -> cl_int;
+use crate::sharing::driver::{Driver, ExternalCommand};
 
 pub struct ExternalMemory {
-    driver: Driver,
-    context: usize,
-    acquire: HandOver,
-    release: HandOver,
+    driver: &'static Driver,
+    context: Handle<'static, Context>,
+    acquire: ExternalCommand,
+    release: ExternalCommand,
     /// Whether every device promises to read an imported image as linear.
     images_are_linear: bool,
 }
 
 impl ExternalMemory {
-    pub fn new(driver: Driver, context: cl_context, devices: &[cl_device_id]) -> Result<Self> {
-        let platform = driver.platform_of(devices.first().copied().unwrap_or(null_mut()))?;
-        let find = |name: &CStr| {
-            // SAFETY: the name is a C string, and both functions have this type.
-            let function = unsafe {
-                let address =
-                    driver.get_extension_function_address_for_platform(platform, name.as_ptr())?;
-                std::mem::transmute::<*mut c_void, Option<HandOver>>(address)
-            };
-            function.ok_or_else(|| {
-                Error::new(
-                    CL_INVALID_OPERATION,
-                    format!("the OpenCL driver lacks {name:?}"),
-                )
-            })
-        };
-        let is_linear = |device: &cl_device_id| {
+    pub fn new(driver: &'static Driver, context: Handle<'static, Context>) -> Result<Self> {
+        let platform = driver.platform_of(driver.first_device_of(context)?)?;
+        let is_linear = |device: Handle<Device>| {
             let query = CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR;
-            let types = driver.values::<cl_external_memory_handle_type_khr>(
-                Driver::get_device_info,
-                *device,
-                query,
-            );
-            types.is_ok_and(|types| types.contains(&CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR))
+            let types = driver.values(device, query).unwrap_or_default();
+            types.contains(&CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
         };
         Ok(Self {
             driver,
-            context: context as usize,
-            acquire: find(c"clEnqueueAcquireExternalMemObjectsKHR")?,
-            release: find(c"clEnqueueReleaseExternalMemObjectsKHR")?,
-            images_are_linear: devices.iter().all(is_linear),
+            context,
+            acquire: ExternalCommand::acquire(driver, platform)?,
+            release: ExternalCommand::release(driver, platform)?,
+            images_are_linear: driver.devices_of(context)?.into_iter().all(is_linear),
         })
-    }
-
-    /// The driver owns the descriptor once `create` has succeeded, and not otherwise.
-    fn import(
-        &self,
-        memory: &DmaBuf,
-        create: impl FnOnce(cl_context, *const cl_mem_properties) -> Result<cl_mem>,
-    ) -> Result<cl_mem> {
-        let copy = memory.duplicate().map_err(|error| {
-            Error::new(
-                CL_OUT_OF_RESOURCES,
-                format!("a DMA-BUF could not be duplicated: {error}"),
-            )
-        })?;
-        let fd = copy.into_fd();
-        let properties = [
-            CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR.into(),
-            fd.as_raw_fd() as cl_mem_properties,
-            0,
-        ];
-        create(self.context as cl_context, properties.as_ptr()).inspect(|_| _ = fd.into_raw_fd())
     }
 
     /// The extension's commands promise no order but their own wait list's, so each stands between
     /// a marker, which waits as the caller asked, and `last`.
-    fn hand_over(
+    fn enqueue(
         &self,
-        (call, name): (HandOver, &'static str),
-        queue: cl_command_queue,
-        imports: &[cl_mem],
+        command: ExternalCommand,
+        queue: Handle<Queue>,
+        imports: &[Handle<Mem>],
         events: Events,
-        last: Last,
+        last: fn(&Driver, Handle<Queue>, Events) -> Result<()>,
     ) -> Result<()> {
         let driver = self.driver;
-        // SAFETY: the arrays are as long as stated, and the driver checks the handles.
-        unsafe {
-            let ready = driver.enqueue(events.waits()?, |events| {
-                driver.enqueue_marker_with_wait_list(queue, events)
-            })?;
-            let done = driver.enqueue(&[ready.raw()], |events| {
-                let (count, waits, event) = events.raw();
-                let code = call(
-                    queue,
-                    imports.len() as cl_uint,
-                    imports.as_ptr(),
-                    count,
-                    waits,
-                    event,
-                );
-                if code == CL_SUCCESS {
-                    Ok(())
-                } else {
-                    Err(Error::from_driver(code, name))
-                }
-            })?;
-            last(driver, queue, Events::new(1, &done.raw(), events.raw().2))
-        }
+        let ready = driver.with_event(events.wait_handles()?, |events| {
+            driver.enqueue_marker(queue, events)
+        })?;
+        let done = driver.with_event(&[ready.handle()], |events| {
+            command.enqueue(queue, imports, events)
+        })?;
+        events.with_waits(&[done.handle()], |events| last(driver, queue, events))
     }
 }
 
-type Last = unsafe fn(Driver, cl_command_queue, Events) -> Result<()>;
+fn descriptor_of(memory: &DmaBuf) -> Result<OwnedFd> {
+    let copy = memory.duplicate().map_err(|error| {
+        let message = format!("a DMA-BUF could not be duplicated: {error}");
+        Error::new(CL_OUT_OF_RESOURCES, message)
+    })?;
+    Ok(copy.into_fd())
+}
 
 impl Importer for ExternalMemory {
     fn needs_same_gpu(&self) -> bool {
@@ -147,17 +87,17 @@ impl Importer for ExternalMemory {
         offset: usize,
         size: usize,
         flags: cl_mem_flags,
-    ) -> Result<cl_mem> {
+    ) -> Result<NewReference<Mem>> {
         ensure!(
             offset == 0,
             CL_INVALID_OPERATION,
             "external memory cannot name a buffer at offset {offset}"
         );
-        // SAFETY: the properties are terminated, and no host memory is named.
-        self.import(memory, |context, properties| unsafe {
-            self.driver
-                .create_buffer_with_properties(context, properties, flags, size, null_mut())
-        })
+        let dma_buf = descriptor_of(memory)?;
+        let buffer = self
+            .driver
+            .import_buffer(self.context, dma_buf, flags, size)?;
+        Ok(buffer.into_reference())
     }
 
     fn import_image(
@@ -166,53 +106,36 @@ impl Importer for ExternalMemory {
         shape: &ImageShape,
         layout: &Layout,
         flags: cl_mem_flags,
-    ) -> Result<cl_mem> {
-        let description = image_description(
-            shape,
-            &Backing::Pitched(null_mut(), [layout.row_pitch, layout.slice_pitch]),
-        );
-        // SAFETY: as above.
-        self.import(memory, |context, properties| unsafe {
-            self.driver.create_image_with_properties(
-                context,
-                properties,
-                flags,
-                &shape.format.into(),
-                &description,
-                null_mut(),
-            )
-        })
+    ) -> Result<NewReference<Mem>> {
+        let dma_buf = descriptor_of(memory)?;
+        let pitches = [layout.row_pitch, layout.slice_pitch];
+        let image = self
+            .driver
+            .import_image(self.context, dma_buf, flags, shape, pitches)?;
+        Ok(image.into_reference())
     }
 
     fn enqueue_acquire(
         &self,
-        queue: cl_command_queue,
-        imports: &[cl_mem],
+        queue: Handle<Queue>,
+        imports: &[Handle<Mem>],
         events: Events,
     ) -> Result<()> {
-        let call = (self.acquire, "clEnqueueAcquireExternalMemObjectsKHR");
-        self.hand_over(
-            call,
+        self.enqueue(
+            self.acquire,
             queue,
             imports,
             events,
-            Driver::enqueue_barrier_with_wait_list,
+            Driver::enqueue_barrier,
         )
     }
 
     fn enqueue_release(
         &self,
-        queue: cl_command_queue,
-        imports: &[cl_mem],
+        queue: Handle<Queue>,
+        imports: &[Handle<Mem>],
         events: Events,
     ) -> Result<()> {
-        let call = (self.release, "clEnqueueReleaseExternalMemObjectsKHR");
-        self.hand_over(
-            call,
-            queue,
-            imports,
-            events,
-            Driver::enqueue_marker_with_wait_list,
-        )
+        self.enqueue(self.release, queue, imports, events, Driver::enqueue_marker)
     }
 }

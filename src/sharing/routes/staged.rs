@@ -2,151 +2,79 @@
 
 use std::sync::Arc;
 
-use super::zero_copy::{Alias, buffer_offset};
-use super::{Direction, Link, allocate, packed_size};
-use crate::cl::Result;
+use super::{Ends, Link, Request};
+use crate::cl::handle::Mem;
 use crate::cl::sys::*;
-use crate::gl::{self, Description, Fault, Hidden, Pixels, Region};
-use crate::sharing::host_task;
-use crate::sharing::object::{Private, SharedObject, Source};
-use crate::sharing::owned::Owned;
+use crate::cl::{Result, bail};
+use crate::sharing::driver::Owned;
+use crate::sharing::producers::{Direction, Place, Staging, Stored};
+use crate::sharing::region::Region;
 
 pub struct Stage {
-    /// The import, if it serves an image. A buffer's import is the application's `cl_mem` itself.
-    import: Option<Owned>,
-    buffer: Private,
-    alias: Alias,
+    /// The import, if it serves an image. A buffer's import is the store itself.
+    import: Option<Owned<Mem>>,
+    staging: Staging,
 }
 
-pub fn connect(source: &Source) -> Result<(Owned, Link)> {
-    let size = packed_size(&source.description);
-    // With a spare byte no copy covers the whole buffer, which would let GL replace its storage.
-    let object = source.group.call(|hidden| hidden.create_buffer(size + 1))?;
-    let buffer = Private {
-        group: Arc::clone(&source.group),
-        object,
+pub fn connect(request: Request) -> Result<(Owned<Mem>, Link)> {
+    let Request {
+        producer, consumer, ..
+    } = request;
+    producer.check_copies()?;
+    let stored = producer.describe().stored;
+    let (staging, export) = producer.create_staging()?;
+    let Place::Buffer { offset } = export.place else {
+        bail!(CL_INVALID_OPERATION, "the staging memory is not a buffer");
     };
-    let export = source
-        .group
-        .call(|hidden| hidden.first_export(object, true))?;
-    let import = |flags| {
-        let mem = source.context.importer()?.import_buffer(
-            &export.memory,
-            buffer_offset(&export, size)?,
-            size,
-            flags,
-        )?;
-        Ok::<_, crate::cl::Error>(Owned::mem(source.context.driver(), mem))
+    let import = |access| -> Result<_> {
+        let importer = consumer.importer()?;
+        let import =
+            importer.import_buffer(&export.memory, offset, stored.packed_size(), access)?;
+        Ok(consumer.driver.own(import))
     };
-    let (store, import) = match source.description {
-        Description::Bytes(..) => (import(source.access())?, None),
-        Description::Image(_) => (allocate(source)?, Some(import(CL_MEM_READ_WRITE)?)),
+    let (store, import) = match stored {
+        Stored::Buffer { .. } => (import(request.access)?, None),
+        Stored::Image(_) => (
+            consumer.allocate(stored, request.access)?,
+            Some(import(CL_MEM_READ_WRITE)?),
+        ),
     };
-    Ok((
-        store,
-        Link::Staged(Arc::new(Stage {
-            import,
-            buffer,
-            alias: Alias::of(&export),
-        })),
-    ))
+    Ok((store, Link::Staged(Arc::new(Stage { import, staging }))))
 }
 
 impl Stage {
-    /// Enqueues the copies that follow `after`, and gives the event of the last.
-    pub fn enqueue(
-        self: &Arc<Self>,
-        direction: Direction,
-        shared: &Arc<SharedObject>,
-        queue: cl_command_queue,
-        after: &Owned,
-    ) -> Result<Owned> {
-        let (source, driver) = (&shared.source, shared.source.context.driver());
-        let importer = source.context.importer()?;
-        let import = self.import.as_ref().map_or(shared.store(), Owned::raw);
-        let region = match source.description {
-            Description::Image(image) => Some(image.size),
-            Description::Bytes(..) => None,
-        };
-        let copy_in_gl = |after: &Owned| {
-            let stage = Arc::clone(self);
-            host_task::through_gl(shared, direction, after, move |hidden, source| {
-                stage.copy_in_gl(hidden, source, direction)
-            })
-        };
-        let copy_on_device = |after: &Owned, region: [usize; 3]| {
-            let (image, origin, region) = (shared.store(), [0; 3].as_ptr(), region.as_ptr());
-            // SAFETY: the origin and the region have three coordinates each.
-            driver.enqueue(&[after.raw()], |events| unsafe {
-                match direction {
-                    Direction::ToOpenCl => driver.enqueue_copy_buffer_to_image(
-                        queue, import, image, 0, origin, region, events,
-                    ),
-                    Direction::ToGl => driver.enqueue_copy_image_to_buffer(
-                        queue, image, import, origin, region, 0, events,
-                    ),
-                }
-            })
-        };
-
-        if direction == Direction::ToOpenCl {
-            let filled = copy_in_gl(after)?;
-            let acquired = driver.enqueue(&[filled.raw()], |events| {
-                importer.enqueue_acquire(queue, &[import], events)
-            })?;
-            return match region {
-                Some(region) => copy_on_device(&acquired, region),
-                None => Ok(acquired),
-            };
-        }
-        let filled = region
-            .filter(|_| source.is_writable())
-            .map(|region| copy_on_device(after, region))
-            .transpose()?;
-        let filled = filled.as_ref().unwrap_or(after);
-        let released = driver.enqueue(&[filled.raw()], |events| {
-            importer.enqueue_release(queue, &[import], events)
-        })?;
-        if source.is_writable() {
-            copy_in_gl(&released)
-        } else {
-            Ok(released)
-        }
+    pub(super) fn is_the_store(&self) -> bool {
+        self.import.is_none()
     }
 
-    fn copy_in_gl(&self, hidden: &Hidden, source: &Source, direction: Direction) -> gl::Result<()> {
-        let buffer = self.buffer.object;
-        let pixels = |image: &gl::Image| {
-            Pixels::in_buffer(buffer, source.format_for(image), Region::whole(image.size))
+    pub(super) fn copy_and_wait(
+        &self,
+        ends: Ends,
+        direction: Direction,
+        region: Region,
+    ) -> Result<()> {
+        let in_gl = || ends.producer.copy_staged(direction, region, &self.staging);
+        let Some(import) = self.import.as_ref().map(Owned::handle) else {
+            return in_gl();
         };
-        match (
-            hidden.describe_again(source.object, &source.description)?,
-            direction,
-        ) {
-            (Description::Bytes(range, _), Direction::ToOpenCl) => {
-                hidden.copy_from_range(&range, buffer, 0)
+        let Ends {
+            consumer,
+            store,
+            queue,
+            ..
+        } = ends;
+        let driver = consumer.driver;
+        match direction {
+            Direction::ToOpenCl => {
+                in_gl()?;
+                let on_device = || driver.copy_buffer_to_image(queue, import, store, region);
+                consumer.run_and_wait(queue, Some(import), on_device)
             }
-            (Description::Bytes(range, _), Direction::ToGl) => {
-                hidden.copy_to_range(buffer, &range, 0)
+            Direction::ToGl => {
+                let on_device = || driver.copy_image_to_buffer(queue, store, import, region);
+                consumer.run_and_wait(queue, Some(import), on_device)?;
+                in_gl()
             }
-            (Description::Image(image), Direction::ToOpenCl) => {
-                hidden.read_image(source.object, &image, pixels(&image))
-            }
-            (Description::Image(image), Direction::ToGl) => {
-                hidden.write_image(source.object, &image, pixels(&image))
-            }
-        }?;
-        let is_same = |export: &gl::Export| Alias::of(export) == self.alias;
-        let (mut new, point) =
-            hidden.export_again(&[buffer], true, |_| false, |_, export| is_same(export))?;
-        point.wait()?;
-        match new.pop() {
-            Some((_, Ok(export))) if !is_same(&export) => Err(gl::Error {
-                fault: Fault::Resources,
-                message: "GL moved the staging buffer".into(),
-            }),
-            Some((_, export)) => export.map(drop),
-            None => Ok(()),
         }
     }
 }

@@ -35,7 +35,8 @@ macro_rules! owner {
 }
 
 macro_rules! entries {
-    ($($owner:ident $kind:ident $name:ident $function:ident($($parameter:ident: $Type:ty),*);)*) => {
+    (dispatched [$($owner:ident $child:ident $kind:ident $name:ident
+        $function:ident($($parameter:ident: $Type:ty),*);)*] by_name $by_name:tt) => {
         /// In the order of the dispatch table.
         pub const ENTRIES: &[Entry] = &[$(Entry {
             owner: owner!($owner),

@@ -93,7 +93,8 @@ impl Request<'_> {
         };
         // A failure is reported now, because the handle may be gone once the callback has run.
         let name = self.entry_point();
-        let outcome = barrier::entry(name, |message| program.context.notify(message), || outcome);
+        let outcome =
+            barrier::reporting(name, |message| program.context.notify(message), || outcome);
         let user_data = self.user_data as usize;
         // SAFETY: the application gave `new` this callback to be called so.
         let call = move || unsafe { notify(program.handle(), user_data as _) };
@@ -224,7 +225,7 @@ pub unsafe fn link_program(
 ) -> Result<cl_program> {
     let mut program = null_mut();
     let report = |message: &str| runtime::notify(context, message);
-    let outcome = barrier::entry("clLinkProgram", report, || {
+    let outcome = barrier::reporting("clLinkProgram", report, || {
         let context = Object::<Context>::get(context)?;
         let devices = (num_devices, device_list);
         let request = Request::new(

@@ -139,7 +139,7 @@ impl Request<'_> {
         Ok(storage)
     }
 
-    fn allocate(&self) -> Result<Storage> {
+    pub(super) fn allocate(&self) -> Result<Storage> {
         let (context, size) = (
             self.context,
             self.image.map_or(self.size, |image| image.size()),

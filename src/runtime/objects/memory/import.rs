@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::super::{Context, Device};
-use super::{Mem, Pitches, Place, Rows, Storage, extent_of, formats};
+use super::{Contents, Mem, Pitches, Place, Request, Rows, Storage, extent_of, formats};
 use crate::cl::sys::*;
 use crate::cl::{Error, ImageShape, Result, bail, ensure};
 use crate::dmabuf::{DmaBuf, Layout};
@@ -86,9 +86,9 @@ pub(super) fn image(
 impl Mem {
     pub fn rebind_buffer(&self, source: &DmaBuf, offset: usize) -> Result<()> {
         ensure!(
-            self.is_import && self.image.is_none(),
+            self.parent.is_none() && self.image.is_none(),
             CL_INVALID_MEM_OBJECT,
-            "this is not an imported buffer"
+            "this is not a buffer with storage of its own"
         );
         self.replace(Storage::new(
             Place::Memory(rows(&self.context, source, offset, self.size)?),
@@ -98,10 +98,27 @@ impl Mem {
     }
 
     pub fn rebind_image(&self, source: &DmaBuf, layout: &Layout) -> Result<()> {
-        let Some(shape) = self.shape().filter(|_| self.is_import) else {
-            bail!(CL_INVALID_MEM_OBJECT, "this is not an imported image");
+        let Some(shape) = self.shape().filter(|_| self.parent.is_none()) else {
+            bail!(
+                CL_INVALID_MEM_OBJECT,
+                "this is not an image with storage of its own"
+            );
         };
         self.replace(image(&self.context, source, shape, layout)?);
+        Ok(())
+    }
+
+    /// Gives the object new memory of its own, with undefined contents.
+    pub fn detach(&self) -> Result<()> {
+        let request = Request {
+            context: &self.context,
+            flags: self.flags,
+            properties: &[],
+            size: self.size,
+            image: self.image,
+            contents: Contents::Undefined,
+        };
+        self.replace(request.allocate()?);
         Ok(())
     }
 

@@ -1,8 +1,9 @@
 //! GL's terms in OpenCL's.
 
+use super::{Description, Shown, Stored};
 use crate::cl::sys::*;
 use crate::cl::{Error, ImageFormat, ImageShape};
-use crate::gl::{self, Channels, Component, Description, Fault, Format, Kind};
+use crate::gl::{self, Channels, Component, Fault, Format, Image, Kind};
 
 impl From<gl::Error> for Error {
     fn from(error: gl::Error) -> Self {
@@ -32,7 +33,6 @@ pub fn object_types(kind: Kind) -> (cl_mem_object_type, cl_gl_object_type) {
     }
 }
 
-/// The format that the application is told.
 pub fn image_format(format: Format) -> ImageFormat {
     let order = match format.channels {
         Channels::R => CL_R,
@@ -74,12 +74,29 @@ pub fn image_shape(kind: Kind, format: Format, size: [usize; 3]) -> ImageShape {
     }
 }
 
-/// `None` for a buffer.
-pub fn shape_of(kind: Kind, description: &Description) -> Option<ImageShape> {
-    match description {
-        Description::Bytes(range, format) => {
-            format.map(|format| image_shape(kind, format, [range.size / format.texel_size(), 1, 1]))
+pub fn describe(kind: Kind, description: &gl::Description) -> Description {
+    let (stored, shown) = match *description {
+        gl::Description::Bytes(range, None) => {
+            (Stored::Buffer { size: range.size }, Shown::AsStored)
         }
-        Description::Image(image) => Some(image_shape(kind, image.format, image.size)),
+        gl::Description::Bytes(range, Some(format)) => {
+            let shape = image_shape(kind, format, [range.size / format.texel_size(), 1, 1]);
+            (
+                Stored::Buffer { size: range.size },
+                Shown::BufferImage(shape),
+            )
+        }
+        gl::Description::Image(Image { format, size, .. }) => {
+            let shown = match format.channels {
+                Channels::DepthStencil => Shown::DepthStencil(image_format(format)),
+                _ => Shown::AsStored,
+            };
+            (Stored::Image(image_shape(kind, format, size)), shown)
+        }
+    };
+    Description {
+        stored,
+        shown,
+        takes_writes: true,
     }
 }

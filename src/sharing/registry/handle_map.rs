@@ -1,24 +1,24 @@
 //! Records about a driver's handles.
 
 use std::collections::HashMap;
-use std::ffi::c_void;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::cl::handle::Id;
 use crate::lock::RwLock;
 
 const SHARDS: usize = 32;
 
-type Shard<T> = HashMap<usize, T, BuildHasherDefault<AddressHasher>>;
+type Shard<K, T> = HashMap<Id<K>, T, BuildHasherDefault<AddressHasher>>;
 
 /// In shards, so that threads which work on different objects share no lock. While it is empty,
 /// which is always in a program that shares nothing, a look-up is one load.
-pub struct HandleMap<T> {
+pub struct HandleMap<K, T> {
     count: AtomicUsize,
-    shards: [RwLock<Shard<T>>; SHARDS],
+    shards: [RwLock<Shard<K, T>>; SHARDS],
 }
 
-impl<T> HandleMap<T> {
+impl<K, T> HandleMap<K, T> {
     pub const fn new() -> Self {
         let shards =
             [const { RwLock::new(HashMap::with_hasher(BuildHasherDefault::new())) }; SHARDS];
@@ -33,45 +33,51 @@ impl<T> HandleMap<T> {
         self.count.load(Ordering::Acquire) == 0
     }
 
-    fn shard(&self, handle: *mut c_void) -> &RwLock<Shard<T>> {
-        &self.shards[(mix(handle as usize) >> 40) as usize % SHARDS]
+    fn shard(&self, handle: Id<K>) -> &RwLock<Shard<K, T>> {
+        &self.shards[(mix(handle.address()) >> 40) as usize % SHARDS]
     }
 
-    pub fn insert(&self, handle: *mut c_void, record: T) {
-        let old = self.shard(handle).write().insert(handle as usize, record);
+    pub fn insert(&self, handle: Id<K>, record: T) {
+        let old = self.shard(handle).write().insert(handle, record);
         if old.is_none() {
             self.count.fetch_add(1, Ordering::Release);
         }
     }
 
     /// The record is dropped by the caller, with no lock held.
-    pub fn remove(&self, handle: *mut c_void) -> Option<T> {
-        let record = self.shard(handle).write().remove(&(handle as usize))?;
+    #[inline]
+    pub fn remove(&self, handle: Id<K>) -> Option<T> {
+        if self.is_empty() {
+            return None;
+        }
+        let record = self.shard(handle).write().remove(&handle)?;
         self.count.fetch_sub(1, Ordering::Release);
         Some(record)
     }
 
     #[inline]
-    pub fn get(&self, handle: *mut c_void) -> Option<T>
+    pub fn get(&self, handle: Id<K>) -> Option<T>
     where
         T: Clone,
     {
+        self.read(handle, T::clone)
+    }
+
+    #[inline]
+    pub fn read<R>(&self, handle: Id<K>, read: impl FnOnce(&T) -> R) -> Option<R> {
         if self.is_empty() {
             None
         } else {
-            self.shard(handle).read().get(&(handle as usize)).cloned()
+            self.shard(handle).read().get(&handle).map(read)
         }
     }
 
     #[inline]
-    pub fn update<R>(&self, handle: *mut c_void, change: impl FnOnce(&mut T) -> R) -> Option<R> {
+    pub fn update<R>(&self, handle: Id<K>, change: impl FnOnce(&mut T) -> R) -> Option<R> {
         if self.is_empty() {
             None
         } else {
-            self.shard(handle)
-                .write()
-                .get_mut(&(handle as usize))
-                .map(change)
+            self.shard(handle).write().get_mut(&handle).map(change)
         }
     }
 }

@@ -1,0 +1,199 @@
+//! Acquiring and releasing shared objects.
+
+use std::sync::Arc;
+
+use super::errors::{in_egl_terms, in_gl_terms};
+use super::extensions::{EGL_IMAGE, GL_SHARING, gl_context, is_native_in};
+use super::fences::refuse_fences;
+use super::handles::{Home, check_waits, context_of, home_of};
+use crate::cl::handle::{Context, Handle, Id, Mem, Queue};
+use crate::cl::sys::*;
+use crate::cl::{Error, Events, Result, bail, ensure, list};
+use crate::sharing::Few;
+use crate::sharing::driver::Table;
+use crate::sharing::producers::Direction;
+use crate::sharing::registry::{QueueRecord, SharingState};
+use crate::sharing::transfer::{Call, Enqueued, Frame, SharedObject, SharedQueue};
+
+/// Which pair of calls an object belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extension {
+    Gl,
+    Egl,
+}
+
+/// One of the four calls.
+struct HandOver {
+    extension: Extension,
+    direction: Direction,
+    reported_as: cl_command_type,
+    native: unsafe fn(Table, cl_command_queue, cl_uint, *const cl_mem, Events) -> Result<()>,
+}
+
+macro_rules! hand_overs {
+    ($($function:ident: $extension:ident, $direction:ident, $reported_as:ident;)*) => {$(
+        pub unsafe fn $function(
+            sharing: &'static SharingState,
+            queue: cl_command_queue,
+            count: cl_uint,
+            mems: *const cl_mem,
+            events: Events,
+        ) -> Result<()> {
+            let hand_over = HandOver {
+                extension: Extension::$extension,
+                direction: Direction::$direction,
+                reported_as: $reported_as,
+                native: Table::$function,
+            };
+            // SAFETY: the same contract.
+            unsafe { hand_over.enqueue(sharing, Handle::from_raw(queue), count, mems, events) }
+        }
+    )*};
+}
+
+hand_overs! {
+    enqueue_acquire_gl_objects: Gl, ToOpenCl, CL_COMMAND_ACQUIRE_GL_OBJECTS;
+    enqueue_release_gl_objects: Gl, ToGl, CL_COMMAND_RELEASE_GL_OBJECTS;
+    enqueue_acquire_egl_objects_khr: Egl, ToOpenCl, CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR;
+    enqueue_release_egl_objects_khr: Egl, ToGl, CL_COMMAND_RELEASE_EGL_OBJECTS_KHR;
+}
+
+impl HandOver {
+    /// # Safety
+    /// `mems` is a counted array of what the application has passed for memory objects.
+    unsafe fn enqueue(
+        &self,
+        sharing: &'static SharingState,
+        queue: Handle<Queue>,
+        count: cl_uint,
+        mems: *const cl_mem,
+        events: Events,
+    ) -> Result<()> {
+        let Some(record) = self.queue_record(sharing, queue)? else {
+            // SAFETY: the caller's promise.
+            return unsafe {
+                (self.native)(sharing.driver.table, queue.raw(), count, mems, events)
+            };
+        };
+        // SAFETY: the caller's promise.
+        let Some(mems) = (unsafe { list(count, mems).map(|mems| Handle::from_raw_list(mems)) })
+        else {
+            bail!(
+                CL_INVALID_VALUE,
+                "the list of memory objects is {mems:p} but its length is {count}"
+            );
+        };
+        let context = &record.context;
+        let mut objects = Few::new();
+        for mem in mems {
+            objects.push(self.object(sharing, context.handle().id(), *mem)?);
+        }
+        let waits = events.wait_handles()?;
+        check_waits(sharing, context, waits)?;
+        refuse_fences(sharing, waits, |fence| {
+            fence == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
+                || self.reported_as == CL_COMMAND_ACQUIRE_GL_OBJECTS
+        })?;
+
+        // The EGL extensions have no implicit synchronisation.
+        let is_ordered_with_gl = self.extension == Extension::Gl && !objects.is_empty();
+        let group = context.gl.as_ref().filter(|_| is_ordered_with_gl);
+        let caller = group.and_then(|group| group.caller());
+        let frame = Frame {
+            call: Call {
+                transfers: &context.transfers,
+                queue,
+                waits,
+                wants_event: events.wants_event(),
+            },
+            shared_queue: &record.shared,
+            objects: &objects,
+            caller: caller.as_ref(),
+        };
+        let enqueued = match self.direction {
+            Direction::ToOpenCl => frame.acquire(),
+            Direction::ToGl => frame.release(),
+        };
+        let Enqueued { event, start } = enqueued.map_err(|error| match self.extension {
+            Extension::Gl => in_gl_terms(error),
+            Extension::Egl => in_egl_terms(error),
+        })?;
+        if let Some(event) = event {
+            events.give(|| {
+                let is_profiled = |_: &_| {
+                    sharing
+                        .driver
+                        .has_property(queue, CL_QUEUE_PROFILING_ENABLE)
+                };
+                sharing.events.add(
+                    event.handle().id(),
+                    self.reported_as,
+                    start.filter(is_profiled),
+                );
+                event.into_reference().into_raw()
+            });
+        }
+        Ok(())
+    }
+
+    /// `None` if the call is the driver's.
+    #[inline]
+    fn queue_record(
+        &self,
+        sharing: &'static SharingState,
+        queue: Handle<Queue>,
+    ) -> Result<Option<Arc<QueueRecord>>> {
+        Ok(match (home_of(sharing, queue)?, self.extension) {
+            (Home::Known(record), Extension::Gl) if record.context.gl.is_none() => {
+                gl_context(sharing, record.context.handle(), GL_SHARING)?;
+                None
+            }
+            (Home::Known(record), _) => Some(record),
+            (Home::Unknown(context, _), Extension::Gl) => {
+                gl_context(sharing, context, GL_SHARING)?;
+                None
+            }
+            (Home::Unknown(context, _), _) if is_native_in(sharing, context, EGL_IMAGE)? => None,
+            // Without a record it has no EGL image, but an empty list is still a command.
+            (Home::Unknown(context, device), Extension::Egl) => Some(Arc::new(QueueRecord {
+                context: Arc::new(sharing.new_context_record(context)?),
+                shared: Arc::new(SharedQueue::new(device)),
+            })),
+        })
+    }
+
+    #[inline]
+    fn object(
+        &self,
+        sharing: &SharingState,
+        context: Id<Context>,
+        mem: Handle<Mem>,
+    ) -> Result<Arc<SharedObject>> {
+        let (elsewhere, other_origin, origin) = match self.extension {
+            Extension::Gl => (CL_INVALID_CONTEXT, CL_INVALID_GL_OBJECT, "a GL object"),
+            Extension::Egl => (
+                CL_INVALID_MEM_OBJECT,
+                CL_INVALID_EGL_OBJECT_KHR,
+                "an EGL image",
+            ),
+        };
+        let object = sharing.mems.original(mem.id());
+        let home = match &object {
+            Some(object) => object.transfers.consumer.context().id(),
+            None => context_of(sharing, mem)?,
+        };
+        let mem = mem.raw();
+        ensure!(
+            home == context,
+            elsewhere,
+            "memory object {mem:p} belongs to another context than the queue"
+        );
+        let is_of_extension = |object: &Arc<SharedObject>| {
+            object.producer.gl_name().is_some() == (self.extension == Extension::Gl)
+        };
+        object.filter(is_of_extension).ok_or_else(|| {
+            let message = format!("memory object {mem:p} was not made from {origin}");
+            Error::new(other_origin, message)
+        })
+    }
+}

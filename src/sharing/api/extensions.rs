@@ -1,0 +1,77 @@
+//! Which extensions a device has once sharing stands over it, and who answers for them.
+
+use std::sync::Arc;
+
+use super::handles::devices_of;
+pub use crate::cl::extensions::*;
+use crate::cl::handle::{Context, Device, Handle, Platform};
+use crate::cl::sys::*;
+use crate::cl::{Result, ensure};
+use crate::sharing::producers::Group;
+use crate::sharing::registry::{ContextRecord, SharingState};
+
+/// All that we answer for when we take over. Multisample sharing is never offered.
+const FAMILY: [&str; 6] = [
+    GL_SHARING,
+    GL_EVENT,
+    GL_DEPTH_IMAGES,
+    EGL_IMAGE,
+    EGL_EVENT,
+    "cl_khr_gl_msaa_sharing",
+];
+
+/// Whether calls of this extension are the driver's to answer.
+pub fn is_native(state: &SharingState, device: Handle<Device>, extension: &str) -> bool {
+    state.policy().allows_native && state.driver.has_extension(device, extension)
+}
+
+/// As [`is_native`], for all devices of a context. An error if it is not a context.
+pub fn is_native_in(
+    state: &SharingState,
+    context: Handle<Context>,
+    extension: &str,
+) -> Result<bool> {
+    let devices = devices_of(state, context)?;
+    Ok(!devices.is_empty()
+        && devices
+            .iter()
+            .all(|device| is_native(state, *device, extension)))
+}
+
+/// The record and share group of a context that we share for, or `None` if the driver does.
+pub fn gl_context(
+    state: &SharingState,
+    context: Handle<Context>,
+    extension: &str,
+) -> Result<Option<(Arc<ContextRecord>, Group)>> {
+    let record = state.contexts.get(context.id());
+    let ours = record.and_then(|record| record.gl.clone().map(|group| (record, group)));
+    ensure!(
+        ours.is_some() || is_native_in(state, context, extension)?,
+        CL_INVALID_CONTEXT,
+        "the context was not made from a GL context"
+    );
+    Ok(ours)
+}
+
+/// Whether the driver's own mention of an extension stands.
+pub fn keeps(state: &SharingState, name: &str) -> bool {
+    state.policy().allows_native || !FAMILY.contains(&name)
+}
+
+/// What we offer on a device. Where the driver may share by itself, we cannot promise anything
+/// about its GL contexts, such as the synchronisation that `cl_khr_gl_event` stands for.
+pub fn offered(state: &SharingState, device: Handle<Device>) -> Vec<&'static str> {
+    let is_ours = !is_native(state, device, GL_SHARING);
+    let has_depth = state.driver.has_extension(device, "cl_khr_depth_images");
+    let all = sharing(state.driver.has_images(device), has_depth);
+    all.filter(|name| is_ours || *name == EGL_IMAGE).collect()
+}
+
+/// What we offer on every device of a platform.
+pub fn offered_by_all(state: &SharingState, platform: Handle<Platform>) -> Vec<&'static str> {
+    let devices = state.driver.devices(platform, CL_DEVICE_TYPE_ALL);
+    let each = devices.into_iter().map(|device| offered(state, device));
+    each.reduce(|all, one| all.into_iter().filter(|name| one.contains(name)).collect())
+        .unwrap_or_default()
+}

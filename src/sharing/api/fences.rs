@@ -1,0 +1,98 @@
+//! Events from GL and EGL fences.
+
+use super::extensions::{EGL_EVENT, GL_EVENT, gl_context};
+use crate::cl::handle::Handle;
+use crate::cl::sys::*;
+use crate::cl::{Result, ensure};
+use crate::gl;
+use crate::sharing::driver::WaitList;
+use crate::sharing::producers::SyncPoint;
+use crate::sharing::registry::{ContextRecord, SharingState};
+
+pub unsafe fn create_event_from_gl_sync_khr(
+    sharing: &SharingState,
+    context: cl_context,
+    sync: cl_GLsync,
+) -> Result<cl_event> {
+    // SAFETY: the same contract.
+    let handle = unsafe { Handle::from_raw(context) };
+    let Some((record, group)) = gl_context(sharing, handle, GL_EVENT)? else {
+        // SAFETY: the same contract.
+        return unsafe {
+            sharing
+                .driver
+                .table
+                .create_event_from_gl_sync_khr(context, sync)
+        };
+    };
+    let point = group.follow_gl_sync(gl::Handle::of(sync.cast()))?;
+    event_at(sharing, &record, point, CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR)
+}
+
+pub unsafe fn create_event_from_egl_sync_khr(
+    sharing: &SharingState,
+    context: cl_context,
+    sync: CLeglSyncKHR,
+    display: CLeglDisplayKHR,
+) -> Result<cl_event> {
+    // SAFETY: the same contract.
+    let handle = unsafe { Handle::from_raw(context) };
+    let Some((record, _)) = gl_context(sharing, handle, EGL_EVENT)? else {
+        // SAFETY: the same contract.
+        return unsafe {
+            sharing
+                .driver
+                .table
+                .create_event_from_egl_sync_khr(context, sync, display)
+        };
+    };
+    let group = record.egl_groups.of(gl::Handle::of(display));
+    let point = group.and_then(|group| group.follow_egl_sync(gl::Handle::of(sync)));
+    let point = point.map_err(|error| match error.code() {
+        CL_INVALID_GL_OBJECT | CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => {
+            error.with_code(CL_INVALID_EGL_OBJECT_KHR)
+        }
+        _ => error,
+    })?;
+    event_at(
+        sharing,
+        &record,
+        point,
+        CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR,
+    )
+}
+
+fn event_at(
+    sharing: &SharingState,
+    context: &ContextRecord,
+    point: SyncPoint,
+    command: cl_command_type,
+) -> Result<cl_event> {
+    let event = context.transfers.event_at(point)?;
+    sharing.events.add(event.handle().id(), command, None);
+    Ok(event.into_reference().into_raw())
+}
+
+/// Events from fences may only be waited for by the commands that the extensions name.
+#[inline]
+pub(super) fn refuse_fences(
+    sharing: &SharingState,
+    waits: WaitList,
+    is_allowed: impl Fn(cl_command_type) -> bool,
+) -> Result<()> {
+    for command in waits
+        .iter()
+        .filter_map(|event| sharing.events.command(event.id()))
+    {
+        let is_fence = matches!(
+            command,
+            CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR | CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
+        );
+        ensure!(
+            !is_fence || is_allowed(command),
+            CL_INVALID_EVENT,
+            "this command cannot wait for an event that was made from a GL or EGL fence"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! What GL's side has against a route. Pure.
+
+use super::Usage;
+use crate::gl::{Channels, Description, Quirks};
+use crate::sharing::policy::Route;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Situation {
+    pub description: Description,
+    pub level: i32,
+    pub quirks: Quirks,
+    pub is_es: bool,
+    /// Whether the context that the application named is current on the calling thread.
+    pub app_context_is_current: bool,
+}
+
+pub fn objection(situation: &Situation, route: Route, usage: Usage) -> Option<&'static str> {
+    match route {
+        Route::ZeroCopy => against_zero_copy(situation, usage),
+        Route::Staged => against_staged(situation, usage),
+        Route::Copy => None,
+    }
+}
+
+fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str> {
+    let is_out_of_reach = usage.policy.protects_bindings && !situation.app_context_is_current;
+    Some(match situation.description {
+        Description::Bytes(range, _) if range.mapped => {
+            "the buffer is mapped, and an export would move it from under the mapping"
+        }
+        Description::Image(image) if image.format.is_depth() => {
+            "depth is stored in a form of the GL driver's own"
+        }
+        Description::Image(image) if situation.level != 0 || image.base_level != 0 => {
+            "an export gives the place of level 0 only"
+        }
+        Description::Image(image) if !image.is_exact => {
+            "GL stores the texels in fewer bits than any OpenCL format"
+        }
+        _ if is_out_of_reach && situation.quirks.export_moves_storage() => {
+            "an export would move the storage from under the bindings of a context that is not \
+             current on this thread"
+        }
+        Description::Image(_) if is_out_of_reach && situation.quirks.others_go_on_compressing() => {
+            "a context that is not current on this thread would go on compressing the image"
+        }
+        _ => return None,
+    })
+}
+
+fn against_staged(situation: &Situation, usage: Usage) -> Option<&'static str> {
+    let has_stencil = matches!(situation.description, Description::Image(image)
+        if image.format.channels == Channels::DepthStencil);
+    (has_stencil && (usage.is_writable || situation.is_es))
+        .then_some("only the host can part this depth from its stencil without loss")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gl::{Component, Format, Image};
+    use crate::sharing::policy::Policy;
+
+    /// The routes that nothing speaks against, for a texture that `change` has altered.
+    fn open_routes(
+        forced: Option<Route>,
+        change: impl FnOnce(&mut Situation, &mut Image),
+    ) -> Vec<Route> {
+        let mut image = Image {
+            format: Format::new(Channels::Rgba, Component::Unorm8),
+            is_unsized: false,
+            is_exact: true,
+            size: [33, 17, 1],
+            is_later_layer: false,
+            base_level: 0,
+            levels: None,
+        };
+        let mut situation = Situation {
+            description: Description::Image(image),
+            level: 0,
+            quirks: Quirks::llvmpipe(),
+            is_es: false,
+            app_context_is_current: true,
+        };
+        change(&mut situation, &mut image);
+        situation.description = Description::Image(image);
+        let usage = Usage {
+            is_writable: true,
+            policy: Policy::forcing(forced),
+        };
+        let is_open = |route: &Route| objection(&situation, *route, usage).is_none();
+        Route::ALL.into_iter().filter(is_open).collect()
+    }
+
+    #[test]
+    fn each_obstacle_closes_the_routes_that_it_concerns() {
+        let slower = [Route::Staged, Route::Copy];
+        assert_eq!(open_routes(None, |_, _| ()), Route::ALL);
+        assert_eq!(
+            open_routes(None, |situation, _| situation.level = 1),
+            slower
+        );
+        assert_eq!(open_routes(None, |_, image| image.is_exact = false), slower);
+        let with = |channels| open_routes(None, |_, image| image.format.channels = channels);
+        assert_eq!(with(Channels::Depth), slower);
+        assert_eq!(with(Channels::DepthStencil), [Route::Copy]);
+    }
+
+    #[test]
+    fn bindings_out_of_reach_are_protected_unless_a_route_is_forced() {
+        let elsewhere = |situation: &mut Situation, _: &mut Image| {
+            situation.app_context_is_current = false;
+        };
+        assert_eq!(open_routes(None, elsewhere), [Route::Staged, Route::Copy]);
+        assert_eq!(open_routes(Some(Route::ZeroCopy), elsewhere), Route::ALL);
+    }
+}

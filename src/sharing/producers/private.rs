@@ -1,0 +1,119 @@
+//! GL objects of zeglass's own.
+
+use std::sync::Arc;
+
+use super::{Export, GlObject, Identity, ImageClass, Producer};
+use crate::cl::sys::*;
+use crate::cl::{Result, bail, ensure};
+use crate::dmabuf::{DmaBuf, Layout};
+use crate::gl::{self, Hidden, ShareGroup};
+
+/// It is deleted with this value.
+pub(super) struct Private {
+    group: Arc<ShareGroup>,
+    pub object: gl::Object,
+}
+
+impl Private {
+    pub fn new(
+        group: &Arc<ShareGroup>,
+        create: impl FnOnce(&Hidden) -> gl::Result<gl::Object> + Send,
+    ) -> Result<Self> {
+        Ok(Self {
+            object: group.call(create)?,
+            group: Arc::clone(group),
+        })
+    }
+
+    /// No context of the application's has it bound, so its storage may move.
+    fn export(&self) -> Result<gl::Export> {
+        let may_move = true;
+        let export = |hidden: &Hidden| hidden.first_export(self.object, may_move);
+        Ok(self.group.call(export)?)
+    }
+}
+
+impl Drop for Private {
+    fn drop(&mut self) {
+        // If the display has gone, so has the object.
+        let _ = self.group.call(|hidden| {
+            hidden.delete(self.object);
+            Ok(())
+        });
+    }
+}
+
+/// A linear buffer that GL copies to and from, and that the device has imported.
+pub struct Staging {
+    pub(super) buffer: Private,
+    identity: Identity,
+}
+
+impl Staging {
+    pub(super) fn new(group: &Arc<ShareGroup>, size: usize) -> Result<(Self, Export)> {
+        // With a spare byte no copy covers the whole buffer, which would let GL replace its
+        // storage.
+        let buffer = Private::new(group, |hidden| hidden.create_buffer(size + 1))?;
+        let export = Export::of_buffer(buffer.export()?, size)?;
+        let identity = export.identity;
+        Ok((Self { buffer, identity }, export))
+    }
+
+    /// Waits for the hidden context's copies, and checks that they went to the imported memory.
+    pub(super) fn wait_for_copies(&self, hidden: &Hidden) -> Result<()> {
+        let is_same = |export: &gl::Export| Identity::of(export) == self.identity;
+        let may_move = true;
+        let objects = [self.buffer.object];
+        let (mut moved, done) =
+            hidden.export_again(&objects, may_move, |_| false, |_, export| is_same(export))?;
+        done.wait()?;
+        if let Some((_, export)) = moved.pop() {
+            ensure!(
+                is_same(&export?),
+                CL_OUT_OF_RESOURCES,
+                "GL moved the staging buffer"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// A private image that is stored as an exported one is, and its own DMA-BUF.
+pub struct Twin {
+    pub producer: Box<dyn Producer>,
+    pub memory: DmaBuf,
+}
+
+impl Twin {
+    pub(super) fn new(group: &Arc<ShareGroup>, class: ImageClass, layout: &Layout) -> Result<Self> {
+        let ImageClass {
+            target,
+            format,
+            size,
+            ..
+        } = class;
+        // Mesa gives a mutable texture room for one level or for all, and does not say which.
+        let mut guesses = match class.levels {
+            Some(levels) => vec![levels],
+            None => vec![1, target.chain_length(size)],
+        };
+        guesses.dedup();
+        for levels in guesses {
+            let image = Private::new(group, |hidden| {
+                hidden.create_image(target, format, size, levels)
+            })?;
+            let gl::Export { memory, placement } = image.export()?;
+            if placement.modifier == layout.modifier
+                && placement.row_pitch == layout.row_pitch
+                && memory.size() == class.memory_size
+            {
+                let producer = Box::new(GlObject::of_twin(group, image)?);
+                return Ok(Self { producer, memory });
+            }
+        }
+        bail!(
+            CL_INVALID_OPERATION,
+            "no canary is stored as this object is, so its layout is unverified"
+        )
+    }
+}

@@ -1,0 +1,72 @@
+//! A GL share group, and the context of it that a calling thread has.
+
+use std::sync::{Arc, Weak};
+
+use super::{Producer, SyncPoint};
+use crate::cl::Result;
+use crate::dmabuf::PciAddress;
+use crate::gl::{self, AppContext, Current, ShareGroup};
+use crate::lock::Mutex;
+use crate::sharing::Few;
+
+#[derive(Clone)]
+pub struct Group(pub(super) Arc<ShareGroup>);
+
+/// A context of the application's that is in the group, and current on this thread.
+pub struct Caller<'a>(pub(super) Current<'a>);
+
+impl Group {
+    pub fn join(context: AppContext) -> Result<Self> {
+        Ok(Self(ShareGroup::join(context)?))
+    }
+
+    pub fn pci_address(&self) -> Option<PciAddress> {
+        self.0.pci_address()
+    }
+
+    /// This also has that context show what other threads have copied since it was last seen.
+    #[inline]
+    pub fn caller(&self) -> Option<Caller<'_>> {
+        self.0.current().map(Caller)
+    }
+
+    /// The application may delete its sync object once this has returned.
+    pub fn follow_gl_sync(&self, sync: gl::Handle) -> Result<SyncPoint> {
+        Ok(self.0.follow_gl_sync(sync)?)
+    }
+
+    pub fn follow_egl_sync(&self, sync: gl::Handle) -> Result<SyncPoint> {
+        Ok(self.0.follow_egl_sync(sync)?)
+    }
+}
+
+/// The groups through which the images and fences of EGL displays are used. Each lasts as long as
+/// one of those is in use.
+#[derive(Default)]
+pub struct EglGroups(Mutex<Vec<(gl::Handle, Weak<ShareGroup>)>>);
+
+impl EglGroups {
+    pub fn of(&self, display: gl::Handle) -> Result<Group> {
+        let mut groups = self.0.lock();
+        groups.retain(|(_, group)| group.strong_count() > 0);
+        let known = groups.iter().find(|(known, _)| *known == display);
+        if let Some(group) = known.and_then(|(_, group)| group.upgrade()) {
+            return Ok(Group(group));
+        }
+        let group = ShareGroup::private(display)?;
+        groups.push((display, Arc::downgrade(&group)));
+        Ok(Group(group))
+    }
+}
+
+impl Caller<'_> {
+    /// Has this context's bindings show what has been copied into these objects.
+    pub fn refresh_after_copy<'a>(&self, producers: impl Iterator<Item = &'a dyn Producer>) {
+        let objects: Few<_> = producers
+            .map(|producer| producer.gl_object().object)
+            .collect();
+        if !objects.is_empty() {
+            self.0.refresh_after_copy(&objects);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What sharing knows of one driver's handles.
+//!
+//! Handles are reused, so every record must go no later than its object does.
+
+mod contexts;
+mod events;
+mod handle_map;
+mod kernels;
+mod mems;
+mod queues;
+
+use std::sync::OnceLock;
+
+pub use contexts::{ContextRecord, Listener};
+pub use mems::{MemRecord, View};
+pub use queues::QueueRecord;
+
+use super::driver::Driver;
+use super::importers::MakeImporter;
+use super::policy::Policy;
+use super::routes::Consumer;
+use crate::cl::Result;
+use crate::cl::handle::{Context, Handle};
+
+/// There is one for the ICD and one for the layer.
+pub struct SharingState {
+    pub driver: Driver,
+    make_importer: MakeImporter,
+    policy: OnceLock<Policy>,
+    pub(super) contexts: contexts::Contexts,
+    pub(super) queues: queues::Queues,
+    pub(super) mems: mems::Mems,
+    pub(super) kernels: kernels::Kernels,
+    pub(super) events: events::EventNotes,
+}
+
+impl SharingState {
+    pub const fn new(driver: Driver, make_importer: MakeImporter) -> Self {
+        Self {
+            driver,
+            make_importer,
+            policy: OnceLock::new(),
+            contexts: contexts::Contexts::new(),
+            queues: queues::Queues::new(),
+            mems: mems::Mems::new(),
+            kernels: kernels::Kernels::new(),
+            events: events::EventNotes::new(),
+        }
+    }
+
+    pub(super) fn policy(&self) -> Policy {
+        *self.policy.get_or_init(Policy::from_settings)
+    }
+
+    /// A record that is not registered yet, with no GL context.
+    pub(super) fn new_context_record(
+        &'static self,
+        context: Handle<'static, Context>,
+    ) -> Result<ContextRecord> {
+        let consumer = Consumer::new(&self.driver, context, self.make_importer);
+        ContextRecord::new(consumer, self.policy())
+    }
+}

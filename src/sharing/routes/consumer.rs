@@ -1,0 +1,119 @@
+//! OpenCL's side of every route: the driver, and the importer of one context.
+
+use std::sync::OnceLock;
+
+use super::canary::Verdicts;
+use crate::cl::handle::{Context, Handle, Mem, Queue};
+use crate::cl::sys::*;
+use crate::cl::{Events, ImageShape, Importer, Result, ensure};
+use crate::dmabuf::CpuAccess;
+use crate::sharing::driver::{Backing, Driver, Owned};
+use crate::sharing::importers::MakeImporter;
+use crate::sharing::producers::{Producer, Stored};
+
+pub struct Consumer {
+    pub driver: &'static Driver,
+    context: Handle<'static, Context>,
+    make_importer: MakeImporter,
+    importer: OnceLock<Result<Box<dyn Importer>>>,
+    pub(super) verdicts: Verdicts,
+}
+
+impl Consumer {
+    pub fn new(
+        driver: &'static Driver,
+        context: Handle<'static, Context>,
+        make_importer: MakeImporter,
+    ) -> Self {
+        Self {
+            driver,
+            context,
+            make_importer,
+            importer: OnceLock::new(),
+            verdicts: Verdicts::default(),
+        }
+    }
+
+    pub fn context(&self) -> Handle<'_, Context> {
+        self.context
+    }
+
+    #[inline]
+    pub fn importer(&self) -> Result<&dyn Importer> {
+        let make = || (self.make_importer)(self.driver, self.context);
+        self.importer
+            .get_or_init(make)
+            .as_deref()
+            .map_err(Clone::clone)
+    }
+
+    /// Why no DMA-BUF can pass from `producer` to this context, if none can.
+    pub(super) fn objection_to_imports(&self, producer: &dyn Producer) -> Option<String> {
+        let gpu = match producer.exporting_gpu() {
+            Ok(gpu) => gpu,
+            Err(why) => return Some(why.into()),
+        };
+        match self.importer() {
+            Err(error) => return Some(error.to_string()),
+            Ok(importer) if !importer.needs_same_gpu() => return None,
+            Ok(_) => {}
+        }
+        let Some(gpu) = gpu else {
+            return Some("GL is on another GPU, at an unknown address".into());
+        };
+        let devices = self.driver.devices_of(self.context).unwrap_or_default();
+        let is_elsewhere = |device: &_| self.driver.pci_address(*device) != Some(gpu);
+        (devices.iter().any(is_elsewhere)).then(|| format!("GL is on another GPU, at {gpu}"))
+    }
+
+    pub fn check_format(&self, shape: &ImageShape, access: cl_mem_flags) -> Result<()> {
+        let formats = self
+            .driver
+            .image_formats(self.context, access, shape.kind)?;
+        ensure!(
+            formats.contains(&shape.format),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "the device has no {} images of this type",
+            shape.format
+        );
+        Ok(())
+    }
+
+    /// Memory of the driver's own.
+    pub(super) fn allocate(&self, stored: Stored, access: cl_mem_flags) -> Result<Owned<Mem>> {
+        let (driver, context) = (self.driver, self.context);
+        match stored {
+            Stored::Buffer { size } => driver.create_buffer(context, access, size),
+            Stored::Image(shape) => driver.create_image(context, access, &shape, Backing::Own),
+        }
+    }
+
+    /// Has `work` enqueue commands on a private queue, and waits for them. If they use an import,
+    /// the device has that for just so long.
+    pub fn run_and_wait<T>(
+        &self,
+        queue: Handle<Queue>,
+        import: Option<Handle<Mem>>,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let Some(import) = import else {
+            return self.wait_after(queue, work());
+        };
+        let importer = self.importer()?;
+        importer.bracket(import, CpuAccess::Begin)?;
+        let acquired = importer.enqueue_acquire(queue, &[import], Events::NONE);
+        let outcome = acquired.and_then(|()| {
+            let outcome = work();
+            let released = importer.enqueue_release(queue, &[import], Events::NONE);
+            outcome.and_then(|value| released.map(|()| value))
+        });
+        let outcome = self.wait_after(queue, outcome);
+        importer.bracket(import, CpuAccess::End).and(outcome)
+    }
+
+    /// What was enqueued before a failure is waited for too.
+    fn wait_after<T>(&self, queue: Handle<Queue>, outcome: Result<T>) -> Result<T> {
+        let waited = self.driver.wait_for_queue(queue);
+        outcome.and_then(|value| waited.map(|()| value))
+    }
+}

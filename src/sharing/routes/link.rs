@@ -1,0 +1,64 @@
+//! How an object's contents reach its store.
+
+use std::sync::Arc;
+
+use super::staged::Stage;
+use super::{Consumer, copy};
+use crate::cl::Result;
+use crate::cl::handle::{Handle, Mem, Queue};
+use crate::sharing::policy::Route;
+use crate::sharing::producers::{Direction, Identity, Producer};
+use crate::sharing::region::Region;
+
+#[derive(Clone)]
+pub enum Link {
+    /// The store lies on this storage of GL's.
+    ZeroCopy(Identity),
+    Staged(Arc<Stage>),
+    Copy {
+        /// The store was imported, and the importer could not give it memory of its own.
+        is_import: bool,
+    },
+}
+
+/// What a copy is made between.
+#[derive(Clone, Copy)]
+pub struct Ends<'a> {
+    pub producer: &'a dyn Producer,
+    pub consumer: &'a Consumer,
+    pub store: Handle<'a, Mem>,
+    /// A private one, on which nothing waits for the application.
+    pub queue: Handle<'a, Queue>,
+}
+
+impl Link {
+    pub fn route(&self) -> Route {
+        match self {
+            Self::ZeroCopy(_) => Route::ZeroCopy,
+            Self::Staged(_) => Route::Staged,
+            Self::Copy { .. } => Route::Copy,
+        }
+    }
+
+    /// Whether the importer must hand the store itself to the device and back.
+    #[inline]
+    pub fn store_is_import(&self) -> bool {
+        match self {
+            Self::ZeroCopy(_) => true,
+            Self::Staged(stage) => stage.is_the_store(),
+            Self::Copy { is_import } => *is_import,
+        }
+    }
+
+    pub fn copy_and_wait(&self, ends: Ends, direction: Direction, region: Region) -> Result<()> {
+        match self {
+            Self::ZeroCopy(_) => Ok(()),
+            Self::Staged(stage) => stage.copy_and_wait(ends, direction, region),
+            Self::Copy { is_import } => {
+                let import = is_import.then_some(ends.store);
+                let copy = || copy::through_mapping(ends, direction, region);
+                ends.consumer.run_and_wait(ends.queue, import, copy)
+            }
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! The record of a memory object that stands for a GL object or an EGL image.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::Transfers;
+use super::mappings::Mappings;
+use super::ownership::MemberId;
+use super::storage::{Storage, Storages};
+use crate::cl::handle::{Handle, Mem};
+use crate::cl::sys::*;
+use crate::cl::{Error, Result};
+use crate::lock::Mutex;
+use crate::sharing::driver::Owned;
+use crate::sharing::policy::Route;
+use crate::sharing::producers::{Check, Description, Export, Producer};
+use crate::sharing::region::Region;
+use crate::sharing::routes::{Connection, Link, Request};
+
+pub const ACCESS_FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+
+/// How many objects of the process have a copy.
+static COPIED: AtomicUsize = AtomicUsize::new(0);
+
+/// While none has, no command needs to be looked at.
+#[inline]
+pub fn any_is_copied() -> bool {
+    COPIED.load(Ordering::Acquire) > 0
+}
+
+/// The objects of one context, by the storage that they were made from.
+#[derive(Default)]
+pub struct Objects(Storages<SharedObject>);
+
+impl Objects {
+    /// Those that a command which names no object might have to be noted for.
+    pub fn tracked(&self) -> Vec<Arc<SharedObject>> {
+        self.0.tracked_objects()
+    }
+}
+
+pub struct SharedObject {
+    pub producer: Box<dyn Producer>,
+    pub description: Description,
+    /// As the application is told them.
+    pub flags: cl_mem_flags,
+    pub transfers: Arc<Transfers>,
+    /// The memory object that holds the contents: the application's own, or the buffer beneath it.
+    store: Handle<'static, Mem>,
+    /// The application's references. Once they have gone the driver may destroy the store.
+    references: Mutex<usize>,
+    pub(super) state: Mutex<State>,
+    siblings: Arc<Objects>,
+    pub(super) storage: Arc<Storage<Self>>,
+    pub(super) member: MemberId,
+    /// What a copy held before it was written at the same time as another of its storage.
+    pub(super) baseline: Mutex<Option<Vec<u8>>>,
+}
+
+pub(super) struct State {
+    pub connection: Connection,
+    /// Acquires less releases, as they are enqueued.
+    pub acquires: usize,
+    /// Commands of the latest frame may be running, since nobody is known to have waited for it.
+    pub may_be_busy: bool,
+    /// The latest acquire was enqueued to run at a time of the application's choosing.
+    pub is_acquired_ahead: bool,
+    /// Why the latest load failed.
+    pub load_failure: Option<Error>,
+    mappings: Mappings,
+}
+
+impl SharedObject {
+    /// `store` must stay live for as long as the application has a reference to its memory object,
+    /// or to one that was made from it.
+    pub fn new(
+        producer: Box<dyn Producer>,
+        flags: cl_mem_flags,
+        transfers: Arc<Transfers>,
+        siblings: Arc<Objects>,
+        store: Handle<'static, Mem>,
+        connection: Connection,
+    ) -> Arc<Self> {
+        let route = connection.link.route();
+        let object = Arc::new_cyclic(|object| {
+            let (storage, member) = siblings.0.join(producer.storage_key(), object.clone());
+            Self {
+                description: producer.describe(),
+                producer,
+                flags,
+                transfers,
+                store,
+                references: Mutex::new(1),
+                state: Mutex::new(State {
+                    connection,
+                    acquires: 0,
+                    may_be_busy: false,
+                    is_acquired_ahead: false,
+                    load_failure: None,
+                    mappings: Mappings::default(),
+                }),
+                siblings,
+                storage,
+                member,
+                baseline: Mutex::default(),
+            }
+        });
+        object.note_route(Route::ZeroCopy, route);
+        object.state.lock().connection.log(object.request());
+        object
+    }
+
+    /// What the driver is given. Limits on the host are kept from it, as they would bind us too.
+    pub fn access(&self) -> cl_mem_flags {
+        self.flags & ACCESS_FLAGS
+    }
+
+    pub fn may_be_written_by_kernels(&self) -> bool {
+        self.access() != CL_MEM_READ_ONLY
+    }
+
+    /// As far as the enqueued commands say.
+    pub fn is_acquired(&self) -> bool {
+        self.state.lock().acquires > 0
+    }
+
+    #[inline]
+    pub(super) fn request(&self) -> Request<'_> {
+        Request {
+            producer: &*self.producer,
+            consumer: &self.transfers.consumer,
+            access: self.access(),
+            policy: self.transfers.policy,
+        }
+    }
+
+    /// The route that it has now, and what spoke against the faster ones.
+    pub fn route(&self) -> (Route, String) {
+        let connection = &self.state.lock().connection;
+        (connection.link.route(), connection.reason.clone())
+    }
+
+    pub(super) fn link(&self) -> Link {
+        self.state.lock().connection.link.clone()
+    }
+
+    /// Whether commands on it must be noted.
+    #[inline]
+    pub fn is_tracked(&self) -> bool {
+        self.storage.has_copies()
+    }
+
+    /// For use during a call in which the application has named the object.
+    pub(super) fn store(&self) -> Handle<'_, Mem> {
+        self.store
+    }
+
+    /// For use at any other time. `None` if the application has let go of the object.
+    pub(super) fn retain_store(&self) -> Option<Owned<Mem>> {
+        let references = self.references.lock();
+        let retain = || self.transfers.driver().retain(self.store).ok();
+        (*references > 0).then(retain).flatten()
+    }
+
+    pub fn note_retained(&self) {
+        *self.references.lock() += 1;
+    }
+
+    /// Called before the driver hears of the release.
+    pub fn note_released(&self) {
+        let mut references = self.references.lock();
+        *references = references.saturating_sub(1);
+    }
+
+    pub fn note_mapping(&self, address: usize, written: Option<Region>) {
+        self.state.lock().mappings.add(address, written);
+    }
+
+    pub fn written_by_unmap(&self, address: usize) -> Option<Region> {
+        self.state.lock().mappings.written_at(address)
+    }
+
+    pub fn forget_mapping(&self, address: usize) {
+        self.state.lock().mappings.remove(address);
+    }
+
+    /// What GL is to check at an acquire. An object that a shortage has demoted gets its chance.
+    #[inline]
+    pub(super) fn retry_and_check(&self) -> Check<'_> {
+        let mut state = self.state.lock();
+        if state.connection.may_return_to_zero_copy() {
+            self.retry_zero_copy(&mut state);
+        }
+        self.check_of(&state)
+    }
+
+    pub(super) fn check(&self) -> Check<'_> {
+        self.check_of(&self.state.lock())
+    }
+
+    #[inline]
+    fn check_of(&self, state: &State) -> Check<'_> {
+        Check {
+            producer: &*self.producer,
+            usage: self.request().usage(),
+            imported: match state.connection.link {
+                Link::ZeroCopy(identity) => Some(identity),
+                _ => None,
+            },
+        }
+    }
+
+    #[cold]
+    fn retry_zero_copy(&self, state: &mut State) {
+        if self.storage.ownership.lock().is_idle(self.member) {
+            let before = state.connection.link.route();
+            state.connection.retry_zero_copy(self.request(), self.store);
+            self.note_route(before, state.connection.link.route());
+        }
+    }
+
+    /// For a zero-copy object whose storage may have changed.
+    pub(super) fn follow(&self, export: Result<Export>) -> Result<()> {
+        let mut state = self.state.lock();
+        let before = state.connection.link.route();
+        // Another thread may have been here first.
+        if before == Route::ZeroCopy {
+            let is_idle = state.acquires == 0 && !state.may_be_busy;
+            state
+                .connection
+                .follow(self.request(), self.store, export, is_idle)?;
+            self.note_route(before, state.connection.link.route());
+        }
+        Ok(())
+    }
+
+    fn note_route(&self, before: Route, now: Route) {
+        match (before == Route::ZeroCopy, now == Route::ZeroCopy) {
+            (true, false) => COPIED.fetch_add(1, Ordering::Release),
+            (false, true) => COPIED.fetch_sub(1, Ordering::Release),
+            _ => return,
+        };
+        self.storage.set_copy(self.member, now != Route::ZeroCopy);
+    }
+}
+
+impl Drop for SharedObject {
+    fn drop(&mut self) {
+        let route = self.link().route();
+        self.note_route(route, Route::ZeroCopy);
+        let key = self.producer.storage_key();
+        self.siblings.0.leave(key, &self.storage, self.member);
+    }
+}

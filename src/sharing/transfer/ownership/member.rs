@@ -1,0 +1,215 @@
+//! The acquires of one memory object, and the writes to it.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use super::AcquireId;
+use crate::sharing::region::{Region, Regions};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Pending,
+    Done,
+    Failed,
+}
+
+/// A command, as far as its progress is known.
+pub trait Tracked: Clone {
+    fn status(&self) -> Status;
+}
+
+/// The fewest commands that are worth settling only to free them.
+const CROWD: usize = 64;
+
+struct Write<T> {
+    region: Region,
+    command: T,
+}
+
+/// A queue on which more acquires have been enqueued than releases.
+struct Holder<Q> {
+    queue: Q,
+    count: usize,
+    latest: AcquireId,
+}
+
+pub(super) struct Member<Q, T> {
+    pub is_copy: bool,
+    /// The version of GL's storage that the copy has. `None` if it has not been loaded.
+    pub loaded: Option<u64>,
+    /// Oldest first.
+    holders: SmallVec<[Holder<Q>; 1]>,
+    /// The acquires that have yet to run, each with the writes that are behind it.
+    waiting: BTreeMap<AcquireId, Vec<Write<T>>>,
+    waiting_writes: usize,
+    /// Writes that may be running now.
+    running: Vec<Write<T>>,
+    written: Regions,
+    /// Writes that were enqueued while no queue held the object. Events may still put them behind
+    /// the next acquire, or before a release that has been enqueued.
+    outside: Vec<Write<T>>,
+    written_outside: Regions,
+    /// How many commands were left when they were last settled.
+    left_unsettled: usize,
+}
+
+impl<Q, T> Default for Member<Q, T> {
+    fn default() -> Self {
+        Self {
+            is_copy: false,
+            loaded: None,
+            holders: SmallVec::new(),
+            waiting: BTreeMap::new(),
+            waiting_writes: 0,
+            running: Vec::new(),
+            written: Regions::default(),
+            outside: Vec::new(),
+            written_outside: Regions::default(),
+            left_unsettled: 0,
+        }
+    }
+}
+
+impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
+    pub fn is_held(&self) -> bool {
+        !self.holders.is_empty()
+    }
+
+    pub fn is_being_written(&self) -> bool {
+        !self.running.is_empty()
+    }
+
+    pub fn has_written(&self) -> bool {
+        !self.written.is_empty()
+    }
+
+    pub fn has_writes(&self) -> bool {
+        self.waiting_writes > 0 || self.is_being_written() || self.has_written()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        !self.is_held() && self.waiting.is_empty() && !self.has_writes()
+    }
+
+    /// A member without a copy has nothing to load, so it needs no holders.
+    pub fn acquire(&mut self, queue: Q, acquire: AcquireId) {
+        if !self.is_copy {
+            return;
+        }
+        match self.holders.iter_mut().find(|holder| holder.queue == queue) {
+            Some(holder) => {
+                holder.count += 1;
+                holder.latest = acquire;
+            }
+            None => self.holders.push(Holder {
+                queue,
+                count: 1,
+                latest: acquire,
+            }),
+        }
+        self.written_outside = Regions::default();
+        self.waiting_writes += self.outside.len();
+        self.waiting
+            .insert(acquire, std::mem::take(&mut self.outside));
+    }
+
+    /// Any queue may release what another has acquired.
+    pub fn release(&mut self, queue: Q) {
+        let own = self.holders.iter().position(|holder| holder.queue == queue);
+        let index = own.unwrap_or(0);
+        if let Some(holder) = self.holders.get_mut(index) {
+            holder.count -= 1;
+            if holder.count == 0 {
+                self.holders.remove(index);
+            }
+        }
+    }
+
+    /// The acquire has run, or never will.
+    pub fn start(&mut self, acquire: AcquireId) {
+        let mut writes = self.waiting.remove(&acquire).unwrap_or_default();
+        self.waiting_writes -= writes.len();
+        self.running.append(&mut writes);
+    }
+
+    /// True if no acquire that has yet to run is known to come before the command.
+    pub fn write(&mut self, queue: Q, region: Region, command: T) -> bool {
+        let write = Write { region, command };
+        if self.is_copy && !self.is_held() {
+            self.outside.push(write);
+            return false;
+        }
+        let acquire = self.acquire_before(queue);
+        match acquire.and_then(|acquire| self.waiting.get_mut(&acquire)) {
+            Some(behind) => {
+                behind.push(write);
+                self.waiting_writes += 1;
+                false
+            }
+            None => {
+                self.running.push(write);
+                true
+            }
+        }
+    }
+
+    /// The acquire that a command follows. On a queue that is no holder it may follow any, and the
+    /// safe guess is the one that lets it run soonest.
+    fn acquire_before(&self, queue: Q) -> Option<AcquireId> {
+        let holders = || self.holders.iter();
+        let own = holders().find(|holder| holder.queue == queue);
+        let started = || holders().find(|holder| !self.waiting.contains_key(&holder.latest));
+        Some(own.or_else(started).or(self.holders.first())?.latest)
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = &T> {
+        self.running.iter().map(|write| &write.command)
+    }
+
+    pub fn unsettled(&self) -> impl Iterator<Item = &T> {
+        self.running()
+            .chain(self.outside.iter().map(|write| &write.command))
+    }
+
+    /// Doubling the mark keeps the cost of settling in proportion to the commands.
+    pub fn is_crowded(&self) -> bool {
+        self.running.len() + self.outside.len() >= CROWD.max(2 * self.left_unsettled)
+    }
+
+    pub fn settle(&mut self) {
+        settle(&mut self.running, &mut self.written);
+        settle(&mut self.outside, &mut self.written_outside);
+        self.left_unsettled = self.running.len() + self.outside.len();
+    }
+
+    pub fn take_written(&mut self) -> Regions {
+        std::mem::take(&mut self.written)
+    }
+
+    /// A command that seems to be running counts too, since a driver may be slow to say that it has
+    /// ended. It stays noted, for the release that really follows it.
+    pub fn take_for_release(&mut self) -> Regions {
+        let mut regions = self.take_written();
+        let outside = std::mem::take(&mut self.written_outside);
+        outside
+            .as_slice()
+            .iter()
+            .for_each(|region| regions.add(*region));
+        self.running
+            .iter()
+            .for_each(|write| regions.add(write.region));
+        regions
+    }
+}
+
+/// Forgets the writes that have ended, and adds those that were made to `written`.
+fn settle<T: Tracked>(writes: &mut Vec<Write<T>>, written: &mut Regions) {
+    writes.retain(|write| {
+        let status = write.command.status();
+        if status == Status::Done {
+            written.add(write.region);
+        }
+        status == Status::Pending
+    });
+}

@@ -1,0 +1,239 @@
+//! The host's part of an acquire or release. It is the same whichever thread runs it.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::ownership::{AcquireId, AcquirePlan, Purpose, ReleasePlan};
+use super::{SharedObject, SharedQueue, merge};
+use crate::cl::Result;
+use crate::cl::handle::{Handle, Id, Mem, Queue};
+use crate::dmabuf::CpuAccess;
+use crate::sharing::driver::Owned;
+use crate::sharing::policy::Route;
+use crate::sharing::producers::Direction;
+use crate::sharing::region::Regions;
+use crate::sharing::routes::Ends;
+
+pub struct Step {
+    queue: Arc<SharedQueue>,
+    jobs: SmallVec<[Job; 2]>,
+    /// Keeps the stores alive if the step outlasts the call.
+    retained: Vec<Owned<Mem>>,
+}
+
+struct Job {
+    object: Arc<SharedObject>,
+    work: Work,
+}
+
+#[derive(Clone, Copy)]
+enum Work {
+    Load(AcquireId, Purpose),
+    WriteBack,
+    /// Begins or ends a CPU device's use of an import.
+    Bracket(CpuAccess),
+}
+
+/// The objects that a step has copied into GL.
+pub type WrittenBack = Vec<Arc<SharedObject>>;
+
+impl Step {
+    #[inline]
+    pub fn new(queue: &Arc<SharedQueue>) -> Self {
+        Self {
+            queue: Arc::clone(queue),
+            jobs: SmallVec::new(),
+            retained: Vec::new(),
+        }
+    }
+
+    /// Also notes the acquire in the object's ownership.
+    pub fn add_load(&mut self, object: &Arc<SharedObject>, queue: Id<Queue>, purpose: Purpose) {
+        let acquire = object
+            .storage
+            .ownership
+            .lock()
+            .acquire(object.member, queue);
+        self.add(object, Work::Load(acquire, purpose));
+    }
+
+    pub fn add_write_back(&mut self, object: &Arc<SharedObject>) {
+        self.add(object, Work::WriteBack);
+    }
+
+    pub fn add_bracket(&mut self, object: &Arc<SharedObject>, access: CpuAccess) {
+        self.add(object, Work::Bracket(access));
+    }
+
+    fn add(&mut self, object: &Arc<SharedObject>, work: Work) {
+        let object = Arc::clone(object);
+        self.jobs.push(Job { object, work });
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.jobs.is_empty()
+    }
+
+    pub fn may_copy(&self) -> bool {
+        self.jobs
+            .iter()
+            .any(|job| !matches!(job.work, Work::Bracket(_)))
+    }
+
+    /// Called while the application's call still keeps the objects alive.
+    pub fn retain_stores(&mut self) -> Result<()> {
+        for Job { object, .. } in &self.jobs {
+            self.retained
+                .push(object.transfers.driver().retain(object.store())?);
+        }
+        Ok(())
+    }
+
+    /// Every object gets its turn, and the first failure is returned.
+    pub fn run_and_wait(mut self, written_back: &mut WrittenBack) -> Result<()> {
+        let mut outcome = Ok(());
+        for Job { object, work } in std::mem::take(&mut self.jobs) {
+            let mut turn = Turn {
+                queue: &self.queue,
+                object: &object,
+                written_back,
+            };
+            let result = match work {
+                Work::Load(acquire, purpose) => turn.acquire(acquire, purpose),
+                Work::WriteBack => turn.release(),
+                Work::Bracket(access) => turn.bracket(access),
+            };
+            outcome = outcome.and(result);
+        }
+        outcome
+    }
+}
+
+impl Drop for Step {
+    fn drop(&mut self) {
+        for Job { object, work } in &self.jobs {
+            if let Work::Load(acquire, _) = work {
+                object
+                    .storage
+                    .ownership
+                    .lock()
+                    .abandon_acquire(object.member, *acquire);
+            }
+        }
+    }
+}
+
+/// One object's part of a step.
+struct Turn<'a> {
+    queue: &'a SharedQueue,
+    object: &'a Arc<SharedObject>,
+    written_back: &'a mut WrittenBack,
+}
+
+impl Turn<'_> {
+    fn bracket(&self, access: CpuAccess) -> Result<()> {
+        let importer = self.object.transfers.consumer.importer()?;
+        importer.bracket(self.object.store(), access)
+    }
+
+    fn acquire(&mut self, acquire: AcquireId, purpose: Purpose) -> Result<()> {
+        let object = self.object;
+        let (storage, member) = (&object.storage, object.member);
+        let _copying = storage.copying.lock();
+        storage.settle(object.transfers.driver(), member);
+        let plan = storage.ownership.lock().plan_acquire(member, purpose);
+        let outcome = self.carry_out(&plan);
+        if plan.loads {
+            object.state.lock().load_failure = outcome.clone().err();
+        }
+        let succeeded = outcome.is_ok();
+        storage
+            .ownership
+            .lock()
+            .finish_acquire(member, acquire, &plan, succeeded);
+        outcome
+    }
+
+    fn carry_out(&mut self, plan: &AcquirePlan) -> Result<()> {
+        let object = self.object;
+        for (member, regions) in &plan.write_back {
+            if *member == object.member {
+                self.write_back(object, object.store(), regions)?;
+            } else if let Some(sibling) = object.storage.object(*member)
+                && let Some(store) = sibling.retain_store()
+            {
+                self.write_back(&sibling, store.handle(), regions)?;
+            }
+        }
+        for member in &plan.baselines_from_gl {
+            if let Some(written) = object.storage.object(*member)
+                && let baseline @ None = &mut *written.baseline.lock()
+            {
+                let whole = written.description.stored.whole();
+                *baseline = Some(merge::read_gl(&*written.producer, whole)?);
+            }
+        }
+        if plan.loads {
+            *object.baseline.lock() = None;
+            let whole = object.description.stored.whole();
+            let ends = self.ends(object, object.store())?;
+            object
+                .link()
+                .copy_and_wait(ends, Direction::ToOpenCl, whole)?;
+        }
+        if plan.takes_baseline {
+            let contents = merge::read_store(&object.link(), self.ends(object, object.store())?)?;
+            *object.baseline.lock() = Some(contents);
+        }
+        Ok(())
+    }
+
+    fn release(&mut self) -> Result<()> {
+        let object = self.object;
+        if object.link().route() == Route::ZeroCopy {
+            return Ok(());
+        }
+        let (storage, member) = (&object.storage, object.member);
+        let _copying = storage.copying.lock();
+        storage.settle(object.transfers.driver(), member);
+        let plan = storage.ownership.lock().plan_release(member);
+        let outcome = match plan {
+            ReleasePlan::WriteBack(regions) if regions.is_empty() => Ok(()),
+            ReleasePlan::WriteBack(regions) => self.write_back(object, object.store(), &regions),
+            ReleasePlan::NotLoaded => object.state.lock().load_failure.clone().map_or(Ok(()), Err),
+        };
+        let mut ownership = storage.ownership.lock();
+        ownership.finish_release();
+        if ownership.is_idle(member) {
+            *object.baseline.lock() = None;
+        }
+        outcome
+    }
+
+    fn write_back(
+        &mut self,
+        object: &Arc<SharedObject>,
+        store: Handle<Mem>,
+        regions: &Regions,
+    ) -> Result<()> {
+        self.written_back.push(Arc::clone(object));
+        let (link, ends) = (object.link(), self.ends(object, store)?);
+        if let Some(baseline) = &mut *object.baseline.lock() {
+            return merge::write_changes(&link, ends, baseline);
+        }
+        let copy = |region: &_| link.copy_and_wait(ends, Direction::ToGl, *region);
+        regions.as_slice().iter().try_for_each(copy)
+    }
+
+    fn ends<'a>(&'a self, object: &'a SharedObject, store: Handle<'a, Mem>) -> Result<Ends<'a>> {
+        let consumer = &object.transfers.consumer;
+        Ok(Ends {
+            producer: &*object.producer,
+            consumer,
+            store,
+            queue: self.queue.private(consumer)?,
+        })
+    }
+}
