@@ -102,6 +102,7 @@ fn judge(cases: &[Case], ours: &[Outcome], intels: &[Outcome]) {
             }
         }
     }
+    assert!(count > 0, "no kernel was compared");
     let built = |outcomes: &[Outcome]| outcomes.iter().flatten().count();
     println!(
         "Of {} programs Intel's driver builds {} and zeglass {}. Of {count} kernels {same_width} \

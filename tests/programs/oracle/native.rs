@@ -52,8 +52,12 @@ struct Payload {
 
 /// The format of runtimes 24.35 and 26.27: a section for each kernel, and a description in YAML.
 fn from_ze_info(elf: &object::File) -> Kernels {
+    // A program without kernels has none.
+    let Some(yaml) = elf.section_by_name(".ze_info") else {
+        return Kernels::new();
+    };
+    let info: ZeInfo = serde_norway::from_slice(yaml.data().unwrap()).unwrap();
     let section = |name: &str| elf.section_by_name(name).expect(name);
-    let info: ZeInfo = serde_norway::from_slice(section(".ze_info").data().unwrap()).unwrap();
     let describe = |kernel: KernelInfo| {
         let arguments = kernel.payload_arguments.into_iter();
         let modes = arguments.filter_map(|argument| argument.arg_index.zip(argument.addrmode));
