@@ -72,10 +72,18 @@ impl Driver {
         if let Some(shadow) = self.shadow().filter(|shadow| shadow.holds_any()) {
             let order = match self.is_in_order(queue) {
                 true => Order::Serial,
+                false if order == Order::Marker && self.markers_follow_all(queue) => {
+                    Order::FullMarker
+                }
                 false => order,
             };
             shadow.enqueued(queue, order, waits, event);
         }
+    }
+
+    fn markers_follow_all(&self, queue: Handle<Queue>) -> bool {
+        let quirks = self.device_of(queue).and_then(|device| self.quirks(device));
+        quirks.is_ok_and(|quirks| quirks.markers_follow_all)
     }
 
     pub fn is_in_order(&self, queue: Handle<Queue>) -> bool {

@@ -13,6 +13,8 @@ pub enum Order {
     Free,
     /// Without a wait list it follows all before it.
     Marker,
+    /// It follows all before it, whatever its wait list.
+    FullMarker,
     /// As a marker, and all later commands follow it.
     Barrier,
 }
@@ -79,7 +81,11 @@ impl HoldGraph {
         waits: &[Address],
         event: Option<Address>,
     ) {
-        let follows_all = order == Order::Serial || (order != Order::Free && waits.is_empty());
+        let follows_all = match order {
+            Order::Serial | Order::FullMarker => true,
+            Order::Marker | Order::Barrier => waits.is_empty(),
+            Order::Free => false,
+        };
         let mut obstacles = self.nodes_of(waits);
         let mut tail = self.queues.remove(&queue).unwrap_or_default();
         obstacles.extend(tail.barrier);
@@ -196,6 +202,7 @@ mod tests {
         graph.add_unset(USER);
         assert!(holds(graph, QUEUE, Order::Free, &[USER]));
         assert!(!holds(graph, QUEUE, Order::Marker, &[FIRST]));
+        assert!(holds(graph, QUEUE, Order::FullMarker, &[FIRST]));
         assert!(holds(graph, QUEUE, Order::Marker, &[]));
         assert!(!holds(graph, QUEUE, Order::Free, &[]));
         assert!(holds(graph, QUEUE, Order::Barrier, &[]));

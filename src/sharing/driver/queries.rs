@@ -132,6 +132,12 @@ impl Driver {
         first.ok_or_else(|| Error::new(CL_INVALID_CONTEXT, "the context has no device"))
     }
 
+    pub fn device_of<'a>(&self, queue: Handle<'a, Queue>) -> Result<Handle<'a, Device>> {
+        let address: usize = self.value(queue, CL_QUEUE_DEVICE)?;
+        // SAFETY: a queue keeps its device alive.
+        Ok(unsafe { Handle::from_raw(address as *mut c_void) })
+    }
+
     pub fn platform_of(&self, device: Handle<Device>) -> Result<Handle<'static, Platform>> {
         let address: usize = self.value(device, CL_DEVICE_PLATFORM)?;
         // SAFETY: platforms are never destroyed.

@@ -9,6 +9,8 @@ use crate::cl::sys::*;
 pub struct DriverQuirks {
     /// The process aborts or hangs when a user event fails. PoCL 3.1.
     pub cannot_fail_events: bool,
+    /// Out of order, a marker with a wait list follows all earlier commands too. PoCL 3.1.
+    pub markers_follow_all: bool,
     /// Asked about a GL context while it cannot reach a current one, it crashes where others
     /// refuse. Intel's runtime 26.
     pub needs_current_gl: bool,
@@ -18,8 +20,10 @@ pub struct DriverQuirks {
 
 impl DriverQuirks {
     fn of(name: &str, vendor: &str, version: &str) -> Self {
+        let is_pocl = name == "Portable Computing Language";
         Self {
-            cannot_fail_events: name == "Portable Computing Language",
+            cannot_fail_events: is_pocl,
+            markers_follow_all: is_pocl,
             needs_current_gl: vendor.starts_with("Intel"),
             lacks_context_callback: ["OpenCL 1.", "OpenCL 2."]
                 .iter()
