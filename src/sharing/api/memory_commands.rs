@@ -211,12 +211,13 @@ unsafe fn map(
         false => uses.reads(mem),
     };
     // SAFETY: the caller's promise.
-    let address = unsafe { command_with(sharing, queue, Order::Free, events, uses, enqueue) }?;
-    if let Some(record) = sharing.mems.get(Id::of(mem)) {
-        let written = record.view.in_store(region).filter(|_| writes);
-        record.object.note_mapping(address as usize, written);
-    }
-    Ok(address)
+    let call = || unsafe { command_with(sharing, queue, Order::Free, events, uses, enqueue) };
+    let Some(record) = sharing.mems.get(Id::of(mem)) else {
+        return call();
+    };
+    let written = record.view.in_store(region).filter(|_| writes);
+    let address = record.object.map(written, || Ok(call()? as usize))?;
+    Ok(address as *mut c_void)
 }
 
 pub unsafe fn enqueue_map_buffer(

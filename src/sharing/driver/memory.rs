@@ -207,6 +207,27 @@ impl Driver {
     }
 
     /// `bytes` holds the region, packed.
+    pub fn write_and_wait(
+        &self,
+        queue: Handle<Queue>,
+        mem: Handle<Mem>,
+        region: Region,
+        bytes: &[u8],
+    ) -> Result<()> {
+        if self.value::<cl_uint, _>(mem, CL_MEM_TYPE)? != CL_MEM_OBJECT_BUFFER {
+            return self.write_image_and_wait(queue, mem, region, bytes);
+        }
+        check_packed(region, 1, bytes)?;
+        let (queue, mem, host) = (queue.raw(), mem.raw(), bytes.as_ptr().cast());
+        let (offset, size) = (region.origin[0], region.size[0]);
+        // SAFETY: the bytes hold the region, and the call blocks.
+        unsafe {
+            self.table
+                .enqueue_write_buffer(queue, mem, CL_TRUE, offset, size, host, Events::NONE)
+        }
+    }
+
+    /// `bytes` holds the region, packed.
     pub fn write_image_and_wait(
         &self,
         queue: Handle<Queue>,

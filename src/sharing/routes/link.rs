@@ -27,6 +27,8 @@ pub struct Ends<'a> {
     pub producer: &'a dyn Producer,
     pub consumer: &'a Consumer,
     pub store: Handle<'a, Mem>,
+    /// The application has a mapping of the store, or has asked for one.
+    pub is_mapped: bool,
     /// A private one, on which nothing waits for the application.
     pub queue: Handle<'a, Queue>,
 }
@@ -56,7 +58,10 @@ impl Link {
             Self::Staged(stage) => stage.copy_and_wait(ends, direction, region),
             Self::Copy { is_import } => {
                 let import = is_import.then_some(ends.store);
-                let copy = || copy::through_mapping(ends, direction, region);
+                let copy = || match ends.is_mapped {
+                    true => copy::through_heap(ends, direction, region),
+                    false => copy::through_mapping(ends, direction, region),
+                };
                 ends.consumer.run_and_wait(ends.queue, import, copy)
             }
         }

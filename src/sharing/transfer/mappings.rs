@@ -7,7 +7,11 @@ use crate::sharing::region::Region;
 /// An unmap names only an address, which several mappings may have. It counts as writing all that
 /// any of them may.
 #[derive(Default)]
-pub struct Mappings(HashMap<usize, Mapped>);
+pub struct Mappings {
+    by_address: HashMap<usize, Mapped>,
+    /// The calls to map that have yet to return.
+    calls: usize,
+}
 
 #[derive(Default)]
 struct Mapped {
@@ -16,8 +20,20 @@ struct Mapped {
 }
 
 impl Mappings {
+    pub fn is_empty(&self) -> bool {
+        self.calls == 0 && self.by_address.is_empty()
+    }
+
+    pub fn begin_call(&mut self) {
+        self.calls += 1;
+    }
+
+    pub fn end_call(&mut self) {
+        self.calls -= 1;
+    }
+
     pub fn add(&mut self, address: usize, written: Option<Region>) {
-        let mapped = self.0.entry(address).or_default();
+        let mapped = self.by_address.entry(address).or_default();
         mapped.count += 1;
         mapped.written = mapped
             .written
@@ -27,14 +43,14 @@ impl Mappings {
     }
 
     pub fn written_at(&self, address: usize) -> Option<Region> {
-        self.0.get(&address)?.written
+        self.by_address.get(&address)?.written
     }
 
     pub fn remove(&mut self, address: usize) {
-        if let Some(mapped) = self.0.get_mut(&address) {
+        if let Some(mapped) = self.by_address.get_mut(&address) {
             mapped.count -= 1;
             if mapped.count == 0 {
-                self.0.remove(&address);
+                self.by_address.remove(&address);
             }
         }
     }

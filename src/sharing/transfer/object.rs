@@ -172,8 +172,25 @@ impl SharedObject {
         *references = references.saturating_sub(1);
     }
 
-    pub fn note_mapping(&self, address: usize, written: Option<Region>) {
-        self.state.lock().mappings.add(address, written);
+    /// Stands round the application's call to map, which gives an address.
+    pub fn map(
+        &self,
+        written: Option<Region>,
+        call: impl FnOnce() -> Result<usize>,
+    ) -> Result<usize> {
+        // A copy that has found the object unmapped keeps it so until its own mapping has gone.
+        let copying = self.storage.copying.lock();
+        self.state.lock().mappings.begin_call();
+        drop(copying);
+        let address = call();
+        let mappings = &mut self.state.lock().mappings;
+        mappings.end_call();
+        address.inspect(|address| mappings.add(*address, written))
+    }
+
+    /// By the application, whose map may still be in a queue.
+    pub(super) fn is_mapped(&self) -> bool {
+        !self.state.lock().mappings.is_empty()
     }
 
     pub fn written_by_unmap(&self, address: usize) -> Option<Region> {

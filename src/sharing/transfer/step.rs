@@ -233,6 +233,7 @@ impl Turn<'_> {
             producer: &*object.producer,
             consumer,
             store,
+            is_mapped: object.is_mapped(),
             queue: self.queue.private(consumer)?,
         })
     }
