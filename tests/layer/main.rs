@@ -1,5 +1,6 @@
 //! Tests of what only the layer does. The sharing suite covers what both front ends do.
 
+mod driver_commands;
 mod icd_and_layer;
 mod lay_file;
 mod over_pocl;

@@ -1,0 +1,126 @@
+//! Several queues that hold one memory object, and several memory objects of one storage.
+
+use harness::matrix::Runner;
+
+use crate::fixture::*;
+
+const HALF: usize = 32;
+
+/// Adds to one half of each buffer. A launch counts as writing to the whole of both.
+fn adding_kernel(stack: &Stack) -> cl::Kernel {
+    let source = "kernel void add(global uint *a, uint to_a, global uint *b, uint to_b) {
+        size_t at = get_global_id(0);
+        if (to_a) a[at] += to_a;
+        if (to_b) b[get_global_size(0) + at] += to_b;
+    }";
+    stack.cl.build(source, "").unwrap().kernel("add").unwrap()
+}
+
+fn added(before: &[u32], amounts: [u32; 2]) -> Vec<u32> {
+    let add = |(at, word): (usize, &u32)| word.wrapping_add(amounts[at / HALF]);
+    before.iter().enumerate().map(add).collect()
+}
+
+/// Two queues each acquire a memory object, add to their own half, and release it.
+fn work_on_halves(stack: &Stack, buffer: &Buffer, objects: [&Mem; 2]) {
+    let (kernel, other) = (adding_kernel(stack), stack.cl.queue().unwrap());
+    let ([first, second], queue) = (objects, &stack.queue);
+    for (is_gl_current, releases_early) in
+        [(true, true), (true, false), (false, true), (false, false)]
+    {
+        let before = words(2 * HALF, stack.seed());
+        buffer.write(0, &before);
+        stack.with_gl_current(is_gl_current, || {
+            let release_first = || drop(queue.release(&[first], &[]).unwrap());
+            queue.acquire(&[first], &[]).unwrap();
+            other.acquire(&[second], &[]).unwrap();
+            queue
+                .run(&kernel, &[first, &1u32, first, &0u32], &[HALF])
+                .unwrap();
+            releases_early.then(release_first);
+            other
+                .run(&kernel, &[second, &0u32, second, &2u32], &[HALF])
+                .unwrap();
+            (!releases_early).then(release_first);
+            other.release(&[second], &[]).unwrap();
+            queue.finish().unwrap();
+            other.finish().unwrap();
+        });
+        assert_same(&buffer.read(), &added(&before, [1, 2]));
+    }
+}
+
+/// A buffer and two memory objects of it. Left to itself, the library stages the second.
+fn shared_twice(stack: &Stack) -> (Buffer, [Mem; 2]) {
+    let (buffer, first) = stack.buffer(2 * HALF);
+    let second = stack.with_gl_current(false, || stack.cl.share_buffer(0, buffer.name).unwrap());
+    assert_route(&first, ZERO_COPY);
+    assert_route(&second, STAGED);
+    (buffer, [first, second])
+}
+
+#[test]
+fn two_queues_that_hold_one_object_keep_each_others_writes() {
+    each_route(|stack| {
+        let (buffer, shared) = stack.buffer(2 * HALF);
+        work_on_halves(stack, &buffer, [&shared, &shared]);
+    });
+}
+
+#[test]
+fn out_of_order_a_release_returns_while_another_frame_waits_for_a_user_event() {
+    each_route(|stack| {
+        let ((_, held), (buffer, shared)) = (stack.buffer(HALF), stack.buffer(HALF));
+        let (queue, gate) = (stack.out_of_order_queue(), stack.cl.user_event().unwrap());
+        queue.acquire(&[&held, &shared], &[]).unwrap();
+        let filled = queue.fill(&shared, 7u32, 0, HALF * 4).unwrap();
+        queue.release(&[&held], &[&gate]).unwrap();
+        let released = queue.release(&[&shared], &[&filled]).unwrap();
+        gate.set_status(CL_COMPLETE).unwrap();
+        released.wait().unwrap();
+        assert_same(&buffer.read(), &[7u32; HALF]);
+        queue.finish().unwrap();
+    });
+}
+
+#[test]
+fn two_memory_objects_of_one_storage_keep_each_others_writes() {
+    each_route(|stack| {
+        let (buffer, [first, second]) = shared_twice(stack);
+        work_on_halves(stack, &buffer, [&first, &second]);
+        work_on_halves(stack, &buffer, [&second, &first]);
+
+        let (queue, kernel, before) = (&stack.queue, adding_kernel(stack), buffer.read());
+        let both = || queue.run(&kernel, &[&first, &3u32, &second, &4u32], &[HALF]);
+        queue.holding(&[&first, &second], both).unwrap();
+        assert_same(&buffer.read(), &added(&before, [3, 4]));
+    });
+}
+
+#[test]
+fn a_command_sees_what_was_written_through_another_memory_object() {
+    each_route(|stack| {
+        let ((buffer, [first, second]), queue) = (shared_twice(stack), &stack.queue);
+        let mut expected = words(2 * HALF, 0);
+        queue.acquire(&[&first, &second], &[]).unwrap();
+        for (key, shared) in (1..).zip([&first, &second, &second, &first]) {
+            stack.runner().scramble(shared, key << 8).unwrap();
+            expected = Runner::scrambled(&expected, key << 8);
+        }
+        assert_same(&queue.read(&second).unwrap(), &expected);
+        queue.release(&[&first, &second], &[]).unwrap();
+        assert_same(&buffer.read(), &expected);
+    });
+}
+
+#[test]
+fn a_memory_object_that_was_not_written_undoes_nothing() {
+    each_route(|stack| {
+        let (subject, written) = stack.texture();
+        let (idle, queue) = (stack.share(&subject), &stack.queue);
+        queue.acquire(&[&idle], &[]).unwrap();
+        let texels = stack.kernel_writes(&subject, &written);
+        queue.release(&[&idle], &[]).unwrap();
+        assert_same(&subject.read(), &texels);
+    });
+}
