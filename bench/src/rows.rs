@@ -274,7 +274,9 @@ fn memory() -> impl Iterator<Item = Row> {
             1.0,
             [exporting(), vec![Stack::on("stock")]].concat(),
         ),
-        ("staged", 2.0, exporting()),
+        ("staged", 1.0, vec![Stack::on("soft"), Stack::on("layer")]),
+        // No canary passes there, so the device keeps an image of its own.
+        ("staged", 2.0, vec![Stack::on("intel")]),
     ];
     routes.into_iter().flat_map(|(route, images, stacks)| {
         stacks.into_iter().map(move |stack| Row {

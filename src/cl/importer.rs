@@ -32,6 +32,17 @@ pub trait Importer: Send + Sync {
         flags: cl_mem_flags,
     ) -> Result<NewReference<Mem>>;
 
+    /// Whether [`Self::create_exported_buffer`] is worth a try.
+    fn can_export(&self) -> bool {
+        false
+    }
+
+    /// A buffer in new memory of the device's, and the DMA-BUF of that memory. It may be imported
+    /// here for as long as the buffer, or another import of it, lives.
+    fn create_exported_buffer(&self, _size: usize) -> Result<(NewReference<Mem>, DmaBuf)> {
+        bail!(CL_INVALID_OPERATION, "the OpenCL driver exports no memory")
+    }
+
     /// Whether the object can be moved to other memory at all.
     fn can_rebind(&self, _mem: Handle<Mem>) -> bool {
         false

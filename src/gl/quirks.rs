@@ -59,6 +59,8 @@ pub struct Quirks {
     /// An export is ordinary host memory with linear rows, which is cheap to map and read.
     /// llvmpipe.
     pub(super) exports_host_memory: bool,
+    /// It is known to make a sound buffer on imported memory. iris and llvmpipe.
+    pub(super) imports_memory: bool,
     /// An unsized `GL_RGBA` texture that is defined with `GL_UNSIGNED_INT_8_8_8_8` or
     /// `GL_ABGR_EXT` is stored with alpha first, and no query tells. iris has no such format.
     pub(super) may_store_alpha_first: bool,
@@ -92,6 +94,7 @@ impl Quirks {
         layers: Layers::Unknown,
         keeps_objects_private: false,
         exports_host_memory: false,
+        imports_memory: false,
         may_store_alpha_first: true,
         reads_state_when_bound: true,
         caches_render_target_state: false,
@@ -113,6 +116,7 @@ impl Quirks {
                 drops_unwritten_bytes: false,
                 layers: Layers::ByLevel,
                 exports_host_memory: true,
+                imports_memory: true,
                 reads_state_when_bound: false,
                 ..common
             }
@@ -122,6 +126,7 @@ impl Quirks {
                 others_go_on_compressing: true,
                 layers: Layers::ByLayer,
                 keeps_objects_private: driver.kernel_driver == "xe",
+                imports_memory: true,
                 may_store_alpha_first: false,
                 caches_render_target_state: true,
                 ..common

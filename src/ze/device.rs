@@ -38,6 +38,7 @@ pub struct Properties {
     pub max_allocation: u64,
     pub max_fill_pattern: usize,
     pub imports_dma_buf: bool,
+    pub exports_dma_buf: bool,
     /// Kernels may use atomic operations on host memory, which some discrete GPUs cannot.
     pub has_host_atomics: bool,
     pub nanoseconds_per_tick: f64,
@@ -164,6 +165,9 @@ impl Properties {
                     core.maxMemAllocSize
                 },
                 max_fill_pattern: groups[ordinal].maxMemoryFillPatternSize,
+                exports_dma_buf: external.is_some_and(|external| {
+                    external.memoryAllocationExportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF != 0
+                }),
                 imports_dma_buf: external.is_some_and(|external| {
                     external.memoryAllocationImportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF != 0
                 }),

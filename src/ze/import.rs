@@ -19,7 +19,11 @@ pub(super) struct Imports(Mutex<HashMap<Inode, Import>>);
 
 struct Import {
     address: usize,
+    size: usize,
     users: usize,
+    /// Set if the memory is the device's own. Runtime 26.27 closes this descriptor as it frees the
+    /// memory, and 22.43 never does.
+    export: Option<SharedFd>,
 }
 
 impl Imports {
@@ -29,8 +33,8 @@ impl Imports {
         if let Entry::Occupied(mut entry) = imports.entry(inode) {
             entry.get_mut().users -= 1;
             if entry.get().users == 0 {
-                entry.remove();
                 free();
+                entry.remove();
             }
         }
     }
@@ -63,16 +67,45 @@ impl Memory {
                     }?;
                     Ok(address as usize)
                 })?;
-                entry.insert(Import { address, users: 0 })
+                entry.insert(Import {
+                    address,
+                    size,
+                    users: 0,
+                    export: None,
+                })
             }
         };
         import.users += 1;
         Ok(Self {
             device,
             address: import.address,
-            size,
+            size: import.size,
             origin: MemorySource::Import(source.inode()),
         })
+    }
+
+    /// Counts memory that has just been exported as the first import of its DMA-BUF.
+    pub(super) fn into_import(mut self, inode: Inode, export: SharedFd) -> Self {
+        let import = Import {
+            address: self.address,
+            size: self.size,
+            users: 1,
+            export: Some(export),
+        };
+        self.device.imports.0.lock().insert(inode, import);
+        self.origin = MemorySource::Import(inode);
+        self
+    }
+
+    /// Whether the device has allocated it and given it out as a DMA-BUF.
+    pub(super) fn is_exported(&self) -> bool {
+        let MemorySource::Import(inode) = self.origin else {
+            return false;
+        };
+        let imports = self.device.imports.0.lock();
+        imports
+            .get(&inode)
+            .is_some_and(|import| import.export.is_some())
     }
 }
 
@@ -98,19 +131,38 @@ pub(super) fn with_temp_fd<T>(
             code: ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
         })?;
     let fd = fd.into_raw_fd();
-    let lent = identity(fd);
+    let _lent = SharedFd::new(fd);
     let flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
     let desc = ze_external_memory_import_fd_t {
         flags,
         fd,
         ..Tagged::new()
     };
-    let result = import((&raw const desc).cast());
-    if lent.is_some() && identity(fd) == lent {
-        // SAFETY: it is still the descriptor made above.
-        unsafe { libc::close(fd) };
+    import((&raw const desc).cast())
+}
+
+/// A descriptor that the driver may close. If it has not, dropping this does.
+pub(super) struct SharedFd {
+    fd: i32,
+    identity: Option<(u64, u64)>,
+}
+
+impl SharedFd {
+    pub fn new(fd: i32) -> Self {
+        Self {
+            fd,
+            identity: identity(fd),
+        }
     }
-    result
+}
+
+impl Drop for SharedFd {
+    fn drop(&mut self) {
+        if self.identity.is_some() && identity(self.fd) == self.identity {
+            // SAFETY: it is still the same descriptor, and the driver has done with it.
+            unsafe { libc::close(self.fd) };
+        }
+    }
 }
 
 /// `None` if the number is not open.

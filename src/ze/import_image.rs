@@ -64,6 +64,10 @@ impl Device {
                 let view = Image::over(self, desc, &memory, layout)?;
                 Ok(ImportedImage::Linear { memory, view })
             }
+            // Runtime 22.43 would close the kernel's handle of the allocation with the image.
+            Method::Descriptor(_) if memory.is_exported() => Err(refusal(
+                "importing an image on the descriptor of the device's own memory",
+            )),
             // The driver would accept it.
             Method::Descriptor(_) if extent(desc, layout) > memory.size() => Err(refusal(
                 "importing an image that is larger than its DMA-BUF",

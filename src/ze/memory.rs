@@ -28,9 +28,25 @@ impl Memory {
 
     /// Memory of the device, which the host cannot touch.
     pub fn on_device(device: &'static Device, size: usize) -> Result<Self> {
+        Self::on_device_for_export(device, size, None)
+    }
+
+    /// `export` is the kind of handle that the memory will be asked for.
+    pub(super) fn on_device_for_export(
+        device: &'static Device,
+        size: usize,
+        export: Option<u32>,
+    ) -> Result<Self> {
         Self::allocate(device, size, MemorySource::Device, |chain, address| {
-            let desc = ze_device_mem_alloc_desc_t {
+            let export = export.map(|flags| ze_external_memory_export_desc_t {
                 pNext: chain,
+                flags,
+                ..Tagged::new()
+            });
+            let desc = ze_device_mem_alloc_desc_t {
+                pNext: export
+                    .as_ref()
+                    .map_or(chain, |first| std::ptr::from_ref(first).cast()),
                 ..Tagged::new()
             };
             let context = device.driver.context();

@@ -6,6 +6,7 @@ mod device;
 mod driver;
 mod error;
 mod event;
+mod export;
 mod image;
 mod import;
 mod import_image;

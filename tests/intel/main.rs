@@ -15,5 +15,6 @@ mod routes;
 mod sampler;
 mod scene;
 mod stack;
+mod staging;
 mod submission;
 mod transfers;

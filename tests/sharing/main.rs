@@ -38,6 +38,7 @@ mod round_trips;
 mod routes;
 mod shortages;
 mod software_device;
+mod staging;
 mod storage;
 mod synchronisation;
 mod threads;

@@ -51,22 +51,25 @@ fn forcing_a_route_that_is_impossible_fails_creation_with_the_reason() {
 }
 
 #[test]
-fn objects_that_gl_cannot_export_are_copied() {
-    egl().with("UDMABUF_FAIL_EXPORT", "1+").run(|stack| {
-        let routes = stack.routes_of_new_objects().map(Option::unwrap);
-        assert_eq!(
-            routes
-                .iter()
-                .map(|routed| &routed.route)
-                .collect::<Vec<_>>(),
-            [COPY; 2]
-        );
-        let blames_gl = |reason: &str| reason.contains("export") || reason.contains("interop");
-        assert!(
-            routes.iter().all(|routed| blames_gl(&routed.reason)),
-            "{routes:?}"
-        );
-    });
+fn objects_that_neither_side_can_export_are_copied() {
+    egl()
+        .with("UDMABUF_FAIL_EXPORT", "1+")
+        .with("SOFTZE_EXPORT", "0")
+        .run(|stack| {
+            let routes = stack.routes_of_new_objects().map(Option::unwrap);
+            assert_eq!(
+                routes
+                    .iter()
+                    .map(|routed| &routed.route)
+                    .collect::<Vec<_>>(),
+                [COPY; 2]
+            );
+            let blames_gl = |reason: &str| reason.contains("export") || reason.contains("interop");
+            assert!(
+                routes.iter().all(|routed| blames_gl(&routed.reason)),
+                "{routes:?}"
+            );
+        });
 }
 
 #[test]

@@ -46,6 +46,7 @@ pub struct Capabilities {
     pub texture_sub_image: bool,
     pub copy_image: bool,
     pub egl_image: bool,
+    pub memory_object_fd: bool,
     pub naming: Naming,
     pub quirks: Quirks,
 }
@@ -69,6 +70,7 @@ impl Capabilities {
             texture_sub_image: has("GL_ARB_get_texture_sub_image"),
             copy_image: has("GL_ARB_copy_image") || (version.es && version.number >= [3, 2]),
             egl_image: has("GL_OES_EGL_image"),
+            memory_object_fd: has("GL_EXT_memory_object_fd"),
             naming: Naming::of(gl, version),
             quirks: Quirks::of(&driver),
         }

@@ -18,6 +18,11 @@ impl Hidden<'_> {
         self.copy_bytes((from.name, offset), (to.buffer, to.offset), to.size)
     }
 
+    /// All of one of our own buffers.
+    pub fn range_of(&self, buffer: Object) -> Result<BufferRange> {
+        self.describe_buffer(buffer.name)
+    }
+
     /// Has the driver count the whole range as written, by copying each end onto itself.
     pub fn mark_written(&self, range: &BufferRange) -> Result<()> {
         let bounce = self.create_buffer_for(1, GL_STREAM_DRAW)?;

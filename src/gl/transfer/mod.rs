@@ -3,4 +3,5 @@
 mod buffer;
 mod depth_stencil;
 mod image;
+pub mod memory_object;
 pub mod pixels;

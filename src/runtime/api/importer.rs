@@ -7,7 +7,9 @@ use crate::cl::handle::{Handle, Mem, NewReference, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, ImageFormat, ImageShape, Importer, Result};
 use crate::dmabuf::{DmaBuf, Layout};
-use crate::runtime::objects::memory::{Contents, ImageInfo, Request, check_import};
+use crate::runtime::objects::memory::{
+    Contents, ImageInfo, Request, allocate_exported, check_import, exporting_device,
+};
 use crate::runtime::objects::{self, Context, Object, Ref, Work};
 
 pub struct RuntimeImporter(Weak<Object<Context>>);
@@ -82,6 +84,19 @@ impl Importer for RuntimeImporter {
             0,
             Some(image),
         )
+    }
+
+    fn can_export(&self) -> bool {
+        self.context()
+            .is_ok_and(|context| exporting_device(&context).is_ok())
+    }
+
+    fn create_exported_buffer(&self, size: usize) -> Result<(NewReference<Mem>, DmaBuf)> {
+        let (_allocation, memory) = allocate_exported(&*self.context()?, size)?;
+        Ok((
+            self.import_buffer(&memory, 0, size, CL_MEM_READ_WRITE)?,
+            memory,
+        ))
     }
 
     fn can_rebind(&self, _: Handle<Mem>) -> bool {

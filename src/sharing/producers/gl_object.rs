@@ -275,7 +275,7 @@ impl Producer for GlObject {
                 }
                 (gl::Description::Image(image), _) => {
                     let format = self.format_for(&image);
-                    let pixels = Pixels::in_buffer(buffer, format, in_gl_terms(region));
+                    let pixels = staging.pixels(format, in_gl_terms(region));
                     self.copy_pixels(hidden, direction, &image, pixels)?;
                 }
             }

@@ -9,6 +9,7 @@ mod layout;
 mod objections;
 mod private;
 mod share_group;
+mod staging;
 mod synchronise;
 
 use std::fmt::Display;
@@ -17,8 +18,9 @@ pub use description::{Description, GlName, Shown, Stored};
 pub use egl_image::EglImage;
 pub use export::{Export, Identity, ImageClass, Place};
 pub use gl_object::GlObject;
-pub use private::{Staging, Twin};
+pub use private::Twin;
 pub use share_group::{Caller, EglGroups, Group};
+pub use staging::Staging;
 pub use synchronise::{Check, SyncPoint, synchronise};
 
 use super::policy::{Policy, Route};
@@ -94,7 +96,8 @@ pub trait Producer: Display + Send + Sync {
 
     fn copy_on_host(&self, direction: Direction, parts: &mut [HostRegion]) -> Result<()>;
 
-    /// A buffer's region lies at its own offset in the staging buffer, and an image's at the start.
+    /// A buffer's region lies at its own offset in the staging buffer, and an image's where that
+    /// buffer says.
     fn copy_staged(&self, direction: Direction, region: Region, staging: &Staging) -> Result<()>;
 
     /// The GL object through which it is reached, for [`synchronise`] and [`Caller`].

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Export, GlObject, Identity, ImageClass, Producer};
+use super::{GlObject, ImageClass, Producer};
 use crate::cl::sys::*;
-use crate::cl::{Result, bail, ensure};
+use crate::cl::{Result, bail};
 use crate::dmabuf::{DmaBuf, Layout};
 use crate::gl::{self, Hidden, ShareGroup};
 
 /// It is deleted with this value.
 pub(super) struct Private {
-    group: Arc<ShareGroup>,
+    pub group: Arc<ShareGroup>,
     pub object: gl::Object,
 }
 
@@ -26,7 +26,7 @@ impl Private {
     }
 
     /// No context of the application's has it bound, so its storage may move.
-    fn export(&self) -> Result<gl::Export> {
+    pub fn export(&self) -> Result<gl::Export> {
         let may_move = true;
         let export = |hidden: &Hidden| hidden.first_export(self.object, may_move);
         Ok(self.group.call(export)?)
@@ -40,41 +40,6 @@ impl Drop for Private {
             hidden.delete(self.object);
             Ok(())
         });
-    }
-}
-
-/// A linear buffer that GL copies to and from, and that the device has imported.
-pub struct Staging {
-    pub(super) buffer: Private,
-    identity: Identity,
-}
-
-impl Staging {
-    pub(super) fn new(group: &Arc<ShareGroup>, size: usize) -> Result<(Self, Export)> {
-        // With a spare byte no copy covers the whole buffer, which would let GL replace its
-        // storage.
-        let buffer = Private::new(group, |hidden| hidden.create_buffer(size + 1))?;
-        let export = Export::of_buffer(buffer.export()?, size)?;
-        let identity = export.identity;
-        Ok((Self { buffer, identity }, export))
-    }
-
-    /// Waits for the hidden context's copies, and checks that they went to the imported memory.
-    pub(super) fn wait_for_copies(&self, hidden: &Hidden) -> Result<()> {
-        let is_same = |export: &gl::Export| Identity::of(export) == self.identity;
-        let may_move = true;
-        let objects = [self.buffer.object];
-        let (mut moved, done) =
-            hidden.export_again(&objects, may_move, |_| false, |_, export| is_same(export))?;
-        done.wait()?;
-        if let Some((_, export)) = moved.pop() {
-            ensure!(
-                is_same(&export?),
-                CL_OUT_OF_RESOURCES,
-                "GL moved the staging buffer"
-            );
-        }
-        Ok(())
     }
 }
 

@@ -78,7 +78,7 @@ fn marker_rows([width, height, depth]: [usize; 3]) -> Vec<Region> {
 
 /// Bytes that differ from call to call, so that stale memory never passes. In this range they make
 /// ordinary numbers in every format, which no conversion changes.
-fn markers(count: usize) -> Vec<u8> {
+pub(super) fn markers(count: usize) -> Vec<u8> {
     static CALLS: AtomicU64 = AtomicU64::new(1);
     let mut state = CALLS
         .fetch_add(1, Ordering::Relaxed)

@@ -48,12 +48,19 @@ fn is_shortage(error: &Error) -> bool {
 pub fn connect(request: Request) -> Result<Connected> {
     let producer = request.producer;
     let no_imports = request.consumer.objection_to_imports(producer);
+    let no_staging = no_imports
+        .clone()
+        .and_then(|why| staged::objection(request, why));
     let lasting_objection = |route| {
         let of_producer = || producer.objection(route, request.usage()).map(String::from);
-        no_imports.clone().or_else(of_producer)
+        let of_drivers = match route {
+            Route::Staged => &no_staging,
+            _ => &no_imports,
+        };
+        of_drivers.clone().or_else(of_producer)
     };
     let is_short =
-        no_imports.is_none() && request.policy.spares_descriptors && descriptors_are_short();
+        no_staging.is_none() && request.policy.spares_descriptors && descriptors_are_short();
     let mut may_pass = is_short && lasting_objection(Route::ZeroCopy).is_none();
     let mut failures: Vec<(Route, String)> = Vec::new();
     loop {

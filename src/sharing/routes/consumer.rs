@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 
 use super::canary::Verdicts;
+use super::staging_canary::StagingVerdicts;
 use crate::cl::handle::{Context, Handle, Mem, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Events, ImageShape, Importer, Result, ensure};
-use crate::dmabuf::CpuAccess;
+use crate::dmabuf::{CpuAccess, PciAddress};
 use crate::sharing::driver::{Backing, Driver, Owned};
 use crate::sharing::importers::MakeImporter;
 use crate::sharing::producers::{Producer, Stored};
@@ -17,6 +18,7 @@ pub struct Consumer {
     make_importer: MakeImporter,
     importer: OnceLock<Result<Box<dyn Importer>>>,
     pub(super) verdicts: Verdicts,
+    pub(super) staging_verdicts: StagingVerdicts,
 }
 
 impl Consumer {
@@ -31,6 +33,7 @@ impl Consumer {
             make_importer,
             importer: OnceLock::new(),
             verdicts: Verdicts::default(),
+            staging_verdicts: StagingVerdicts::default(),
         }
     }
 
@@ -49,7 +52,12 @@ impl Consumer {
 
     /// Why no DMA-BUF can pass from `producer` to this context, if none can.
     pub(super) fn objection_to_imports(&self, producer: &dyn Producer) -> Option<String> {
-        let gpu = match producer.exporting_gpu() {
+        self.objection_to_gpu(producer.exporting_gpu())
+    }
+
+    /// Why this context can share no memory with a GL that is on `gpu`, if it cannot.
+    pub(super) fn objection_to_gpu(&self, gpu: Result<Option<PciAddress>, &str>) -> Option<String> {
+        let gpu = match gpu {
             Ok(gpu) => gpu,
             Err(why) => return Some(why.into()),
         };

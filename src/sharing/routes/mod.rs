@@ -10,6 +10,7 @@ mod consumer;
 mod copy;
 mod link;
 mod staged;
+mod staging_canary;
 mod zero_copy;
 
 pub use connect::{Connected, Connection, connect};

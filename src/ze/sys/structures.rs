@@ -329,6 +329,33 @@ pub struct ze_host_mem_alloc_desc_t {
 
 #[repr(C)]
 #[derive(Clone, Copy)]
+pub struct ze_memory_allocation_properties_t {
+    pub stype: u32,
+    pub pNext: *mut c_void,
+    pub r#type: u32,
+    pub id: u64,
+    pub pageSize: u64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ze_external_memory_export_desc_t {
+    pub stype: u32,
+    pub pNext: *const c_void,
+    pub flags: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ze_external_memory_export_fd_t {
+    pub stype: u32,
+    pub pNext: *const c_void,
+    pub flags: u32,
+    pub fd: c_int,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
 pub struct ze_external_memory_import_fd_t {
     pub stype: u32,
     pub pNext: *const c_void,
@@ -447,6 +474,9 @@ tagged! {
     ze_srgb_ext_desc_t = ZE_STRUCTURE_TYPE_SRGB_EXT_DESC;
     ze_device_mem_alloc_desc_t = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC;
     ze_host_mem_alloc_desc_t = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC;
+    ze_memory_allocation_properties_t = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES;
+    ze_external_memory_export_desc_t = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC;
+    ze_external_memory_export_fd_t = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD;
     ze_external_memory_import_fd_t = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD;
     ze_relaxed_allocation_limits_exp_desc_t = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC;
     ze_module_desc_t = ZE_STRUCTURE_TYPE_MODULE_DESC;

@@ -102,6 +102,40 @@ static outcome an_import_survives_the_freeing_of_its_twin(void) {
     return device_can_write(second, fd, 0);
 }
 
+// Sets `memory`.
+static int exported(void) {
+    ze_external_memory_export_desc_t exportable = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC,
+                                                   .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF};
+    ZE(allocate(&exportable, SIZE, &memory));
+    ze_external_memory_export_fd_t export = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
+                                             .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF};
+    ze_memory_allocation_properties_t properties = {ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES,
+                                                    .pNext = &export};
+    ZE(zeMemGetAllocProperties(context, memory, &properties, NULL));
+    REQUIRE(is_open(export.fd));
+    return export.fd;
+}
+
+static outcome the_device_says_that_it_exports_dma_bufs(void) {
+    ze_device_external_memory_properties_t properties = {
+        ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES};
+    ZE(zeDeviceGetExternalMemoryProperties(device, &properties));
+    return (properties.memoryAllocationExportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF) != 0;
+}
+
+// The memory ends its file, which on the software device starts with a header.
+static outcome an_export_aliases_its_allocation(void) {
+    int fd = exported();
+    off_t start = lseek(fd, 0, SEEK_END) - SIZE;
+    return device_can_write((char *)memory - start, fd, start + 64);
+}
+
+static outcome freeing_exported_memory_leaves_its_descriptor_open(void) {
+    int fd = exported();
+    ZE(zeMemFree(context, memory));
+    return is_open(fd);
+}
+
 const struct contract memory_contracts[] = {
     CHANGED(an_empty_allocation, UNRELIABLE, ERROR(UNSUPPORTED_SIZE)),
     ALWAYS(an_allocation_over_the_limit, ERROR(UNSUPPORTED_SIZE)),
@@ -115,5 +149,8 @@ const struct contract memory_contracts[] = {
     ALWAYS(an_import_spans_the_whole_dma_buf, true),
     ALWAYS(an_import_aliases_its_dma_buf, true),
     CHANGED(an_import_survives_the_freeing_of_its_twin, false, true),
+    ALWAYS(the_device_says_that_it_exports_dma_bufs, true),
+    ALWAYS(an_export_aliases_its_allocation, true),
+    CHANGED(freeing_exported_memory_leaves_its_descriptor_open, true, false),
     {0},
 };

@@ -23,6 +23,23 @@ fn importing_device(context: &Context) -> Result<&Device> {
     }
 }
 
+/// The device, if it can give its memory out and take it back as DMA-BUFs.
+pub fn exporting_device(context: &Context) -> Result<&Device> {
+    let device = importing_device(context)?;
+    ensure!(
+        device.ze.properties.exports_dma_buf,
+        CL_INVALID_OPERATION,
+        "the Level Zero driver exports no DMA-BUF"
+    );
+    Ok(device)
+}
+
+/// Imports of the DMA-BUF share the allocation, as long as it or one of them lives.
+pub fn allocate_exported(context: &Context, size: usize) -> Result<(ze::Memory, DmaBuf)> {
+    let device = exporting_device(context)?;
+    context.allocate(size, || ze::Memory::exported(device.ze, size))
+}
+
 /// Says why the device could not address such an image exactly.
 pub fn check_import(context: &Context, shape: &ImageShape, layout: &Layout) -> Result<()> {
     let device = importing_device(context)?;

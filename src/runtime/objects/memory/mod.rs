@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 pub use creation::{Contents, Request};
 pub use geometry::{Extent, Pitches, extent_of, has_slices, linear_layout};
 pub use host::is_private_memory;
-pub use import::check_import;
+pub use import::{allocate_exported, check_import, exporting_device};
 pub use mapping::MappedRegion;
 pub use place::{HostRows, Place, Rows};
 pub use staging::StagingPool;

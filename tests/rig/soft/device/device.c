@@ -142,7 +142,9 @@ static ze_result_t images(ze_device_handle_t device, ze_device_image_properties_
 static ze_result_t external_memory(ze_device_handle_t device,
                                    ze_device_external_memory_properties_t *out) {
     ENTER(zeDeviceGetExternalMemoryProperties, FALLIBLE);
-    DESCRIBE(out, .memoryAllocationImportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF);
+    DESCRIBE(out, .memoryAllocationImportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF,
+             .memoryAllocationExportTypes =
+                 switches.export == NO_EXPORT ? 0 : ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF);
     return OK;
 }
 

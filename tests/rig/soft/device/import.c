@@ -12,16 +12,20 @@ ze_result_t import_allocation(const ze_external_memory_import_fd_t *import,
     bool opaque = import->flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD && !switches.runtime_22;
     if (import->flags != ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF && !opaque)
         return FAILURE(UNSUPPORTED_ENUMERATION);
-    struct stat status;
     off_t size = lseek(import->fd, 0, SEEK_END);
-    if (size <= 0 || fstat(import->fd, &status))
+    return size > 0 ? map_file(import->fd, 0, size, out) : FAILURE(INVALID_ARGUMENT);
+}
+
+ze_result_t map_file(int fd, off_t offset, size_t size, struct allocation **out) {
+    struct stat status;
+    if (fstat(fd, &status))
         return FAILURE(INVALID_ARGUMENT);
     struct allocation *allocation = new_allocation(ZE_MEMORY_TYPE_DEVICE, size, 0);
     if (!allocation)
         return FAILURE(OUT_OF_DEVICE_MEMORY);
     bool has_cache = switches.write_back_cache;
     char *outside = mmap(has_cache ? NULL : allocation->bytes, size, PROT_READ | PROT_WRITE,
-                         MAP_SHARED | (has_cache ? 0 : MAP_FIXED), import->fd, 0);
+                         MAP_SHARED | (has_cache ? 0 : MAP_FIXED), fd, offset);
     if (outside == MAP_FAILED) {
         release(allocation);
         return FAILURE(INVALID_ARGUMENT);

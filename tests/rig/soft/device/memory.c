@@ -96,6 +96,7 @@ static ze_result_t publish(struct allocation *allocation, ze_device_handle_t dev
 static ze_result_t check_extensions(const ze_base_desc_t *next) {
     for (; next; next = next->pNext)
         if (next->stype != ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC &&
+            next->stype != ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC &&
             next->stype != ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD)
             return FAILURE(UNSUPPORTED_ENUMERATION);
     return OK;
@@ -112,7 +113,13 @@ static ze_result_t allocate(ze_memory_type_t type, const void *chain, size_t siz
         return FAILURE(UNSUPPORTED_SIZE);
     if (!powerof2(alignment) || alignment > MAX_ALIGNMENT)
         return FAILURE(UNSUPPORTED_ALIGNMENT);
-    return publish(new_allocation(type, size, alignment), device, out);
+    if (!find_extension(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC))
+        return publish(new_allocation(type, size, alignment), device, out);
+    if (type != ZE_MEMORY_TYPE_DEVICE)
+        return FAILURE(UNSUPPORTED_ENUMERATION);
+    struct allocation *allocation;
+    TRY(exportable_allocation(size, &allocation));
+    return publish(allocation, device, out);
 }
 
 static ze_result_t allocate_device(ze_context_handle_t context,
@@ -159,6 +166,7 @@ static ze_result_t free_memory(ze_context_handle_t context, void *address) {
     pthread_mutex_unlock(&lock);
     if (allocation->outside && switches.runtime_22)
         break_other_imports(allocation);
+    close_export(allocation);
     return destroy(allocation, ALLOCATION);
 }
 
@@ -172,6 +180,9 @@ static ze_result_t properties(ze_context_handle_t context, const void *address,
     out->pageSize = PAGE;
     if (device)
         *device = allocation->device;
+    const ze_base_properties_t *next = out->pNext;
+    if (next && next->stype == ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD)
+        return export_allocation(allocation, out->pNext);
     return OK;
 }
 

@@ -19,6 +19,9 @@ struct allocation {
     char *as_loaded;
     bool is_cached, is_broken;
     LIST_ENTRY(allocation) imports;
+    // For exportable memory only, which counts as an import of this file.
+    bool is_exportable, was_exported;
+    int file;
 };
 
 // Bytes that a command will touch, and the allocation they lie in unless they are the caller's own.
@@ -33,7 +36,13 @@ ze_result_t find_span(const void *address, size_t size, struct span *span);
 bool can_pin(const struct span *span);
 struct allocation *new_allocation(ze_memory_type_t type, size_t size, size_t alignment);
 
+// export.c
+ze_result_t exportable_allocation(size_t size, struct allocation **out);
+ze_result_t export_allocation(struct allocation *allocation, ze_external_memory_export_fd_t *out);
+void close_export(struct allocation *allocation);
+
 // import.c
+ze_result_t map_file(int fd, off_t offset, size_t size, struct allocation **out);
 ze_result_t import_allocation(const ze_external_memory_import_fd_t *import,
                               struct allocation **out);
 void forget_import(struct allocation *allocation);

@@ -52,6 +52,7 @@ extern struct switches {
     bool runtime_22, lenient, write_back_cache, reorders, lacks_host_atomics, has_two_models;
     bool refuses_shared_mappings;
     enum { NO_CACHE, EMPTIED_CACHE, STUCK_CACHE } sampler_cache;
+    enum { NO_EXPORT, SOUND_EXPORT, STRAY_EXPORT } export;
     unsigned devices, driver_version;
     uint64_t memory;
     ze_pci_address_ext_t pci;

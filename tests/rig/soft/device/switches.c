@@ -1,7 +1,7 @@
 // The SOFTZE_* switches, and the two functions through which a test steers and watches the device.
 #include "softze.h"
 
-struct switches switches = {.devices = 1, .memory = 16 * GIB};
+struct switches switches = {.devices = 1, .memory = 16 * GIB, .export = SOUND_EXPORT};
 
 static struct {
     char name[64]; // Empty for any call that is FALLIBLE.
@@ -82,6 +82,8 @@ static bool set_number(const char *name, const char *value) {
         switches.lacks_host_atomics = number;
     else if (strcmp(name, "SAMPLER_CACHE") == 0 && number <= STUCK_CACHE)
         switches.sampler_cache = number;
+    else if (strcmp(name, "EXPORT") == 0 && number <= STRAY_EXPORT)
+        switches.export = number;
     else if (strcmp(name, "UNPINNABLE") == 0)
         switches.refuses_shared_mappings = number;
     else if (strcmp(name, "CACHE") == 0)

@@ -1,0 +1,143 @@
+//! The linear buffer that GL copies to and from, and that the device reaches too.
+
+use std::sync::Arc;
+
+use super::private::Private;
+use super::{Direction, Export, Identity, Producer};
+use crate::cl::sys::*;
+use crate::cl::{Error, Result, ensure};
+use crate::dmabuf::{DmaBuf, PciAddress};
+use crate::gl::{self, Format, Hidden, MemoryObject, Pixels, ShareGroup};
+
+/// With a spare byte no copy covers the whole buffer, which would let GL replace its storage.
+const SPARE: usize = 1;
+/// llvmpipe wants a block of texels behind the end of a buffer.
+const SLACK: usize = 64;
+const PAGE: usize = 4096;
+
+pub struct Staging {
+    pub(super) buffer: Private,
+    /// Declared after the buffer, which it must outlive.
+    memory: Memory,
+    /// The size of the image that it holds, if each region has its own place.
+    whole_image: Option<[usize; 3]>,
+}
+
+enum Memory {
+    Exported(Identity),
+    Imported { _object: Import },
+}
+
+/// It is deleted with this value.
+struct Import {
+    group: Arc<ShareGroup>,
+    object: MemoryObject,
+}
+
+impl Drop for Import {
+    fn drop(&mut self) {
+        // If the display has gone, so has the object.
+        let _ = self.group.call(|hidden| {
+            hidden.delete_memory(self.object);
+            Ok(())
+        });
+    }
+}
+
+impl Staging {
+    /// In memory of GL's own.
+    pub(super) fn new(group: &Arc<ShareGroup>, size: usize) -> Result<(Self, Export)> {
+        let buffer = Private::new(group, |hidden| hidden.create_buffer(size + SPARE))?;
+        let export = Export::of_buffer(buffer.export()?, size)?;
+        let staging = Self {
+            buffer,
+            memory: Memory::Exported(export.identity),
+            whole_image: None,
+        };
+        Ok((staging, export))
+    }
+
+    /// The GPU whose memory [`Self::import`] can take, if GL says. An error says why it takes none.
+    pub fn importing_gpu(producer: &dyn Producer) -> Result<Option<PciAddress>, &'static str> {
+        producer.gl_object().group.importing_gpu()
+    }
+
+    /// How much memory [`Self::import`] needs for `size` bytes.
+    pub fn import_size(size: usize) -> usize {
+        (size + SPARE + SLACK).next_multiple_of(PAGE)
+    }
+
+    /// At the start of memory that the device has exported.
+    pub fn import(producer: &dyn Producer, memory: &DmaBuf, size: usize) -> Result<Self> {
+        let group = &producer.gl_object().group;
+        let (buffer, object) = group.call(|hidden| hidden.import_buffer(memory, size + SPARE))?;
+        let import = Import {
+            group: Arc::clone(group),
+            object,
+        };
+        Ok(Self {
+            buffer: Private {
+                group: Arc::clone(group),
+                object: buffer,
+            },
+            memory: Memory::Imported { _object: import },
+            whole_image: None,
+        })
+    }
+
+    /// Equal for two producers of one share group, and so of one GL driver.
+    pub fn group_id(producer: &dyn Producer) -> usize {
+        Arc::as_ptr(&producer.gl_object().group).addr()
+    }
+
+    /// From now on a region lies at its own place in a packed image, and not at the start.
+    pub fn hold_whole_image(&mut self, size: [usize; 3]) {
+        self.whole_image = Some(size);
+    }
+
+    pub(super) fn pixels(&self, format: Format, region: gl::Region) -> Pixels<'static> {
+        match self.whole_image {
+            Some(whole) => Pixels::in_buffer_at(self.buffer.object, format, region, whole),
+            None => Pixels::in_buffer(self.buffer.object, format, region),
+        }
+    }
+
+    /// Has GL read or write the bytes at each offset, and waits for it.
+    pub fn copy_on_host(&self, direction: Direction, parts: &mut [(usize, Vec<u8>)]) -> Result<()> {
+        let mut copy = |hidden: &Hidden| {
+            let whole = hidden.range_of(self.buffer.object)?;
+            for (offset, bytes) in &mut *parts {
+                let range = whole.part(*offset, bytes.len()).ok_or_else(|| {
+                    Error::new(CL_INVALID_VALUE, "a range is outside the staging buffer")
+                })?;
+                match direction {
+                    Direction::ToOpenCl => hidden.read_range(&range, bytes)?,
+                    Direction::ToGl => hidden.write_range(&range, bytes)?,
+                }
+            }
+            self.wait_for_copies(hidden)
+        };
+        self.buffer.group.call(|hidden| Ok(copy(hidden)))?
+    }
+
+    /// Waits for the hidden context's copies, and checks that they went to the device's memory.
+    pub(super) fn wait_for_copies(&self, hidden: &Hidden) -> Result<()> {
+        let Memory::Exported(identity) = self.memory else {
+            return Ok(hidden.finish()?);
+        };
+        let is_same = |export: &gl::Export| Identity::of(export) == identity;
+        let may_move = true;
+        let objects = [self.buffer.object];
+        let (mut moved, done) =
+            hidden.export_again(&objects, may_move, |_| false, |_, export| is_same(export))?;
+        done.wait()?;
+        if let Some((_, export)) = moved.pop() {
+            ensure!(
+                is_same(&export?),
+                CL_OUT_OF_RESOURCES,
+                "GL moved the staging buffer"
+            );
+        }
+        Ok(())
+    }
+}
