@@ -12,8 +12,12 @@ fn an_export_that_fails_costs_only_the_route() {
         Process::new().env("UDMABUF_FAIL_EXPORT", failing).run(|| {
             let gl = egl();
             let routes = routes_of_a_frame(&gl);
-            let slower = routes.iter().any(|route| route != "zero-copy");
-            assert!(slower || failing == "5", "{routes:?}");
+            let has_failed = log().has(&["route=", "could not export"]);
+            assert!(has_failed || failing == "5");
+            // Only the ICD can move an object that has never been zero-copy.
+            let has_recovered = !failing.ends_with('+') && support::rig() == "soft";
+            let is_slower = routes.iter().any(|route| route != "zero-copy");
+            assert_eq!(is_slower, has_failed && !has_recovered, "{routes:?}");
             let before = at_rest();
             cycle(&gl).unwrap();
             assert_returns_to(&before);

@@ -146,11 +146,8 @@ mod icd {
             let queue = context.queue().unwrap();
             let frame = || queue.holding(&[&image], || Ok(()));
             frame().unwrap();
-            let acquired = with_memory(96 << 20, || {
-                let acquired = queue.acquire(&[&image], &[]).unwrap();
-                acquired.wait()
-            });
-            assert_code(acquired, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+            let acquired = with_memory(96 << 20, || queue.acquire(&[&image], &[]));
+            assert_code(acquired, CL_OUT_OF_HOST_MEMORY);
             log().assert_has(&["CL_OUT_OF_HOST_MEMORY"]);
             frame().unwrap();
         });

@@ -73,13 +73,11 @@ pub fn connect(request: Request) -> Result<Connected> {
             .map_err(|why| Error::new(CL_INVALID_OPERATION, format!("{producer}: {why}")))?;
         let mut format = None;
         let attempt = match route {
-            // Mesa calls it a lack of memory also where it can export nothing at all.
             Route::ZeroCopy => producer.export(request.usage()).and_then(|export| {
                 if let Place::Image { shape, .. } = export.place {
                     format = Some(shape.format);
                 }
                 zero_copy::connect(request, &export)
-                    .inspect_err(|error| may_pass = is_shortage(error))
             }),
             Route::Staged => staged::connect(request),
             Route::Copy => copy::connect(request),
@@ -100,7 +98,10 @@ pub fn connect(request: Request) -> Result<Connected> {
             }
             // Nothing comes after the last route, and its error is the one that tells most.
             Err(error) if route == Route::Copy => return Err(error),
-            Err(error) => failures.push((route, error.to_string())),
+            Err(error) => {
+                may_pass |= route == Route::ZeroCopy && is_shortage(&error);
+                failures.push((route, error.to_string()));
+            }
         }
     }
 }

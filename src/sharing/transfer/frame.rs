@@ -49,6 +49,9 @@ impl Frame<'_> {
             let is_import = state.connection.link.store_is_import();
             drop(state);
             self.add_to_acquire(object, is_import, Purpose::Acquire, &mut step);
+            if object.is_tracked() {
+                self.note_unseen_writes(object);
+            }
             imports.extend(is_import.then(|| object.store()));
         }
         let enqueued = self.enqueue_acquire(step, &imports, gl_work);
@@ -226,7 +229,8 @@ impl Frame<'_> {
         }
     }
 
-    /// Where commands can be enqueued out of sight, any of them may have written anything.
+    /// Where commands can be enqueued out of sight, any of them may write anything, from the acquire
+    /// to the release.
     fn note_unseen_writes(&self, object: &SharedObject) {
         let misses_commands = self
             .call

@@ -14,6 +14,7 @@ use crate::sharing::policy::Route;
 use crate::sharing::producers::Direction;
 use crate::sharing::region::Regions;
 use crate::sharing::routes::Ends;
+use crate::thread::{self, Role};
 
 pub struct Step {
     queue: Arc<SharedQueue>,
@@ -164,7 +165,10 @@ impl Turn<'_> {
             } else if let Some(sibling) = object.storage.object(*member)
                 && let Some(store) = sibling.retain_store()
             {
-                self.write_back(&sibling, store.handle(), regions)?;
+                let outcome = self.write_back(&sibling, store.handle(), regions);
+                // If that was the last reference, its destructor must not run inside this call.
+                thread::run_as(Role::Internal, || drop(store));
+                outcome?;
             }
         }
         for member in &plan.baselines_from_gl {
