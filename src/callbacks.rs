@@ -32,7 +32,7 @@ static POSTED: Condvar = Condvar::new();
 
 /// Has `job` run on the callback thread, after those already posted.
 ///
-/// Once the process exits, jobs are neither run nor dropped: dropping one may call a driver.
+/// Once the process exits, jobs run only if the application still makes calls.
 pub fn post(job: impl FnOnce() + Send + 'static) {
     if fork::is_child() {
         return std::mem::forget(job);
@@ -71,7 +71,10 @@ fn serve(idle_limit: Duration) {
     while let Some(job) = wait_for_job(idle_limit) {
         match exit::hold() {
             Some(_hold) => run(job),
-            None => std::mem::forget(job),
+            None => {
+                exit::wait_for_call();
+                run(job);
+            }
         }
     }
 }

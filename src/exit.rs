@@ -79,6 +79,13 @@ pub fn run_or_leave_to_caller(job: impl FnOnce() + Send + 'static) {
     }
 }
 
+/// Waits, perhaps for good, until the application has made a call during its exit.
+pub fn wait_for_call() {
+    while LEFT_TO_CALLER.lock().is_some() {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
 /// Called as each call of the application's begins.
 #[inline]
 pub fn note_call() {

@@ -9,12 +9,13 @@
 /// |---|---|
 /// | `runtime` | the driver: `runtime::api`, or the one beneath the layer |
 /// | `hooked` | `sharing::api`, which calls the driver |
+/// | `watched` | as `hooked` once the process shares anything, and until then the driver |
 /// | `sharing` | `sharing::api` |
 /// | `front_end` | `entry` |
 /// | `absent` | only a driver beneath the layer: the ICD does not offer the extension |
 /// | `recorded` | as `absent`, for command buffers, whose commands may use any memory object |
 ///
-/// Whoever the owner is, the layer sees every call of the kinds `enqueue` and `map`.
+/// Whoever the owner is, sharing sees every call of the kinds `enqueue` and `map`.
 ///
 /// | Child | What the call does in the child of a `fork` |
 /// |---|---|
@@ -49,14 +50,14 @@ macro_rules! entry_points {
                 create_context_from_type(properties: *const cl_context_properties,
                 device_type: cl_device_type, notify: ContextNotify, user_data: *mut c_void);
             runtime ignores status clRetainContext retain_context(context: cl_context);
-            hooked ignores status clReleaseContext release_context(context: cl_context);
-            hooked refuses info clGetContextInfo get_context_info(context: cl_context,
+            watched ignores status clReleaseContext release_context(context: cl_context);
+            watched refuses info clGetContextInfo get_context_info(context: cl_context,
                 name: cl_context_info);
             runtime refuses handle clCreateCommandQueue create_command_queue(context: cl_context,
                 device: cl_device_id, properties: cl_command_queue_properties);
-            hooked ignores status clRetainCommandQueue
+            watched ignores status clRetainCommandQueue
                 retain_command_queue(queue: cl_command_queue);
-            hooked ignores status clReleaseCommandQueue
+            watched ignores status clReleaseCommandQueue
                 release_command_queue(queue: cl_command_queue);
             runtime refuses info clGetCommandQueueInfo
                 get_command_queue_info(queue: cl_command_queue, name: cl_command_queue_info);
@@ -73,15 +74,15 @@ macro_rules! entry_points {
                 flags: cl_mem_flags, image_format: *const cl_image_format, image_width: usize,
                 image_height: usize, image_depth: usize, image_row_pitch: usize,
                 image_slice_pitch: usize, host_ptr: *mut c_void);
-            hooked ignores status clRetainMemObject retain_mem_object(mem: cl_mem);
-            hooked ignores status clReleaseMemObject release_mem_object(mem: cl_mem);
+            watched ignores status clRetainMemObject retain_mem_object(mem: cl_mem);
+            watched ignores status clReleaseMemObject release_mem_object(mem: cl_mem);
             runtime refuses status clGetSupportedImageFormats
                 get_supported_image_formats(context: cl_context, flags: cl_mem_flags,
                 image_type: cl_mem_object_type, num_entries: cl_uint,
                 image_formats: *mut cl_image_format, num_image_formats: *mut cl_uint);
-            hooked refuses info clGetMemObjectInfo get_mem_object_info(mem: cl_mem,
+            watched refuses info clGetMemObjectInfo get_mem_object_info(mem: cl_mem,
                 name: cl_mem_info);
-            hooked refuses info clGetImageInfo get_image_info(image: cl_mem, name: cl_image_info);
+            watched refuses info clGetImageInfo get_image_info(image: cl_mem, name: cl_image_info);
             runtime refuses handle clCreateSampler create_sampler(context: cl_context,
                 normalized_coords: cl_bool, addressing_mode: cl_addressing_mode,
                 filter_mode: cl_filter_mode);
@@ -106,80 +107,81 @@ macro_rules! entry_points {
                 name: cl_program_info);
             runtime refuses info clGetProgramBuildInfo get_program_build_info(program: cl_program,
                 device: cl_device_id, name: cl_program_build_info);
-            hooked refuses handle clCreateKernel create_kernel(program: cl_program,
+            watched refuses handle clCreateKernel create_kernel(program: cl_program,
                 kernel_name: *const c_char);
-            hooked refuses status clCreateKernelsInProgram
+            watched refuses status clCreateKernelsInProgram
                 create_kernels_in_program(program: cl_program, num_kernels: cl_uint,
                 kernels: *mut cl_kernel, num_kernels_ret: *mut cl_uint);
             runtime ignores status clRetainKernel retain_kernel(kernel: cl_kernel);
-            hooked ignores status clReleaseKernel release_kernel(kernel: cl_kernel);
-            hooked refuses status clSetKernelArg set_kernel_arg(kernel: cl_kernel,
+            watched ignores status clReleaseKernel release_kernel(kernel: cl_kernel);
+            watched refuses status clSetKernelArg set_kernel_arg(kernel: cl_kernel,
                 arg_index: cl_uint, arg_size: usize, arg_value: *const c_void);
             runtime refuses info clGetKernelInfo get_kernel_info(kernel: cl_kernel,
                 name: cl_kernel_info);
             runtime refuses info clGetKernelWorkGroupInfo
                 get_kernel_work_group_info(kernel: cl_kernel, device: cl_device_id,
                 name: cl_kernel_work_group_info);
-            hooked refuses status clWaitForEvents wait_for_events(num_events: cl_uint,
+            watched refuses status clWaitForEvents wait_for_events(num_events: cl_uint,
                 event_list: *const cl_event);
-            hooked refuses info clGetEventInfo get_event_info(event: cl_event, name: cl_event_info);
-            hooked ignores status clRetainEvent retain_event(event: cl_event);
-            hooked ignores status clReleaseEvent release_event(event: cl_event);
-            hooked refuses info clGetEventProfilingInfo get_event_profiling_info(event: cl_event,
+            watched refuses info clGetEventInfo get_event_info(event: cl_event,
+                name: cl_event_info);
+            watched ignores status clRetainEvent retain_event(event: cl_event);
+            watched ignores status clReleaseEvent release_event(event: cl_event);
+            watched refuses info clGetEventProfilingInfo get_event_profiling_info(event: cl_event,
                 name: cl_profiling_info);
             runtime refuses status clFlush flush(queue: cl_command_queue);
-            hooked refuses status clFinish finish(queue: cl_command_queue);
-            hooked refuses enqueue clEnqueueReadBuffer enqueue_read_buffer(queue: cl_command_queue,
+            watched refuses status clFinish finish(queue: cl_command_queue);
+            watched refuses enqueue clEnqueueReadBuffer enqueue_read_buffer(queue: cl_command_queue,
                 buffer: cl_mem, blocking_read: cl_bool, offset: usize, size: usize,
                 ptr: *mut c_void);
-            hooked refuses enqueue clEnqueueWriteBuffer
+            watched refuses enqueue clEnqueueWriteBuffer
                 enqueue_write_buffer(queue: cl_command_queue, buffer: cl_mem,
                 blocking_write: cl_bool, offset: usize, size: usize, ptr: *const c_void);
-            hooked refuses enqueue clEnqueueCopyBuffer enqueue_copy_buffer(queue: cl_command_queue,
+            watched refuses enqueue clEnqueueCopyBuffer enqueue_copy_buffer(queue: cl_command_queue,
                 src_buffer: cl_mem, dst_buffer: cl_mem, src_offset: usize, dst_offset: usize,
                 size: usize);
-            hooked refuses enqueue clEnqueueReadImage enqueue_read_image(queue: cl_command_queue,
+            watched refuses enqueue clEnqueueReadImage enqueue_read_image(queue: cl_command_queue,
                 image: cl_mem, blocking_read: cl_bool, origin: *const usize, region: *const usize,
                 row_pitch: usize, slice_pitch: usize, ptr: *mut c_void);
-            hooked refuses enqueue clEnqueueWriteImage enqueue_write_image(queue: cl_command_queue,
+            watched refuses enqueue clEnqueueWriteImage enqueue_write_image(queue: cl_command_queue,
                 image: cl_mem, blocking_write: cl_bool, origin: *const usize, region: *const usize,
                 input_row_pitch: usize, input_slice_pitch: usize, ptr: *const c_void);
-            hooked refuses enqueue clEnqueueCopyImage enqueue_copy_image(queue: cl_command_queue,
+            watched refuses enqueue clEnqueueCopyImage enqueue_copy_image(queue: cl_command_queue,
                 src_image: cl_mem, dst_image: cl_mem, src_origin: *const usize,
                 dst_origin: *const usize, region: *const usize);
-            hooked refuses enqueue clEnqueueCopyImageToBuffer
+            watched refuses enqueue clEnqueueCopyImageToBuffer
                 enqueue_copy_image_to_buffer(queue: cl_command_queue, src_image: cl_mem,
                 dst_buffer: cl_mem, src_origin: *const usize, region: *const usize,
                 dst_offset: usize);
-            hooked refuses enqueue clEnqueueCopyBufferToImage
+            watched refuses enqueue clEnqueueCopyBufferToImage
                 enqueue_copy_buffer_to_image(queue: cl_command_queue, src_buffer: cl_mem,
                 dst_image: cl_mem, src_offset: usize, dst_origin: *const usize,
                 region: *const usize);
-            hooked refuses map clEnqueueMapBuffer enqueue_map_buffer(queue: cl_command_queue,
+            watched refuses map clEnqueueMapBuffer enqueue_map_buffer(queue: cl_command_queue,
                 buffer: cl_mem, blocking_map: cl_bool, map_flags: cl_map_flags, offset: usize,
                 size: usize);
-            hooked refuses map clEnqueueMapImage enqueue_map_image(queue: cl_command_queue,
+            watched refuses map clEnqueueMapImage enqueue_map_image(queue: cl_command_queue,
                 image: cl_mem, blocking_map: cl_bool, map_flags: cl_map_flags, origin: *const usize,
                 region: *const usize, image_row_pitch: *mut usize, image_slice_pitch: *mut usize);
-            hooked refuses enqueue clEnqueueUnmapMemObject
+            watched refuses enqueue clEnqueueUnmapMemObject
                 enqueue_unmap_mem_object(queue: cl_command_queue, mem: cl_mem,
                 mapped_ptr: *mut c_void);
-            hooked refuses enqueue clEnqueueNDRangeKernel
+            watched refuses enqueue clEnqueueNDRangeKernel
                 enqueue_nd_range_kernel(queue: cl_command_queue, kernel: cl_kernel,
                 work_dim: cl_uint, global_work_offset: *const usize, global_work_size: *const usize,
                 local_work_size: *const usize);
-            hooked refuses enqueue clEnqueueTask enqueue_task(queue: cl_command_queue,
+            watched refuses enqueue clEnqueueTask enqueue_task(queue: cl_command_queue,
                 kernel: cl_kernel);
-            hooked refuses enqueue clEnqueueNativeKernel
+            watched refuses enqueue clEnqueueNativeKernel
                 enqueue_native_kernel(queue: cl_command_queue, user_func: NativeKernel,
                 args: *mut c_void, cb_args: usize, num_mem_objects: cl_uint,
                 mem_list: *const cl_mem, args_mem_loc: *mut *const c_void);
-            hooked refuses status clEnqueueMarker enqueue_marker(queue: cl_command_queue,
+            watched refuses status clEnqueueMarker enqueue_marker(queue: cl_command_queue,
                 event: *mut cl_event);
-            hooked refuses status clEnqueueWaitForEvents
+            watched refuses status clEnqueueWaitForEvents
                 enqueue_wait_for_events(queue: cl_command_queue, num_events: cl_uint,
                 event_list: *const cl_event);
-            hooked refuses status clEnqueueBarrier enqueue_barrier(queue: cl_command_queue);
+            watched refuses status clEnqueueBarrier enqueue_barrier(queue: cl_command_queue);
             front_end answers pointer clGetExtensionFunctionAddress
                 get_extension_function_address(func_name: *const c_char);
             sharing refuses handle clCreateFromGLBuffer create_from_gl_buffer(context: cl_context,
@@ -225,28 +227,28 @@ macro_rules! entry_points {
             absent refuses enqueue clEnqueueReleaseD3D10ObjectsKHR
                 enqueue_release_d3d10_objects_khr(queue: cl_command_queue, num_objects: cl_uint,
                 mem_objects: *const cl_mem);
-            hooked refuses status clSetEventCallback set_event_callback(event: cl_event,
+            watched refuses status clSetEventCallback set_event_callback(event: cl_event,
                 command_exec_callback_type: cl_int, notify: EventCallback, user_data: *mut c_void);
-            hooked refuses handle clCreateSubBuffer create_sub_buffer(buffer: cl_mem,
+            watched refuses handle clCreateSubBuffer create_sub_buffer(buffer: cl_mem,
                 flags: cl_mem_flags, buffer_create_type: cl_buffer_create_type,
                 buffer_create_info: *const c_void);
-            hooked refuses status clSetMemObjectDestructorCallback
+            watched refuses status clSetMemObjectDestructorCallback
                 set_mem_object_destructor_callback(mem: cl_mem, notify: ObjectCallback,
                 user_data: *mut c_void);
-            hooked refuses handle clCreateUserEvent create_user_event(context: cl_context);
-            hooked refuses status clSetUserEventStatus set_user_event_status(event: cl_event,
+            watched refuses handle clCreateUserEvent create_user_event(context: cl_context);
+            watched refuses status clSetUserEventStatus set_user_event_status(event: cl_event,
                 execution_status: cl_int);
-            hooked refuses enqueue clEnqueueReadBufferRect
+            watched refuses enqueue clEnqueueReadBufferRect
                 enqueue_read_buffer_rect(queue: cl_command_queue, buffer: cl_mem,
                 blocking_read: cl_bool, buffer_origin: *const usize, host_origin: *const usize,
                 region: *const usize, buffer_row_pitch: usize, buffer_slice_pitch: usize,
                 host_row_pitch: usize, host_slice_pitch: usize, ptr: *mut c_void);
-            hooked refuses enqueue clEnqueueWriteBufferRect
+            watched refuses enqueue clEnqueueWriteBufferRect
                 enqueue_write_buffer_rect(queue: cl_command_queue, buffer: cl_mem,
                 blocking_write: cl_bool, buffer_origin: *const usize, host_origin: *const usize,
                 region: *const usize, buffer_row_pitch: usize, buffer_slice_pitch: usize,
                 host_row_pitch: usize, host_slice_pitch: usize, ptr: *const c_void);
-            hooked refuses enqueue clEnqueueCopyBufferRect
+            watched refuses enqueue clEnqueueCopyBufferRect
                 enqueue_copy_buffer_rect(queue: cl_command_queue, src_buffer: cl_mem,
                 dst_buffer: cl_mem, src_origin: *const usize, dst_origin: *const usize,
                 region: *const usize, src_row_pitch: usize, src_slice_pitch: usize,
@@ -264,7 +266,7 @@ macro_rules! entry_points {
                 out_devices: *mut cl_device_id, num_devices_ret: *mut cl_uint);
             runtime ignores status clRetainDevice retain_device(device: cl_device_id);
             runtime ignores status clReleaseDevice release_device(device: cl_device_id);
-            hooked refuses handle clCreateImage create_image(context: cl_context,
+            watched refuses handle clCreateImage create_image(context: cl_context,
                 flags: cl_mem_flags, image_format: *const cl_image_format,
                 image_desc: *const cl_image_desc, host_ptr: *mut c_void);
             runtime refuses handle clCreateProgramWithBuiltInKernels
@@ -283,18 +285,18 @@ macro_rules! entry_points {
                 unload_platform_compiler(platform: cl_platform_id);
             runtime refuses info clGetKernelArgInfo get_kernel_arg_info(kernel: cl_kernel,
                 arg_index: cl_uint, name: cl_kernel_arg_info);
-            hooked refuses enqueue clEnqueueFillBuffer enqueue_fill_buffer(queue: cl_command_queue,
+            watched refuses enqueue clEnqueueFillBuffer enqueue_fill_buffer(queue: cl_command_queue,
                 buffer: cl_mem, pattern: *const c_void, pattern_size: usize, offset: usize,
                 size: usize);
-            hooked refuses enqueue clEnqueueFillImage enqueue_fill_image(queue: cl_command_queue,
+            watched refuses enqueue clEnqueueFillImage enqueue_fill_image(queue: cl_command_queue,
                 image: cl_mem, fill_color: *const c_void, origin: *const usize,
                 region: *const usize);
             runtime refuses enqueue clEnqueueMigrateMemObjects
                 enqueue_migrate_mem_objects(queue: cl_command_queue, num_mem_objects: cl_uint,
                 mem_objects: *const cl_mem, flags: cl_mem_migration_flags);
-            hooked refuses enqueue clEnqueueMarkerWithWaitList
+            watched refuses enqueue clEnqueueMarkerWithWaitList
                 enqueue_marker_with_wait_list(queue: cl_command_queue);
-            hooked refuses enqueue clEnqueueBarrierWithWaitList
+            watched refuses enqueue clEnqueueBarrierWithWaitList
                 enqueue_barrier_with_wait_list(queue: cl_command_queue);
             front_end answers pointer clGetExtensionFunctionAddressForPlatform
                 get_extension_function_address_for_platform(platform: cl_platform_id,
@@ -381,7 +383,7 @@ macro_rules! entry_points {
                 get_kernel_sub_group_info_khr(in_kernel: cl_kernel, in_device: cl_device_id,
                 name: cl_kernel_sub_group_info, input_value_size: usize,
                 input_value: *const c_void);
-            hooked refuses handle clCloneKernel clone_kernel(source_kernel: cl_kernel);
+            watched refuses handle clCloneKernel clone_kernel(source_kernel: cl_kernel);
             runtime refuses handle clCreateProgramWithIL create_program_with_il(context: cl_context,
                 il: *const c_void, length: usize);
             runtime refuses enqueue clEnqueueSVMMigrateMem
@@ -410,12 +412,12 @@ macro_rules! entry_points {
                 create_buffer_with_properties(context: cl_context,
                 properties: *const cl_mem_properties, flags: cl_mem_flags, size: usize,
                 host_ptr: *mut c_void);
-            hooked refuses handle clCreateImageWithProperties
+            watched refuses handle clCreateImageWithProperties
                 create_image_with_properties(context: cl_context,
                 properties: *const cl_mem_properties, flags: cl_mem_flags,
                 image_format: *const cl_image_format, image_desc: *const cl_image_desc,
                 host_ptr: *mut c_void);
-            hooked refuses status clSetContextDestructorCallback
+            watched refuses status clSetContextDestructorCallback
                 set_context_destructor_callback(context: cl_context, notify: ObjectCallback,
                 user_data: *mut c_void);
             absent refuses status clGetKernelSuggestedLocalWorkSize

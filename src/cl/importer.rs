@@ -87,6 +87,14 @@ pub trait Importer: Send + Sync {
         events: Events,
     ) -> Result<()>;
 
+    /// As [`Self::enqueue_acquire`], but a marker: only the commands that wait for it follow it.
+    fn enqueue_refresh(
+        &self,
+        queue: Handle<Queue>,
+        imports: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()>;
+
     /// Enqueues a marker that completes once the device's writes to `imports` are in memory.
     /// It waits as `clEnqueueMarkerWithWaitList` does.
     fn enqueue_release(

@@ -173,7 +173,8 @@ pub unsafe fn wrap_function<D: FrontEnd>(name: &CStr, function: *mut c_void) -> 
     if let Some(wrapper) = wrapper::<D>(name, function) {
         return wrapper;
     }
-    if name.to_bytes().starts_with(b"clEnqueue")
+    // The second makes images over a buffer, through which that can be written unseen.
+    if (name.to_bytes().starts_with(b"clEnqueue") || name == c"clCreateImageWithPropertiesINTEL")
         && let Some(shadow) = D::sharing().driver.shadow()
     {
         log::info!("{name:?} is unknown, so every frame counts as writing to all its objects");

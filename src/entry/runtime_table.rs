@@ -19,6 +19,7 @@ macro_rules! slot {
         shim!($kind $child $name $args => api::$function, runtime::notify)
     };
     (hooked $($row:tt)*) => { slot!(runtime $($row)*) };
+    (watched $($row:tt)*) => { slot!(runtime $($row)*) };
     ($owner:ident $child:ident $kind:ident $name:ident
         $function:ident($($arg:ident: $Arg:ty),*)) => {
         shim!($kind $child $name($($arg: $Arg),*) => slot!(@ refuse $kind $($Arg),*),

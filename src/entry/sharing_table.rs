@@ -52,6 +52,16 @@ fn called<D: FrontEnd>() -> &'static SharingState {
     D::sharing()
 }
 
+/// The driver's own function, for as long as the process has shared nothing.
+macro_rules! direct {
+    ($name:ident) => {
+        D::sharing()
+            .table_while_unused()
+            .filter(|_| !exit::has_begun())
+            .and_then(|table| table.$name)
+    };
+}
+
 /// The function for one row, or `None` where the driver's own stands.
 macro_rules! slot {
     (absent $($row:tt)*) => { None };
@@ -64,23 +74,30 @@ macro_rules! slot {
                     table.$function(queue, $($arg,)* events)
                 })
             },
-            notify_queue)
+            notify_queue, direct!($name))
     };
     (runtime $($row:tt)*) => { None };
     (front_end $child:ident $kind:ident $name:ident $function:ident $args:tt) => {
         slot!(@ $kind $child $name $args => $function::<D>, notify)
     };
-    ($owner:ident $child:ident enqueue $name:ident $function:ident $args:tt) => {
-        slot!(@ enqueue $child $name $args => api::$function, notify_queue)
-    };
-    ($owner:ident $child:ident map $name:ident $function:ident $args:tt) => {
-        slot!(@ map $child $name $args => api::$function, notify_queue)
+    (watched $child:ident $kind:ident $name:ident $function:ident $args:tt) => {
+        slot!(@ api $kind $child $name $args $function, direct!($name))
     };
     ($owner:ident $child:ident $kind:ident $name:ident $function:ident $args:tt) => {
-        slot!(@ $kind $child $name $args => api::$function, notify)
+        slot!(@ api $kind $child $name $args $function)
     };
-    (@ $kind:ident $child:ident $name:ident $args:tt => $call:expr, $notify:ident) => {
-        Some(shim!($kind $child $name $args => $call, D::$notify, <D> called::<D>()))
+    (@ api enqueue $child:ident $name:ident $args:tt $function:ident $(, $direct:expr)?) => {
+        slot!(@ enqueue $child $name $args => api::$function, notify_queue $(, $direct)?)
+    };
+    (@ api map $child:ident $name:ident $args:tt $function:ident $(, $direct:expr)?) => {
+        slot!(@ map $child $name $args => api::$function, notify_queue $(, $direct)?)
+    };
+    (@ api $kind:ident $child:ident $name:ident $args:tt $function:ident $(, $direct:expr)?) => {
+        slot!(@ $kind $child $name $args => api::$function, notify $(, $direct)?)
+    };
+    (@ $kind:ident $child:ident $name:ident $args:tt => $call:expr, $notify:ident
+        $(, $direct:expr)?) => {
+        Some(shim!($kind $child $name $args => $call, D::$notify, <D> called::<D>() $(, $direct)?))
     };
 }
 

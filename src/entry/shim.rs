@@ -8,6 +8,7 @@ use crate::cl::sys::*;
 /// arguments, behind the panic barrier, and on failure `$notify` with the first argument and the
 /// message. A front end's shim is generic over its front end `$D`, and gives both calls `$lead`
 /// first.
+/// If `$direct` gives a function, that is called instead.
 macro_rules! shim {
     (status $($row:tt)*) => { shim!(@ [] [] cl_int, status() $($row)*) };
     (void $($row:tt)*) => { shim!(@ [] [] (), void() $($row)*) };
@@ -27,9 +28,10 @@ macro_rules! shim {
     };
     (@ [$($more:ident: $More:ty),*] [$($bundle:expr)?] $Return:ty, $finish:ident($($code:expr)?)
         $child:ident $name:ident($($arg:ident: $Arg:ty),*) => $call:expr,
-        $notify:path $(, <$D:ident> $lead:expr)?) => {{
+        $notify:path $(, <$D:ident> $lead:expr $(, $direct:expr)?)?) => {{
         #[allow(unused_imports, unused_unsafe, clippy::redundant_closure_call)]
-        unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::FrontEnd>)?(
+        #[inline(never)]
+        unsafe extern "C" fn guarded$(<$D: $crate::entry::sharing_table::FrontEnd>)?(
             $($arg: $Arg,)* $($more: $More),*
         ) -> $Return {
             use $crate::entry::shim::Subject;
@@ -44,6 +46,15 @@ macro_rules! shim {
             );
             // SAFETY: as above, `errcode_ret` is null or writable.
             unsafe { $crate::entry::shim::$finish(result $(, $code)?) }
+        }
+        #[allow(clippy::unnecessary_literal_unwrap)]
+        unsafe extern "C" fn shim$(<$D: $crate::entry::sharing_table::FrontEnd>)?(
+            $($arg: $Arg,)* $($more: $More),*
+        ) -> $Return {
+            type Function = unsafe extern "C" fn($($Arg,)* $($More),*) -> $Return;
+            let direct = None::<Function>$($(.or($direct))?)?;
+            // SAFETY: both have the contract of this function.
+            unsafe { direct.unwrap_or(guarded$(::<$D>)?)($($arg,)* $($more),*) }
         }
         shim$(::<$D>)?
     }};

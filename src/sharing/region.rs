@@ -52,7 +52,7 @@ impl Region {
     }
 
     /// The smallest region that holds both.
-    pub fn bounds(self, other: Self) -> Self {
+    fn bounds(self, other: Self) -> Self {
         Self::from_ranges(|axis| {
             self.origin[axis].min(other.origin[axis])..self.end(axis).max(other.end(axis))
         })

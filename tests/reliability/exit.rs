@@ -147,14 +147,15 @@ mod icd {
     }
 
     #[test]
-    fn an_exit_handler_does_not_wait_for_ever_for_a_free_function() {
+    fn an_exit_handler_that_makes_calls_gets_its_callbacks() {
+        static FREED: AtomicUsize = AtomicUsize::new(0);
         extern "C" fn free(
             _: cl_command_queue,
             _: cl_uint,
             _: *const *const c_void,
             _: *mut c_void,
         ) {
-            std::process::abort();
+            FREED.fetch_add(1, SeqCst);
         }
         Process::new().run(|| {
             let at_exit = early_exit_handler();
@@ -166,7 +167,8 @@ mod icd {
                     clEnqueueSVMFree(queue.raw(), 1, list, Some(free), data, count, waits, event)
                 });
                 freed.unwrap();
-                assert_code(queue.finish(), CL_OUT_OF_RESOURCES);
+                queue.finish().unwrap();
+                assert_eq!(FREED.load(SeqCst), 1);
             }));
         });
     }

@@ -133,6 +133,17 @@ impl Importer for RuntimeImporter {
             .submit(CL_COMMAND_BARRIER, Work::Acquire)
     }
 
+    fn enqueue_refresh(
+        &self,
+        queue: Handle<Queue>,
+        _: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()> {
+        // SAFETY: the handle is live.
+        let call = unsafe { Call::new(queue.raw(), events) }?;
+        call.into_marker().submit(CL_COMMAND_MARKER, Work::Acquire)
+    }
+
     fn enqueue_release(
         &self,
         queue: Handle<Queue>,

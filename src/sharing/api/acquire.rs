@@ -103,10 +103,10 @@ impl HandOver {
             call: Call {
                 transfers: &context.transfers,
                 queue,
+                shared_queue: &record.shared,
                 waits,
                 wants_event: events.wants_event(),
             },
-            shared_queue: &record.shared,
             objects: &objects,
             caller: caller.as_ref(),
         };
@@ -189,7 +189,7 @@ impl HandOver {
             "memory object {mem:p} belongs to another context than the queue"
         );
         let is_of_extension = |object: &Arc<SharedObject>| {
-            object.producer.gl_name().is_some() == (self.extension == Extension::Gl)
+            object.gl_name.is_some() == (self.extension == Extension::Gl)
         };
         object.filter(is_of_extension).ok_or_else(|| {
             let message = format!("memory object {mem:p} was not made from {origin}");

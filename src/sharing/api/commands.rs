@@ -11,14 +11,16 @@ use crate::cl::handle::{Handle, Id, Mem, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Events, Result};
 use crate::sharing::driver::Order;
+use crate::sharing::producers::Shown;
 use crate::sharing::region::Region;
 use crate::sharing::registry::{MemRecord, SharingState};
-use crate::sharing::transfer::{Access, Command, SharedObject, any_is_copied};
+use crate::sharing::transfer::{Access, Command, Extent, SharedObject, any_is_copied};
 
 /// Gathers the shared objects that a command uses.
 pub(super) struct Uses<'a> {
     pub sharing: &'a SharingState,
     accesses: SmallVec<[Access; 4]>,
+    pub extent: Extent,
 }
 
 impl Uses<'_> {
@@ -51,9 +53,12 @@ impl Uses<'_> {
         if let Ok(Home::Known(record)) = home_of(self.sharing, queue) {
             for object in record.context.objects.tracked() {
                 let whole = object.description.stored.whole();
-                let written = object.may_be_written_by_kernels().then_some(whole);
+                // Only kernels may use depth with stencil, and its flags bind those.
+                let may_write = object.description.takes_writes
+                    && (object.may_be_written_by_kernels()
+                        || !matches!(object.description.shown, Shown::DepthStencil(_)));
                 if object.is_acquired() {
-                    self.add(object, written);
+                    self.add(object, may_write.then_some(whole));
                 }
             }
         }
@@ -135,6 +140,7 @@ fn watch(
     let mut uses = Uses {
         sharing,
         accesses: SmallVec::new(),
+        extent: Extent::Command,
     };
     if any_is_copied() {
         name_uses(&mut uses);
@@ -148,9 +154,11 @@ fn watch(
         is_valid.then(|| Arc::clone(&record.shared))
     };
     let command = Command {
+        driver: &sharing.driver,
         queue,
         waits,
         accesses: &uses.accesses,
+        extent: &uses.extent,
     };
     command.enqueue(events, check, enqueue)?;
     // SAFETY: the event has just been written, if one was asked for.

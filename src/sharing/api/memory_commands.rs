@@ -2,7 +2,6 @@
 //! forbids.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 
 use super::commands::{Uses, command_with};
 use crate::cl::handle::{Handle, Id};
@@ -12,6 +11,7 @@ use crate::sharing::driver::Order;
 use crate::sharing::producers::Shown;
 use crate::sharing::region::Region;
 use crate::sharing::registry::SharingState;
+use crate::sharing::transfer::{Extent, HostWrite};
 
 type Triple = *const usize;
 
@@ -191,9 +191,6 @@ impl Uses<'_> {
     }
 }
 
-/// What the host writes to a mapping counts from the map, which no load may overwrite, to the
-/// unmap, which completes it.
-///
 /// # Safety
 /// `queue` is what the application has passed for one.
 unsafe fn map(
@@ -205,18 +202,21 @@ unsafe fn map(
     events: Events,
     enqueue: impl FnOnce(Events) -> Result<*mut c_void>,
 ) -> Result<*mut c_void> {
-    let writes = access != CL_MAP_READ;
-    let uses = |uses: &mut Uses| match writes {
-        true => uses.writes(mem, region),
-        false => uses.reads(mem),
+    let record = sharing.mems.get(Id::of(mem));
+    let write = (record.is_some() && access != CL_MAP_READ).then(HostWrite::default);
+    let uses = |uses: &mut Uses| match &write {
+        Some(write) => {
+            uses.writes(mem, region);
+            uses.extent = Extent::Begins(write.clone());
+        }
+        None => uses.reads(mem),
     };
     // SAFETY: the caller's promise.
     let call = || unsafe { command_with(sharing, queue, Order::Free, events, uses, enqueue) };
-    let Some(record) = sharing.mems.get(Id::of(mem)) else {
+    let Some(record) = record else {
         return call();
     };
-    let written = record.view.in_store(region).filter(|_| writes);
-    let address = record.object.map(written, || Ok(call()? as usize))?;
+    let address = record.object.map(write.clone(), || Ok(call()? as usize))?;
     Ok(address as *mut c_void)
 }
 
@@ -294,10 +294,8 @@ pub unsafe fn enqueue_unmap_mem_object(
 ) -> Result<()> {
     let object = sharing.mems.get(Id::of(mem)).map(|record| record.object);
     let uses = |uses: &mut Uses| {
-        if let Some(object) = object.as_ref().filter(|object| object.is_tracked())
-            && let Some(written) = object.written_by_unmap(address as usize)
-        {
-            uses.add(Arc::clone(object), Some(written));
+        if let Some(object) = &object {
+            uses.extent = Extent::Ends(object.mappings.ended_by_unmap(address as usize));
         }
     };
     // SAFETY: the same contract.
@@ -310,7 +308,7 @@ pub unsafe fn enqueue_unmap_mem_object(
         })
     }?;
     if let Some(object) = object {
-        object.forget_mapping(address as usize);
+        object.mappings.remove(address as usize);
     }
     Ok(())
 }

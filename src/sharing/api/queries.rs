@@ -14,7 +14,7 @@ use crate::sharing::registry::SharingState;
 /// The GL object behind `mem`, or `None` if the driver is the one to ask.
 fn gl_name(sharing: &SharingState, mem: Handle<Mem>) -> Result<Option<GlName>> {
     let object = sharing.mems.original(mem.id());
-    if let Some(name) = object.as_ref().and_then(|object| object.producer.gl_name()) {
+    if let Some(name) = object.as_ref().and_then(|object| object.gl_name) {
         return Ok(Some(name));
     }
     let context = context_of(sharing, mem)?;

@@ -6,7 +6,7 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Events, Info, Result, entry_points};
 
 #[derive(Clone, Copy)]
-pub struct Table(pub(super) &'static cl_icd_dispatch);
+pub struct Table(pub &'static cl_icd_dispatch);
 
 #[inline]
 fn checked<T>(name: &'static str, code: cl_int, value: T) -> Result<T> {

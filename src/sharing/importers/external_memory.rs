@@ -130,6 +130,15 @@ impl Importer for ExternalMemory {
         )
     }
 
+    fn enqueue_refresh(
+        &self,
+        queue: Handle<Queue>,
+        imports: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()> {
+        self.enqueue(self.acquire, queue, imports, events, Driver::enqueue_marker)
+    }
+
     fn enqueue_release(
         &self,
         queue: Handle<Queue>,

@@ -196,6 +196,15 @@ impl Importer for HostMapping {
         self.driver.enqueue_barrier(queue, events)
     }
 
+    fn enqueue_refresh(
+        &self,
+        queue: Handle<Queue>,
+        _: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()> {
+        self.driver.enqueue_marker(queue, events)
+    }
+
     fn enqueue_release(
         &self,
         queue: Handle<Queue>,

@@ -61,9 +61,12 @@ fn synchronise_group(
     mut found: impl FnMut(usize, Result<Export>),
 ) -> Result<SyncPoint> {
     let group = &checks[0].object().group;
-    let imported: Few<_> = (0..checks.len())
-        .filter(|index| checks[*index].imported.is_some())
-        .collect();
+    let mut imported = Few::new();
+    for (index, check) in checks.iter().enumerate() {
+        if check.imported.is_some() {
+            imported.push(index);
+        }
+    }
     let mut ready = SyncPoint::Signalled;
     if current.is_some() || !imported.is_empty() {
         let moved;

@@ -10,6 +10,7 @@ mod mems;
 mod queues;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use contexts::{ContextRecord, Listener};
 pub use mems::{MemRecord, View};
@@ -21,12 +22,14 @@ use super::policy::Policy;
 use super::routes::Consumer;
 use crate::cl::Result;
 use crate::cl::handle::{Context, Handle};
+use crate::cl::sys::cl_icd_dispatch;
 
 /// There is one for the ICD and one for the layer.
 pub struct SharingState {
     pub driver: Driver,
     make_importer: MakeImporter,
     policy: OnceLock<Policy>,
+    is_used: AtomicBool,
     pub(super) contexts: contexts::Contexts,
     pub(super) queues: queues::Queues,
     pub(super) mems: mems::Mems,
@@ -40,12 +43,19 @@ impl SharingState {
             driver,
             make_importer,
             policy: OnceLock::new(),
+            is_used: AtomicBool::new(false),
             contexts: contexts::Contexts::new(),
             queues: queues::Queues::new(),
             mems: mems::Mems::new(),
             kernels: kernels::Kernels::new(),
             events: events::EventNotes::new(),
         }
+    }
+
+    /// The driver's table, until the first record is made. Most calls need no look before that.
+    #[inline]
+    pub fn table_while_unused(&self) -> Option<&'static cl_icd_dispatch> {
+        (!self.is_used.load(Ordering::Acquire)).then_some(self.driver.table.0)
     }
 
     pub(super) fn policy(&self) -> Policy {
@@ -57,6 +67,7 @@ impl SharingState {
         &'static self,
         context: Handle<'static, Context>,
     ) -> Result<ContextRecord> {
+        self.is_used.store(true, Ordering::Release);
         let consumer = Consumer::new(&self.driver, context, self.make_importer);
         ContextRecord::new(consumer, self.policy())
     }

@@ -1,10 +1,12 @@
 //! The barriers and markers that an acquire or release is made of.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::Transfers;
 use super::host_task::HostTask;
 use super::step::Step;
+use super::{SharedQueue, Transfers};
 use crate::cl::handle::{Event, Handle, Mem, Queue};
 use crate::cl::scheduler::HeldBy;
 use crate::cl::{Events, Result};
@@ -15,6 +17,7 @@ use crate::sharing::driver::{Driver, Order, Owned, WaitList};
 pub struct Call<'a> {
     pub transfers: &'a Transfers,
     pub queue: Handle<'a, Queue>,
+    pub shared_queue: &'a Arc<SharedQueue>,
     pub waits: WaitList<'a>,
     pub wants_event: bool,
 }
@@ -31,6 +34,8 @@ pub struct Enqueued {
 pub(super) enum Boundary<'a> {
     /// A barrier.
     Acquire(&'a [Handle<'a, Mem>]),
+    /// As an acquire, but a marker.
+    Refresh(&'a [Handle<'a, Mem>]),
     /// A marker.
     Release(&'a [Handle<'a, Mem>]),
 }
@@ -56,7 +61,7 @@ impl Boundary<'_> {
     fn order(self) -> Order {
         match self {
             Self::Acquire(_) => Order::Barrier,
-            Self::Release(_) => Order::Marker,
+            Self::Refresh(_) | Self::Release(_) => Order::Marker,
         }
     }
 }
@@ -115,7 +120,7 @@ impl Call<'_> {
     ) -> Result<Option<Owned<Event>>> {
         let awaited = [Some(&start.event), start.earlier.as_ref(), fence];
         let awaited: SmallVec<[_; 3]> = awaited.into_iter().flatten().map(Owned::handle).collect();
-        let task = HostTask::new(self.transfers, &awaited, step)?;
+        let task = HostTask::new(self.transfers, self.shared_queue, &awaited, step)?;
         let event = self.enqueue(last, &[task.event()], self.wanted())?;
         self.driver().flush(self.queue)?;
         task.start()?;
@@ -151,8 +156,11 @@ impl Call<'_> {
         let importer = || self.transfers.consumer.importer();
         match boundary {
             Boundary::Acquire([]) => self.driver().enqueue_barrier(self.queue, events),
-            Boundary::Release([]) => self.driver().enqueue_marker(self.queue, events),
+            Boundary::Refresh([]) | Boundary::Release([]) => {
+                self.driver().enqueue_marker(self.queue, events)
+            }
             Boundary::Acquire(imports) => importer()?.enqueue_acquire(self.queue, imports, events),
+            Boundary::Refresh(imports) => importer()?.enqueue_refresh(self.queue, imports, events),
             Boundary::Release(imports) => importer()?.enqueue_release(self.queue, imports, events),
         }
     }

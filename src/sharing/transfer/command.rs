@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::ownership::Purpose;
 use super::progress::Progress;
-use super::{Call, Frame, SharedObject, SharedQueue};
+use super::{Call, Frame, HostWrite, SharedObject, SharedQueue};
 use crate::cl::handle::{Handle, Queue};
 use crate::cl::{Events, Result};
 use crate::sharing::Few;
-use crate::sharing::driver::WaitList;
+use crate::sharing::driver::{Driver, Owned, WaitList};
 use crate::sharing::region::Region;
 
 pub struct Access {
@@ -17,12 +17,26 @@ pub struct Access {
     pub written: Option<Region>,
 }
 
+/// How long a command's writes last.
+#[derive(Default)]
+pub enum Extent {
+    /// Until it ends.
+    #[default]
+    Command,
+    /// It is a map, and they last until its unmap has ended.
+    Begins(HostWrite),
+    /// It is the unmap that ends these.
+    Ends(Vec<HostWrite>),
+}
+
 pub struct Command<'a> {
+    pub driver: &'a Driver,
     /// The driver has yet to check it, and the wait list.
     pub queue: Handle<'a, Queue>,
     pub waits: WaitList<'a>,
     /// To objects that are tracked.
     pub accesses: &'a [Access],
+    pub extent: &'a Extent,
 }
 
 impl Command<'_> {
@@ -45,15 +59,18 @@ impl Command<'_> {
             call: Call {
                 transfers: &first.transfers,
                 queue: self.queue,
+                shared_queue: &shared_queue,
                 waits: self.waits,
-                wants_event: false,
+                wants_event: true,
             },
-            shared_queue: &shared_queue,
             objects: &stale,
             caller: None,
         };
-        refresh.refresh(purpose)?;
-        let result = self.enqueue_tracked(events, enqueue);
+        let result = refresh.refresh(purpose).and_then(|refreshed| {
+            let mut waits = Few::from_slice(self.waits);
+            waits.extend(refreshed.as_ref().map(Owned::handle));
+            events.with_waits(&waits, |events| self.enqueue_tracked(events, enqueue))
+        });
         refresh.end_refresh();
         result
     }
@@ -67,7 +84,8 @@ impl Command<'_> {
                 purpose = Purpose::RefreshForSeveral;
             }
             let ownership = object.storage.ownership.lock();
-            let needs_baseline = has_rival && ownership.is_held(object.member);
+            let needs_baseline =
+                has_rival && ownership.is_held(object.member) && ownership.is_copy(object.member);
             if (needs_baseline || ownership.needs_refresh(object.member))
                 && !stale.iter().any(|known| Arc::ptr_eq(known, object))
             {
@@ -83,23 +101,42 @@ impl Command<'_> {
         events: Events,
         enqueue: impl FnOnce(Events) -> Result<()>,
     ) -> Result<()> {
-        let writes = || {
-            let written = |access: &'_ Access| Some((Arc::clone(&access.object), access.written?));
-            self.accesses.iter().filter_map(written)
+        let progress = match self.extent {
+            Extent::Ends(writes) => {
+                let ended = writes.iter().map(|write| &*write.0);
+                return self.enqueue_with_event(ended.collect(), events, enqueue);
+            }
+            _ if self.accesses.iter().all(|access| access.written.is_none()) => {
+                return enqueue(events);
+            }
+            Extent::Begins(write) => Arc::clone(&write.0),
+            Extent::Command => Arc::default(),
         };
-        let Some((first, _)) = writes().next() else {
-            return enqueue(events);
-        };
-        let progress = Arc::new(Progress::default());
-        for (object, region) in writes() {
-            self.note_write(&object, region, &progress);
+        for access in self.accesses {
+            if let Some(region) = access.written {
+                self.note_write(&access.object, region, &progress);
+            }
         }
-        let driver = first.transfers.driver();
-        let event = driver.with_event(self.waits, enqueue);
-        let event = event.inspect_err(|_| progress.refused())?;
-        let second = events.wants_event().then(|| driver.retain(event.handle()));
-        progress.enqueued(event);
-        if let Some(second) = second.transpose()? {
+        let enqueued = match self.extent {
+            Extent::Command => self.enqueue_with_event(vec![&progress], events, enqueue),
+            _ => enqueue(events),
+        };
+        enqueued.inspect_err(|_| progress.refused())
+    }
+
+    /// The command's event ends `writes`.
+    fn enqueue_with_event(
+        &self,
+        writes: Vec<&Progress>,
+        events: Events,
+        enqueue: impl FnOnce(Events) -> Result<()>,
+    ) -> Result<()> {
+        let event = Arc::new(self.driver.with_event(events.wait_handles()?, enqueue)?);
+        for write in writes {
+            write.enqueued(Arc::clone(&event));
+        }
+        if events.wants_event() {
+            let second = self.driver.retain(event.handle())?;
             events.give(|| second.into_reference().into_raw());
         }
         Ok(())
@@ -110,7 +147,7 @@ impl Command<'_> {
         let mut ownership = storage.ownership.lock();
         let meets_load = ownership.write(member, self.queue.id(), region, Arc::clone(progress));
         let is_crowded = ownership.is_crowded(member);
-        if ownership.is_held(member) {
+        if ownership.is_held(member) && ownership.is_copy(member) {
             object.transfers.unreleased.note_write();
         }
         drop(ownership);
@@ -118,7 +155,7 @@ impl Command<'_> {
             drop(storage.copying.lock());
         }
         if is_crowded {
-            storage.settle(object.transfers.driver(), member);
+            storage.settle(self.driver, member);
         }
     }
 }

@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
+use super::SharedObject;
 use super::boundary::{BARRIER, Boundary, Call, Enqueued, MARKER, Start, Wanted};
 use super::ownership::Purpose;
 use super::progress::Progress;
 use super::step::{Step, WrittenBack};
-use super::{SharedObject, SharedQueue};
 use crate::cl::handle::{Event, Handle, Mem};
 use crate::cl::scheduler::HeldBy;
 use crate::cl::sys::*;
@@ -21,7 +21,6 @@ use crate::sharing::producers::{self, Caller, SyncPoint};
 
 pub struct Frame<'a> {
     pub call: Call<'a>,
-    pub shared_queue: &'a Arc<SharedQueue>,
     pub objects: &'a [Arc<SharedObject>],
     /// The application's context on this thread, if its work is ordered with the command.
     pub caller: Option<&'a Caller<'a>>,
@@ -29,11 +28,10 @@ pub struct Frame<'a> {
 
 impl Frame<'_> {
     pub fn acquire(&self) -> Result<Enqueued> {
-        let checks: Few<_> = self
-            .objects
-            .iter()
-            .map(|object| object.retry_and_check())
-            .collect();
+        let mut checks = Few::new();
+        for object in self.objects {
+            checks.push(object.retry_and_check());
+        }
         let (findings, gl_work) = producers::synchronise(self.caller, &checks)?;
         for finding in findings {
             self.objects[finding.index].follow(finding.export)?;
@@ -41,7 +39,7 @@ impl Frame<'_> {
         let scheduler = self.call.driver().scheduler();
         let is_ahead =
             (self.call.waits.iter()).any(|event| scheduler.held_by(*event) == HeldBy::UserEvent);
-        let (mut step, mut imports) = (Step::new(self.shared_queue), Few::new());
+        let (mut step, mut imports) = (Step::default(), Few::new());
         for object in self.objects {
             let mut state = object.state.lock();
             state.acquires += 1;
@@ -52,23 +50,55 @@ impl Frame<'_> {
             if object.is_tracked() {
                 self.note_unseen_writes(object);
             }
-            imports.extend(is_import.then(|| object.store()));
+            if is_import {
+                imports.push(object.store());
+            }
         }
         let enqueued = self.enqueue_acquire(step, &imports, gl_work);
-        enqueued.inspect_err(|_| self.note_release(Outcome::Unknown))
+        enqueued.inspect_err(|_| self.cancel_acquire())
     }
 
-    /// Has each object's next command see what was written through the others of its storage.
+    fn cancel_acquire(&self) {
+        for object in self.objects {
+            let mut state = object.state.lock();
+            state.acquires = state.acquires.saturating_sub(1);
+            drop(state);
+            if object.is_tracked() {
+                object
+                    .storage
+                    .ownership
+                    .lock()
+                    .cancel_acquire(object.member, self.call.queue.id());
+            }
+        }
+    }
+
+    /// Gives an event after which each object has what was written through the others of its
+    /// storage. It orders no other command.
     /// Every object is then held by the queue until [`Self::end_refresh`].
-    pub(super) fn refresh(&self, purpose: Purpose) -> Result<()> {
-        let (mut step, mut imports) = (Step::new(self.shared_queue), Few::new());
+    pub(super) fn refresh(&self, purpose: Purpose) -> Result<Option<Owned<Event>>> {
+        let (mut step, mut imports) = (Step::default(), Few::new());
         for object in self.objects {
             let is_import = object.link().store_is_import();
             self.add_to_acquire(object, is_import, purpose, &mut step);
-            imports.extend(is_import.then(|| object.store()));
+            if is_import {
+                imports.push(object.store());
+            }
         }
-        let enqueued = self.enqueue_acquire(step, &imports, SyncPoint::Signalled);
-        enqueued.map(drop).inspect_err(|_| self.end_refresh())
+        // Out of order, a marker without a wait list would follow commands that this one does not.
+        let mut nothing = None;
+        if self.call.waits.is_empty() && !self.call.driver().is_in_order(self.call.queue) {
+            nothing = Some(self.call.transfers.event_at(SyncPoint::Signalled)?);
+        }
+        let nothing = nothing.as_ref().map(Owned::handle);
+        let call = Call {
+            waits: nothing
+                .as_ref()
+                .map_or(self.call.waits, std::slice::from_ref),
+            ..self.call
+        };
+        let start = call.enqueue_start(MARKER, &step)?;
+        call.hand_to_worker(&start, None, step, Boundary::Refresh(&imports))
     }
 
     pub(super) fn end_refresh(&self) {
@@ -106,7 +136,7 @@ impl Frame<'_> {
         let last = Boundary::Acquire(imports);
         let is_ready = self.call.waits.is_empty() && matches!(gl_work, SyncPoint::Signalled);
         if step.is_empty() || (is_ready && !step.may_copy()) {
-            step.run_and_wait(&mut WrittenBack::new())?;
+            self.run_in_line(step)?;
             if let Some(fence) = self.event_of(gl_work)? {
                 self.call.enqueue(BARRIER, &[fence.handle()], Wanted::No)?;
             }
@@ -139,7 +169,7 @@ impl Frame<'_> {
 
     pub fn release(&self) -> Result<Enqueued> {
         self.call.transfers.unreleased.note_release();
-        let (mut step, mut imports) = (Step::new(self.shared_queue), Few::new());
+        let (mut step, mut imports) = (Step::default(), Few::new());
         for object in self.objects {
             let mut state = object.state.lock();
             let is_import = state.connection.link.store_is_import();
@@ -154,11 +184,13 @@ impl Frame<'_> {
             if object.is_tracked() {
                 self.note_unseen_writes(object);
                 let ownership = object.storage.ownership.lock();
-                if ownership.is_held(object.member) || ownership.has_writes(object.member) {
+                if ownership.is_copy(object.member) && ownership.is_held(object.member) {
                     step.add_write_back(object);
                 }
             }
-            imports.extend(is_import.then(|| object.store()));
+            if is_import {
+                imports.push(object.store());
+            }
         }
         let first = Boundary::Release(&imports);
         if step.is_empty() && !self.is_awaited() {
@@ -229,8 +261,8 @@ impl Frame<'_> {
         }
     }
 
-    /// Where commands can be enqueued out of sight, any of them may write anything, from the acquire
-    /// to the release.
+    /// Where commands can be enqueued out of sight, any of them may write anything, from the
+    /// acquire to the release.
     fn note_unseen_writes(&self, object: &SharedObject) {
         let misses_commands = self
             .call
@@ -267,8 +299,11 @@ impl Frame<'_> {
 
     #[inline]
     fn run_in_line(&self, step: Step) -> Result<()> {
+        if step.is_empty() {
+            return Ok(());
+        }
         let mut written_back = WrittenBack::new();
-        let outcome = step.run_and_wait(&mut written_back);
+        let outcome = step.run_and_wait(self.call.shared_queue, &mut written_back);
         if let Some(caller) = self.caller.filter(|_| !written_back.is_empty()) {
             caller.refresh_after_copy(written_back.iter().map(|object| &*object.producer));
         }

@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use super::Transfers;
 use super::step::{Step, WrittenBack};
 use super::worker::Poster;
+use super::{SharedQueue, Transfers};
 use crate::cl::handle::{Event, Handle};
 use crate::cl::scheduler::HostWork;
 use crate::cl::sys::*;
@@ -26,6 +26,7 @@ pub struct HostTask<'a> {
 /// If it is dropped, its step is abandoned before its event fails.
 struct Task {
     step: Step,
+    queue: Arc<SharedQueue>,
     completion: Completion,
 }
 
@@ -38,7 +39,12 @@ struct Countdown {
 }
 
 impl<'a> HostTask<'a> {
-    pub fn new(transfers: &'a Transfers, awaited: WaitList<'a>, mut step: Step) -> Result<Self> {
+    pub fn new(
+        transfers: &'a Transfers,
+        queue: &Arc<SharedQueue>,
+        awaited: WaitList<'a>,
+        mut step: Step,
+    ) -> Result<Self> {
         step.retain_stores()?;
         let poster = transfers.worker.poster()?;
         let completion = transfers.completion(HostWork::After(awaited))?;
@@ -46,7 +52,11 @@ impl<'a> HostTask<'a> {
             transfers,
             awaited,
             poster,
-            task: Task { step, completion },
+            task: Task {
+                step,
+                queue: Arc::clone(queue),
+                completion,
+            },
         })
     }
 
@@ -91,14 +101,19 @@ impl Countdown {
 
 impl Task {
     fn run(self, follows_failure: bool) {
-        let Self { step, completion } = self;
+        let Self {
+            step,
+            queue,
+            completion,
+        } = self;
         let Some(_not_exiting) = exit::hold() else {
             // Even releasing its objects would enter the driver.
-            std::mem::forget(step);
+            std::mem::forget((step, queue));
             return;
         };
         let mut written_back = WrittenBack::new();
-        let outcome = step.run_and_wait(&mut written_back);
+        let outcome = step.run_and_wait(&queue, &mut written_back);
+        drop(queue);
         // Whoever is woken by the event may then be the last to hold the objects.
         for object in written_back {
             object.producer.gl_object().note_copy_by_other_thread();

@@ -23,8 +23,9 @@ mod unreleased;
 mod worker;
 
 pub use boundary::{Call, Enqueued};
-pub use command::{Access, Command};
+pub use command::{Access, Command, Extent};
 pub use context::Transfers;
 pub use frame::Frame;
+pub use mappings::HostWrite;
 pub use object::{ACCESS_FLAGS, Objects, SharedObject, any_is_copied};
 pub use queue::SharedQueue;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Transfers;
-use super::mappings::Mappings;
+use super::mappings::{HostWrite, Mappings};
 use super::ownership::MemberId;
 use super::storage::{Storage, Storages};
 use crate::cl::handle::{Handle, Mem};
@@ -13,8 +13,7 @@ use crate::cl::{Error, Result};
 use crate::lock::Mutex;
 use crate::sharing::driver::Owned;
 use crate::sharing::policy::Route;
-use crate::sharing::producers::{Check, Description, Export, Producer};
-use crate::sharing::region::Region;
+use crate::sharing::producers::{Check, Description, Export, GlName, Producer};
 use crate::sharing::routes::{Connection, Link, Request};
 
 pub const ACCESS_FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
@@ -42,14 +41,18 @@ impl Objects {
 pub struct SharedObject {
     pub producer: Box<dyn Producer>,
     pub description: Description,
+    /// `None` for an EGL image.
+    pub gl_name: Option<GlName>,
     /// As the application is told them.
     pub flags: cl_mem_flags,
     pub transfers: Arc<Transfers>,
     /// The memory object that holds the contents: the application's own, or the buffer beneath it.
     store: Handle<'static, Mem>,
-    /// The application's references. Once they have gone the driver may destroy the store.
+    /// The application's references, and each [`RetainedStore`]. Once they have gone the driver may
+    /// destroy the store.
     references: Mutex<usize>,
     pub(super) state: Mutex<State>,
+    pub mappings: Mappings,
     siblings: Arc<Objects>,
     pub(super) storage: Arc<Storage<Self>>,
     pub(super) member: MemberId,
@@ -67,7 +70,6 @@ pub(super) struct State {
     pub is_acquired_ahead: bool,
     /// Why the latest load failed.
     pub load_failure: Option<Error>,
-    mappings: Mappings,
 }
 
 impl SharedObject {
@@ -86,6 +88,7 @@ impl SharedObject {
             let (storage, member) = siblings.0.join(producer.storage_key(), object.clone());
             Self {
                 description: producer.describe(),
+                gl_name: producer.gl_name(),
                 producer,
                 flags,
                 transfers,
@@ -97,8 +100,8 @@ impl SharedObject {
                     may_be_busy: false,
                     is_acquired_ahead: false,
                     load_failure: None,
-                    mappings: Mappings::default(),
                 }),
+                mappings: Mappings::default(),
                 siblings,
                 storage,
                 member,
@@ -155,11 +158,22 @@ impl SharedObject {
         self.store
     }
 
-    /// For use at any other time. `None` if the application has let go of the object.
-    pub(super) fn retain_store(&self) -> Option<Owned<Mem>> {
-        let references = self.references.lock();
-        let retain = || self.transfers.driver().retain(self.store).ok();
-        (*references > 0).then(retain).flatten()
+    /// For use after that call.
+    pub(super) fn retain_named_store(self: &Arc<Self>) -> Result<RetainedStore> {
+        self.retain(&mut self.references.lock())
+    }
+
+    /// For use at any time. `None` if nobody is known to keep the store alive.
+    pub(super) fn retain_store(self: &Arc<Self>) -> Option<RetainedStore> {
+        let mut references = self.references.lock();
+        (*references > 0).then(|| self.retain(&mut references).ok())?
+    }
+
+    fn retain(self: &Arc<Self>, references: &mut usize) -> Result<RetainedStore> {
+        let store = self.transfers.driver().retain(self.store)?;
+        *references += 1;
+        let object = Arc::clone(self);
+        Ok(RetainedStore { object, store })
     }
 
     pub fn note_retained(&self) {
@@ -175,30 +189,17 @@ impl SharedObject {
     /// Stands round the application's call to map, which gives an address.
     pub fn map(
         &self,
-        written: Option<Region>,
+        write: Option<HostWrite>,
         call: impl FnOnce() -> Result<usize>,
     ) -> Result<usize> {
         // A copy that has found the object unmapped keeps it so until its own mapping has gone.
         let copying = self.storage.copying.lock();
-        self.state.lock().mappings.begin_call();
+        self.mappings.begin_call();
         drop(copying);
         let address = call();
-        let mappings = &mut self.state.lock().mappings;
-        mappings.end_call();
-        address.inspect(|address| mappings.add(*address, written))
-    }
-
-    /// By the application, whose map may still be in a queue.
-    pub(super) fn is_mapped(&self) -> bool {
-        !self.state.lock().mappings.is_empty()
-    }
-
-    pub fn written_by_unmap(&self, address: usize) -> Option<Region> {
-        self.state.lock().mappings.written_at(address)
-    }
-
-    pub fn forget_mapping(&self, address: usize) {
-        self.state.lock().mappings.remove(address);
+        self.mappings
+            .end_call(address.as_ref().ok().copied(), write);
+        address
     }
 
     /// What GL is to check at an acquire. An object that a shortage has demoted gets its chance.
@@ -258,6 +259,24 @@ impl SharedObject {
             _ => return,
         };
         self.storage.set_copy(self.member, now != Route::ZeroCopy);
+    }
+}
+
+/// Keeps a store alive, and says so to whoever wants to write it back.
+pub(super) struct RetainedStore {
+    object: Arc<SharedObject>,
+    store: Owned<Mem>,
+}
+
+impl RetainedStore {
+    pub fn handle(&self) -> Handle<'_, Mem> {
+        self.store.handle()
+    }
+}
+
+impl Drop for RetainedStore {
+    fn drop(&mut self) {
+        self.object.note_released();
     }
 }
 

@@ -11,7 +11,7 @@ use crate::sharing::driver::{Driver, Owned};
 /// that is never done under a lock.
 #[derive(Default)]
 pub struct Progress {
-    event: OnceLock<Owned<Event>>,
+    event: OnceLock<Arc<Owned<Event>>>,
     end: OnceLock<Status>,
 }
 
@@ -24,7 +24,7 @@ impl Progress {
         }
     }
 
-    pub fn enqueued(&self, event: Owned<Event>) {
+    pub fn enqueued(&self, event: Arc<Owned<Event>>) {
         let _ = self.event.set(event);
     }
 

@@ -4,23 +4,22 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::ownership::{AcquireId, AcquirePlan, Purpose, ReleasePlan};
+use super::object::RetainedStore;
+use super::ownership::{Acquire, AcquirePlan, Purpose, ReleasePlan};
 use super::{SharedObject, SharedQueue, merge};
 use crate::cl::Result;
 use crate::cl::handle::{Handle, Id, Mem, Queue};
 use crate::dmabuf::CpuAccess;
-use crate::sharing::driver::Owned;
-use crate::sharing::policy::Route;
 use crate::sharing::producers::Direction;
 use crate::sharing::region::Regions;
 use crate::sharing::routes::Ends;
 use crate::thread::{self, Role};
 
+#[derive(Default)]
 pub struct Step {
-    queue: Arc<SharedQueue>,
     jobs: SmallVec<[Job; 2]>,
     /// Keeps the stores alive if the step outlasts the call.
-    retained: Vec<Owned<Mem>>,
+    retained: Vec<RetainedStore>,
 }
 
 struct Job {
@@ -30,7 +29,7 @@ struct Job {
 
 #[derive(Clone, Copy)]
 enum Work {
-    Load(AcquireId, Purpose),
+    Load(Acquire),
     WriteBack,
     /// Begins or ends a CPU device's use of an import.
     Bracket(CpuAccess),
@@ -40,23 +39,14 @@ enum Work {
 pub type WrittenBack = Vec<Arc<SharedObject>>;
 
 impl Step {
-    #[inline]
-    pub fn new(queue: &Arc<SharedQueue>) -> Self {
-        Self {
-            queue: Arc::clone(queue),
-            jobs: SmallVec::new(),
-            retained: Vec::new(),
-        }
-    }
-
     /// Also notes the acquire in the object's ownership.
     pub fn add_load(&mut self, object: &Arc<SharedObject>, queue: Id<Queue>, purpose: Purpose) {
         let acquire = object
             .storage
             .ownership
             .lock()
-            .acquire(object.member, queue);
-        self.add(object, Work::Load(acquire, purpose));
+            .acquire(object.member, queue, purpose);
+        self.add(object, Work::Load(acquire));
     }
 
     pub fn add_write_back(&mut self, object: &Arc<SharedObject>) {
@@ -86,23 +76,26 @@ impl Step {
     /// Called while the application's call still keeps the objects alive.
     pub fn retain_stores(&mut self) -> Result<()> {
         for Job { object, .. } in &self.jobs {
-            self.retained
-                .push(object.transfers.driver().retain(object.store())?);
+            self.retained.push(object.retain_named_store()?);
         }
         Ok(())
     }
 
     /// Every object gets its turn, and the first failure is returned.
-    pub fn run_and_wait(mut self, written_back: &mut WrittenBack) -> Result<()> {
+    pub fn run_and_wait(
+        mut self,
+        queue: &SharedQueue,
+        written_back: &mut WrittenBack,
+    ) -> Result<()> {
         let mut outcome = Ok(());
         for Job { object, work } in std::mem::take(&mut self.jobs) {
             let mut turn = Turn {
-                queue: &self.queue,
+                queue,
                 object: &object,
                 written_back,
             };
             let result = match work {
-                Work::Load(acquire, purpose) => turn.acquire(acquire, purpose),
+                Work::Load(acquire) => turn.acquire(acquire),
                 Work::WriteBack => turn.release(),
                 Work::Bracket(access) => turn.bracket(access),
             };
@@ -115,12 +108,8 @@ impl Step {
 impl Drop for Step {
     fn drop(&mut self) {
         for Job { object, work } in &self.jobs {
-            if let Work::Load(acquire, _) = work {
-                object
-                    .storage
-                    .ownership
-                    .lock()
-                    .abandon_acquire(object.member, *acquire);
+            if let Work::Load(acquire) = work {
+                object.storage.ownership.lock().abandon_acquire(*acquire);
             }
         }
     }
@@ -139,12 +128,12 @@ impl Turn<'_> {
         importer.bracket(self.object.store(), access)
     }
 
-    fn acquire(&mut self, acquire: AcquireId, purpose: Purpose) -> Result<()> {
+    fn acquire(&mut self, acquire: Acquire) -> Result<()> {
         let object = self.object;
         let (storage, member) = (&object.storage, object.member);
         let _copying = storage.copying.lock();
         storage.settle(object.transfers.driver(), member);
-        let plan = storage.ownership.lock().plan_acquire(member, purpose);
+        let plan = storage.ownership.lock().plan_acquire(acquire);
         let outcome = self.carry_out(&plan);
         if plan.loads {
             object.state.lock().load_failure = outcome.clone().err();
@@ -153,7 +142,7 @@ impl Turn<'_> {
         storage
             .ownership
             .lock()
-            .finish_acquire(member, acquire, &plan, succeeded);
+            .finish_acquire(acquire, &plan, succeeded);
         outcome
     }
 
@@ -196,9 +185,6 @@ impl Turn<'_> {
 
     fn release(&mut self) -> Result<()> {
         let object = self.object;
-        if object.link().route() == Route::ZeroCopy {
-            return Ok(());
-        }
         let (storage, member) = (&object.storage, object.member);
         let _copying = storage.copying.lock();
         storage.settle(object.transfers.driver(), member);
@@ -237,7 +223,7 @@ impl Turn<'_> {
             producer: &*object.producer,
             consumer,
             store,
-            is_mapped: object.is_mapped(),
+            is_mapped: !object.mappings.is_empty(),
             queue: self.queue.private(consumer)?,
         })
     }

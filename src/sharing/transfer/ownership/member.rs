@@ -43,13 +43,11 @@ pub(super) struct Member<Q, T> {
     /// The acquires that have yet to run, each with the writes that are behind it.
     waiting: BTreeMap<AcquireId, Vec<Write<T>>>,
     waiting_writes: usize,
-    /// Writes that may be running now.
+    /// Acquires less releases, as they run.
+    holds: usize,
+    /// Writes that are behind no acquire, and so may be running now.
     running: Vec<Write<T>>,
     written: Regions,
-    /// Writes that were enqueued while no queue held the object. Events may still put them behind
-    /// the next acquire, or before a release that has been enqueued.
-    outside: Vec<Write<T>>,
-    written_outside: Regions,
     /// How many commands were left when they were last settled.
     left_unsettled: usize,
 }
@@ -62,10 +60,9 @@ impl<Q, T> Default for Member<Q, T> {
             holders: SmallVec::new(),
             waiting: BTreeMap::new(),
             waiting_writes: 0,
+            holds: 0,
             running: Vec::new(),
             written: Regions::default(),
-            outside: Vec::new(),
-            written_outside: Regions::default(),
             left_unsettled: 0,
         }
     }
@@ -76,8 +73,13 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
         !self.holders.is_empty()
     }
 
+    /// Whether its writes count. Between frames a copy has nothing that GL lacks.
+    fn is_in_frame(&self) -> bool {
+        self.holds > 0 || !self.is_copy
+    }
+
     pub fn is_being_written(&self) -> bool {
-        !self.running.is_empty()
+        self.is_in_frame() && !self.running.is_empty()
     }
 
     pub fn has_written(&self) -> bool {
@@ -89,14 +91,10 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
     }
 
     pub fn is_idle(&self) -> bool {
-        !self.is_held() && self.waiting.is_empty() && !self.has_writes()
+        !self.is_held() && self.holds == 0 && self.waiting.is_empty() && !self.has_writes()
     }
 
-    /// A member without a copy has nothing to load, so it needs no holders.
     pub fn acquire(&mut self, queue: Q, acquire: AcquireId) {
-        if !self.is_copy {
-            return;
-        }
         match self.holders.iter_mut().find(|holder| holder.queue == queue) {
             Some(holder) => {
                 holder.count += 1;
@@ -108,10 +106,7 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
                 latest: acquire,
             }),
         }
-        self.written_outside = Regions::default();
-        self.waiting_writes += self.outside.len();
-        self.waiting
-            .insert(acquire, std::mem::take(&mut self.outside));
+        self.waiting.insert(acquire, Vec::new());
     }
 
     /// Any queue may release what another has acquired.
@@ -126,6 +121,18 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
         }
     }
 
+    pub fn begin_hold(&mut self) {
+        self.holds += 1;
+    }
+
+    /// A write that is still pending belongs to a later frame, if to any.
+    pub fn end_hold(&mut self) {
+        self.holds = self.holds.saturating_sub(1);
+        if !self.is_in_frame() {
+            self.written = Regions::default();
+        }
+    }
+
     /// The acquire has run, or never will.
     pub fn start(&mut self, acquire: AcquireId) {
         let mut writes = self.waiting.remove(&acquire).unwrap_or_default();
@@ -136,10 +143,6 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
     /// True if no acquire that has yet to run is known to come before the command.
     pub fn write(&mut self, queue: Q, region: Region, command: T) -> bool {
         let write = Write { region, command };
-        if self.is_copy && !self.is_held() {
-            self.outside.push(write);
-            return false;
-        }
         let acquire = self.acquire_before(queue);
         match acquire.and_then(|acquire| self.waiting.get_mut(&acquire)) {
             Some(behind) => {
@@ -167,20 +170,22 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
         self.running.iter().map(|write| &write.command)
     }
 
-    pub fn unsettled(&self) -> impl Iterator<Item = &T> {
-        self.running()
-            .chain(self.outside.iter().map(|write| &write.command))
-    }
-
     /// Doubling the mark keeps the cost of settling in proportion to the commands.
     pub fn is_crowded(&self) -> bool {
-        self.running.len() + self.outside.len() >= CROWD.max(2 * self.left_unsettled)
+        self.running.len() >= CROWD.max(2 * self.left_unsettled)
     }
 
+    /// Forgets the writes that have ended, but for the regions of those that count.
     pub fn settle(&mut self) {
-        settle(&mut self.running, &mut self.written);
-        settle(&mut self.outside, &mut self.written_outside);
-        self.left_unsettled = self.running.len() + self.outside.len();
+        let counts = self.is_in_frame();
+        self.running.retain(|write| {
+            let status = write.command.status();
+            if status == Status::Done && counts {
+                self.written.add(write.region);
+            }
+            status == Status::Pending
+        });
+        self.left_unsettled = self.running.len();
     }
 
     pub fn take_written(&mut self) -> Regions {
@@ -191,25 +196,11 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
     /// ended. It stays noted, for the release that really follows it.
     pub fn take_for_release(&mut self) -> Regions {
         let mut regions = self.take_written();
-        let outside = std::mem::take(&mut self.written_outside);
-        outside
-            .as_slice()
-            .iter()
-            .for_each(|region| regions.add(*region));
-        self.running
-            .iter()
-            .for_each(|write| regions.add(write.region));
+        if self.is_in_frame() {
+            for write in &self.running {
+                regions.add(write.region);
+            }
+        }
         regions
     }
-}
-
-/// Forgets the writes that have ended, and adds those that were made to `written`.
-fn settle<T: Tracked>(writes: &mut Vec<Write<T>>, written: &mut Regions) {
-    writes.retain(|write| {
-        let status = write.command.status();
-        if status == Status::Done {
-            written.add(write.region);
-        }
-        status == Status::Pending
-    });
 }

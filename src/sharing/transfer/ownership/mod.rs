@@ -23,7 +23,15 @@ use smallvec::SmallVec;
 use crate::sharing::region::{Region, Regions};
 
 pub type MemberId = u64;
-pub type AcquireId = u64;
+type AcquireId = u64;
+
+/// One that has been enqueued.
+#[derive(Clone, Copy)]
+pub struct Acquire {
+    member: MemberId,
+    id: AcquireId,
+    purpose: Purpose,
+}
 
 /// `Q` names a queue, and `T` is how far a command has come.
 pub struct Ownership<Q, T> {
@@ -31,6 +39,8 @@ pub struct Ownership<Q, T> {
     /// The members with writes that the others have not seen.
     writers: SmallVec<[MemberId; 2]>,
     copies: usize,
+    /// How many members a queue holds.
+    held: usize,
     /// Counts the changes to GL's storage that members have made.
     version: u64,
     activity: Activity,
@@ -79,6 +89,7 @@ impl<Q, T> Default for Ownership<Q, T> {
             members: BTreeMap::new(),
             writers: SmallVec::new(),
             copies: 0,
+            held: 0,
             version: 0,
             activity: Activity::None,
             next_id: 0,
@@ -97,6 +108,7 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
     /// Gives back what the member held, to be dropped by the caller.
     pub fn leave(&mut self, id: MemberId) -> impl Sized + use<Q, T> {
         self.set_copy(id, false);
+        self.held -= usize::from(self.is_held(id));
         self.writers.retain(|writer| *writer != id);
         self.members.remove(&id)
     }
@@ -122,8 +134,8 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         self.members[&id].is_held()
     }
 
-    pub fn has_writes(&self, id: MemberId) -> bool {
-        self.writers.contains(&id)
+    pub fn is_copy(&self, id: MemberId) -> bool {
+        self.members[&id].is_copy
     }
 
     /// Whether nothing that has been enqueued still concerns the member.
@@ -142,20 +154,28 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         let another_is_busy = matches!(self.activity,
             Activity::Loading(busy) | Activity::WritingBack(busy) if busy != id);
         let is_stale = member.is_copy && member.loaded.is_some_and(|at| at != self.version);
-        is_stale || another_is_busy || self.writers.iter().any(is_unseen)
+        // Events may put a write that is yet to be enqueued before this command.
+        let another_is_held = self.held > usize::from(member.is_held());
+        is_stale || another_is_busy || another_is_held || self.writers.iter().any(is_unseen)
     }
 
     // What is noted as commands are enqueued.
 
-    pub fn acquire(&mut self, id: MemberId, queue: Q) -> AcquireId {
+    pub fn acquire(&mut self, id: MemberId, queue: Q, purpose: Purpose) -> Acquire {
         let acquire = self.new_id();
+        self.held += usize::from(!self.is_held(id));
         self.member(id).acquire(queue, acquire);
-        self.update_writer(id);
-        acquire
+        Acquire {
+            member: id,
+            id: acquire,
+            purpose,
+        }
     }
 
     pub fn release(&mut self, id: MemberId, queue: Q) {
+        let was_held = self.is_held(id);
         self.member(id).release(queue);
+        self.held -= usize::from(was_held && !self.is_held(id));
     }
 
     /// Called before the command is given to the driver. True if the member is being loaded and the
@@ -173,7 +193,7 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         let others = self.writers.iter().filter(|writer| **writer != id);
         let running = others.flat_map(|writer| self.members[writer].running());
         running
-            .chain(self.members[&id].unsettled())
+            .chain(self.members[&id].running())
             .cloned()
             .collect()
     }
@@ -200,7 +220,8 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
     // What is done as acquires and releases run, one at a time.
 
     /// [`Self::finish_acquire`] must follow.
-    pub fn plan_acquire(&mut self, id: MemberId, purpose: Purpose) -> AcquirePlan {
+    pub fn plan_acquire(&mut self, acquire: Acquire) -> AcquirePlan {
+        let (id, purpose) = (acquire.member, acquire.purpose);
         let mut plan = AcquirePlan::default();
         let mut is_contested = purpose == Purpose::RefreshForSeveral;
         for other in self
@@ -237,29 +258,38 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
     }
 
     /// The writes behind the acquire may now run.
-    pub fn finish_acquire(
-        &mut self,
-        id: MemberId,
-        acquire: AcquireId,
-        plan: &AcquirePlan,
-        succeeded: bool,
-    ) {
+    pub fn finish_acquire(&mut self, acquire: Acquire, plan: &AcquirePlan, succeeded: bool) {
         self.activity = Activity::None;
-        let member = self.member(id);
         if plan.loads {
-            member.loaded = succeeded.then_some(plan.version);
+            self.member(acquire.member).loaded = succeeded.then_some(plan.version);
         }
-        member.start(acquire);
+        self.start(acquire);
     }
 
     /// For an acquire that will never run. Unless the member has writes to keep, it counts as not
     /// loaded.
-    pub fn abandon_acquire(&mut self, id: MemberId, acquire: AcquireId) {
-        let member = self.member(id);
+    pub fn abandon_acquire(&mut self, acquire: Acquire) {
+        let member = self.member(acquire.member);
         if !member.is_being_written() && !member.has_written() {
             member.loaded = None;
         }
-        member.start(acquire);
+        self.start(acquire);
+    }
+
+    fn start(&mut self, acquire: Acquire) {
+        let member = self.member(acquire.member);
+        if acquire.purpose == Purpose::Acquire && member.is_copy {
+            member.begin_hold();
+        }
+        member.start(acquire.id);
+        self.update_writer(acquire.member);
+    }
+
+    /// Undoes an acquire that has run or been abandoned, and whose call has failed.
+    pub fn cancel_acquire(&mut self, id: MemberId, queue: Q) {
+        self.release(id, queue);
+        self.member(id).end_hold();
+        self.update_writer(id);
     }
 
     /// [`Self::finish_release`] must follow.
@@ -268,6 +298,7 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         let member = self.member(id);
         let regions = member.take_for_release();
         let is_loaded = member.loaded.is_some();
+        member.end_hold();
         self.update_writer(id);
         if !is_loaded {
             return ReleasePlan::NotLoaded;

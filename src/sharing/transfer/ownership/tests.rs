@@ -33,22 +33,22 @@ impl Storage {
         member
     }
 
-    fn run(&mut self, member: MemberId, acquire: AcquireId, purpose: Purpose) -> AcquirePlan {
+    fn run(&mut self, member: MemberId, acquire: Acquire) -> AcquirePlan {
         self.0.settle(member);
-        let plan = self.0.plan_acquire(member, purpose);
-        self.0.finish_acquire(member, acquire, &plan, true);
+        let plan = self.0.plan_acquire(acquire);
+        self.0.finish_acquire(acquire, &plan, true);
         plan
     }
 
     fn acquire(&mut self, member: MemberId, queue: u8) -> AcquirePlan {
-        let acquire = self.0.acquire(member, queue);
-        self.run(member, acquire, Purpose::Acquire)
+        let acquire = self.0.acquire(member, queue, Purpose::Acquire);
+        self.run(member, acquire)
     }
 
     fn refresh(&mut self, member: MemberId, queue: u8, purpose: Purpose) -> AcquirePlan {
-        let acquire = self.0.acquire(member, queue);
+        let acquire = self.0.acquire(member, queue, purpose);
         self.0.release(member, queue);
-        self.run(member, acquire, purpose)
+        self.run(member, acquire)
     }
 
     fn write(&mut self, member: MemberId, queue: u8, region: Region, status: Status) -> Command {
@@ -93,13 +93,13 @@ fn frames_that_are_queued_ahead_each_load_and_write_back_their_own() {
     let storage = &mut Storage::default();
     let member = storage.copy();
     let frames = [low(), high()].map(|region| {
-        let acquire = storage.0.acquire(member, QUEUE);
+        let acquire = storage.0.acquire(member, QUEUE, Purpose::Acquire);
         let command = storage.write(member, QUEUE, region, Status::Pending);
         storage.0.release(member, QUEUE);
         (acquire, command, region)
     });
     for (acquire, command, region) in frames {
-        assert!(storage.run(member, acquire, Purpose::Acquire).loads);
+        assert!(storage.run(member, acquire).loads);
         command.set(Status::Done);
         assert_eq!(storage.run_release(member).unwrap(), [region]);
     }
@@ -109,7 +109,7 @@ fn frames_that_are_queued_ahead_each_load_and_write_back_their_own() {
 fn a_frame_may_overtake_one_that_was_enqueued_before_it() {
     let storage = &mut Storage::default();
     let member = storage.copy();
-    let late = storage.0.acquire(member, OTHER_QUEUE);
+    let late = storage.0.acquire(member, OTHER_QUEUE, Purpose::Acquire);
     let command = storage.write(member, OTHER_QUEUE, high(), Status::Pending);
     storage.0.release(member, OTHER_QUEUE);
 
@@ -117,7 +117,7 @@ fn a_frame_may_overtake_one_that_was_enqueued_before_it() {
     storage.write(member, QUEUE, low(), Status::Done);
     assert_eq!(storage.release(member, QUEUE), [low()]);
 
-    assert!(storage.run(member, late, Purpose::Acquire).loads);
+    assert!(storage.run(member, late).loads);
     command.set(Status::Done);
     assert_eq!(storage.run_release(member).unwrap(), [high()]);
 }
@@ -150,6 +150,22 @@ fn a_write_that_outlasts_one_release_is_written_back_by_the_next() {
 }
 
 #[test]
+fn a_write_that_outlasts_its_frame_does_not_hide_later_contents() {
+    for status in [Status::Pending, Status::Done] {
+        let storage = &mut Storage::default();
+        let member = storage.copy();
+        storage.acquire(member, QUEUE);
+        let command = storage.write(member, OTHER_QUEUE, low(), Status::Pending);
+        storage.release(member, QUEUE);
+        command.set(status);
+        assert!(storage.acquire(member, QUEUE).loads);
+        command.set(Status::Done);
+        let written = storage.release(member, QUEUE);
+        assert_eq!(written.is_empty(), status == Status::Done);
+    }
+}
+
+#[test]
 fn an_acquire_that_is_never_released_does_not_hide_later_contents() {
     let storage = &mut Storage::default();
     let member = storage.copy();
@@ -164,10 +180,10 @@ fn an_acquire_that_is_never_released_does_not_hide_later_contents() {
 fn a_failed_load_spoils_its_own_frame_only() {
     let storage = &mut Storage::default();
     let member = storage.copy();
-    let acquire = storage.0.acquire(member, QUEUE);
+    let acquire = storage.0.acquire(member, QUEUE, Purpose::Acquire);
     storage.write(member, QUEUE, low(), Status::Done);
-    let plan = storage.0.plan_acquire(member, Purpose::Acquire);
-    storage.0.finish_acquire(member, acquire, &plan, false);
+    let plan = storage.0.plan_acquire(acquire);
+    storage.0.finish_acquire(acquire, &plan, false);
     storage.0.release(member, QUEUE);
     assert_eq!(storage.run_release(member), None);
 
@@ -193,8 +209,8 @@ fn a_write_must_wait_for_a_load_that_it_is_not_behind() {
     let storage = &mut Storage::default();
     let member = storage.copy();
     storage.acquire(member, QUEUE);
-    storage.0.acquire(member, OTHER_QUEUE);
-    storage.0.plan_acquire(member, Purpose::Acquire);
+    let acquire = storage.0.acquire(member, OTHER_QUEUE, Purpose::Acquire);
+    storage.0.plan_acquire(acquire);
     let command = || Rc::new(Cell::new(Status::Pending));
     assert!(storage.0.write(member, QUEUE, low(), command()));
     assert!(!storage.0.write(member, OTHER_QUEUE, high(), command()));
@@ -205,15 +221,15 @@ fn a_member_sees_what_another_wrote_and_does_not_undo_it() {
     let storage = &mut Storage::default();
     let [writer, reader] = [storage.copy(), storage.copy()];
     storage.acquire(writer, QUEUE);
+    assert!(!storage.0.needs_refresh(writer));
     storage.acquire(reader, QUEUE);
-    assert!(!storage.0.needs_refresh(reader));
     storage.write(writer, QUEUE, low(), Status::Done);
-    assert!(storage.0.needs_refresh(reader) && !storage.0.needs_refresh(writer));
+    assert!(storage.0.needs_refresh(reader));
 
     let plan = storage.refresh(reader, QUEUE, Purpose::Refresh);
     assert_eq!(plan.write_back[0].0, writer);
     assert!(plan.loads && !plan.takes_baseline);
-    assert!(!storage.0.needs_refresh(reader) && !storage.0.needs_refresh(writer));
+    assert!(!storage.refresh(writer, QUEUE, Purpose::Refresh).loads);
     assert_eq!(storage.release(writer, QUEUE), []);
     assert_eq!(storage.release(reader, QUEUE), []);
 }
