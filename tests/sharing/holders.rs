@@ -124,3 +124,110 @@ fn a_memory_object_that_was_not_written_undoes_nothing() {
         assert_same(&subject.read(), &texels);
     });
 }
+
+/// Adds to the first half of `shared`, once the events have ended.
+fn add_after(
+    queue: &cl::Queue,
+    kernel: &cl::Kernel,
+    (shared, amount): (&Mem, u32),
+    after: &[&cl::Event],
+) -> cl::Event {
+    kernel.set_all(&[shared, &amount, shared, &0u32]).unwrap();
+    queue.launch(kernel, &[HALF], None, after).unwrap()
+}
+
+#[test]
+fn out_of_order_a_held_command_holds_up_none_on_another_memory_object() {
+    each_route(|stack| {
+        let ((buffer, [first, second]), kernel) = (shared_twice(stack), adding_kernel(stack));
+        let (queue, gate) = (stack.out_of_order_queue(), stack.cl.user_event().unwrap());
+        queue.acquire(&[&first, &second], &[]).unwrap();
+        queue.finish().unwrap();
+        add_after(&queue, &kernel, (&first, 1), &[&gate]);
+        let free = queue.run(&kernel, &[&second, &0u32, &second, &2u32], &[HALF]);
+        free.unwrap().wait().unwrap();
+        gate.set_status(CL_COMPLETE).unwrap();
+        queue.release(&[&first, &second], &[]).unwrap();
+        assert_same(&buffer.read(), &added(&words(2 * HALF, 0), [1, 2]));
+    });
+}
+
+#[test]
+fn memory_objects_that_are_released_before_their_frame_runs_reach_gl() {
+    each_route(|stack| {
+        let ((buffer, [first, second]), kernel) = (shared_twice(stack), adding_kernel(stack));
+        let (queue, gate) = (&stack.queue, stack.cl.user_event().unwrap());
+        queue.acquire(&[&first, &second], &[&gate]).unwrap();
+        add_after(queue, &kernel, (&first, 1), &[]);
+        add_after(queue, &kernel, (&second, 2), &[]);
+        queue.release(&[&first, &second], &[]).unwrap();
+        drop((first, second, kernel));
+        gate.set_status(CL_COMPLETE).unwrap();
+        queue.finish().unwrap();
+        assert_same(&buffer.read(), &added(&words(2 * HALF, 0), [3, 0]));
+    });
+}
+
+#[test]
+fn a_command_that_was_enqueued_a_frame_early_works_on_the_frame_that_it_runs_in() {
+    each_route(|stack| {
+        let ((buffer, shared), kernel) = (stack.buffer(2 * HALF), adding_kernel(stack));
+        let (queue, other) = (&stack.queue, stack.cl.queue().unwrap());
+        let gate = stack.cl.user_event().unwrap();
+        queue.acquire(&[&shared], &[]).unwrap();
+        add_after(queue, &kernel, (&shared, 1), &[]);
+        let early = add_after(&other, &kernel, (&shared, 5), &[&gate]);
+        queue.release(&[&shared], &[]).unwrap();
+
+        let next = words(2 * HALF, 9);
+        buffer.write(0, &next);
+        queue.acquire(&[&shared], &[]).unwrap();
+        queue.finish().unwrap();
+        gate.set_status(CL_COMPLETE).unwrap();
+        queue.release(&[&shared], &[&early]).unwrap();
+        assert_same(&buffer.read(), &added(&next, [5, 0]));
+    });
+}
+
+#[test]
+fn the_write_that_runs_last_stays_though_it_was_enqueued_first() {
+    each_route(|stack| {
+        let ((buffer, objects), kernel) = (shared_twice(stack), adding_kernel(stack));
+        let (queue, other) = (&stack.queue, stack.cl.queue().unwrap());
+        for [late, early] in [[&objects[0], &objects[1]], [&objects[1], &objects[0]]] {
+            let gate = stack.cl.user_event().unwrap();
+            queue.acquire(&[late, early], &[]).unwrap();
+            queue.finish().unwrap();
+            add_after(&other, &kernel, (late, 1), &[&gate]);
+            queue.fill(early, 9u32, 0, 2 * HALF * 4).unwrap();
+            queue.finish().unwrap();
+            gate.set_status(CL_COMPLETE).unwrap();
+            other.finish().unwrap();
+            queue.release(&[late, early], &[]).unwrap();
+            assert_same(&buffer.read(), &added(&[9; 2 * HALF], [1, 0]));
+        }
+    });
+}
+
+#[test]
+fn what_the_host_writes_to_a_mapping_outlasts_other_holders() {
+    each_route(|stack| {
+        let ((buffer, [first, second]), kernel) = (shared_twice(stack), adding_kernel(stack));
+        let (queue, other) = (&stack.queue, stack.cl.queue().unwrap());
+        for (byte, mapped, sibling) in [(7, &first, &second), (8, &second, &first)] {
+            let mut expected = added(&buffer.read(), [0, 2]);
+            expected[..HALF].fill(u32::from_ne_bytes([byte; 4]));
+            queue.acquire(&[mapped, sibling], &[]).unwrap();
+            let write = |bytes: &mut [u8]| {
+                let arguments: [&dyn cl::Argument; 4] = [sibling, &0u32, sibling, &2u32];
+                queue.run(&kernel, &arguments, &[HALF]).unwrap();
+                queue.finish().unwrap();
+                bytes.fill(byte);
+                other.holding(&[mapped], || Ok(())).unwrap();
+            };
+            queue.map(mapped, CL_MAP_WRITE, 0, HALF * 4, write).unwrap();
+            queue.release(&[mapped, sibling], &[]).unwrap();
+            assert_same(&buffer.read(), &expected);
+        }
+    });
+}

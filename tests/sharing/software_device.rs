@@ -99,6 +99,32 @@ fn gl_on_another_gpu_is_named_by_no_device_and_shared_by_copying() {
 }
 
 #[test]
+fn a_context_from_a_type_takes_the_gpu_that_gl_is_on() {
+    for two_models in ["0", "1"] {
+        // The second device has llvmpipe's address.
+        let two = with_switch("SOFTZE_DEVICES", "2").with("SOFTZE_PCI", "0000:01:00.0");
+        two.with("SOFTZE_TWO_MODELS", two_models).run(|stack| {
+            let platform = stack.device.platform().unwrap();
+            let second = platform.devices().unwrap()[1];
+            for kind in [
+                CL_DEVICE_TYPE_GPU,
+                CL_DEVICE_TYPE_DEFAULT,
+                CL_DEVICE_TYPE_ALL,
+            ] {
+                let context = cl::Context::from_type(platform, kind, &stack.gl.properties());
+                let (context, buffer) = (context.unwrap(), Buffer::new(&[5u32]));
+                assert_eq!(context.devices().unwrap(), [second]);
+                let shared = context.share_buffer(0, buffer.name).unwrap();
+                assert_eq!(routing(&shared).route, ZERO_COPY);
+                let queue = context.queue().unwrap();
+                let read = queue.holding(&[&shared], || queue.read::<u32>(&shared));
+                assert_eq!(read.unwrap(), [5]);
+            }
+        });
+    }
+}
+
+#[test]
 fn without_the_level_zero_loader_there_is_no_platform_and_the_log_says_why() {
     Process::new()
         .env("ZEGLASS_ZE_LOADER", "/nowhere/libze_loader.so.1")

@@ -3,7 +3,7 @@
 use std::ptr::{null, null_mut};
 
 use super::{Driver, Order, Owned};
-use crate::cl::handle::{Context, Device, Event, Handle, Queue};
+use crate::cl::handle::{Context, Device, Event, Handle, Mem, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Events, Result, ensure};
 
@@ -52,6 +52,20 @@ impl Driver {
         }
     }
 
+    /// Moves `mem` to the queue's device, where a command that uses it would move it anyway.
+    pub fn enqueue_migration(
+        &self,
+        queue: Handle<Queue>,
+        mem: Handle<Mem>,
+        events: Events,
+    ) -> Result<()> {
+        // SAFETY: both are live.
+        unsafe {
+            self.table
+                .enqueue_migrate_mem_objects(queue.raw(), 1, &mem.raw(), 0, events)
+        }
+    }
+
     pub fn enqueue_barrier(&self, queue: Handle<Queue>, events: Events) -> Result<()> {
         // SAFETY: the queue is live.
         unsafe {
@@ -81,7 +95,7 @@ impl Driver {
         }
     }
 
-    fn markers_follow_all(&self, queue: Handle<Queue>) -> bool {
+    pub fn markers_follow_all(&self, queue: Handle<Queue>) -> bool {
         let quirks = self.device_of(queue).and_then(|device| self.quirks(device));
         quirks.is_ok_and(|quirks| quirks.markers_follow_all)
     }

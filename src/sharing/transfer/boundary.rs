@@ -38,6 +38,8 @@ pub(super) enum Boundary<'a> {
     Refresh(&'a [Handle<'a, Mem>]),
     /// A marker.
     Release(&'a [Handle<'a, Mem>]),
+    /// Stands for a marker that must follow its wait list alone, where the driver's do not.
+    Migration(Handle<'a, Mem>),
 }
 
 pub(super) const BARRIER: Boundary = Boundary::Acquire(&[]);
@@ -62,6 +64,7 @@ impl Boundary<'_> {
         match self {
             Self::Acquire(_) => Order::Barrier,
             Self::Refresh(_) | Self::Release(_) => Order::Marker,
+            Self::Migration(_) => Order::Free,
         }
     }
 }
@@ -162,6 +165,7 @@ impl Call<'_> {
             Boundary::Acquire(imports) => importer()?.enqueue_acquire(self.queue, imports, events),
             Boundary::Refresh(imports) => importer()?.enqueue_refresh(self.queue, imports, events),
             Boundary::Release(imports) => importer()?.enqueue_release(self.queue, imports, events),
+            Boundary::Migration(mem) => self.driver().enqueue_migration(self.queue, mem, events),
         }
     }
 

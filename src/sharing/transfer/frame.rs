@@ -85,9 +85,17 @@ impl Frame<'_> {
                 imports.push(object.store());
             }
         }
+        let (driver, queue) = (self.call.driver(), self.call.queue);
+        let is_in_order = driver.is_in_order(queue);
+        let hands_nothing_over = imports.is_empty() || self.works_on_host();
+        if !is_in_order && hands_nothing_over && driver.markers_follow_all(queue) {
+            let migration = Boundary::Migration(self.objects[0].store());
+            let start = self.call.enqueue_start(migration, &step)?;
+            return self.call.hand_to_worker(&start, None, step, migration);
+        }
         // Out of order, a marker without a wait list would follow commands that this one does not.
         let mut nothing = None;
-        if self.call.waits.is_empty() && !self.call.driver().is_in_order(self.call.queue) {
+        if self.call.waits.is_empty() && !is_in_order {
             nothing = Some(self.call.transfers.event_at(SyncPoint::Signalled)?);
         }
         let nothing = nothing.as_ref().map(Owned::handle);

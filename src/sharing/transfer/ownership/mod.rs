@@ -107,6 +107,10 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
 
     /// Gives back what the member held, to be dropped by the caller.
     pub fn leave(&mut self, id: MemberId) -> impl Sized + use<Q, T> {
+        // Its commands have ended by now, whether or not anybody has looked.
+        if !self.is_copy(id) && self.writers.contains(&id) {
+            self.version += 1;
+        }
         self.set_copy(id, false);
         self.held -= usize::from(self.is_held(id));
         self.writers.retain(|writer| *writer != id);
