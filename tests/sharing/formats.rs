@@ -28,7 +28,7 @@ fn an_unsized_texture_reports_the_order_in_which_it_is_stored() {
 /// Nothing in such a texture tells red from blue.
 #[test]
 fn the_order_of_an_unsized_texture_is_right_when_it_starts_grey() {
-    each_route(|stack| {
+    each_copying_route(|stack| {
         for (format, grey) in [(raw::RGBA, 0u32), (raw::BGRA, 0), (raw::BGRA, 0x8080_8080)] {
             let texture = Texture::empty(raw::TEXTURE_2D);
             let upload = Transfer::new(format, raw::UNSIGNED_INT_8_8_8_8_REV, 4);
