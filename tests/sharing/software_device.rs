@@ -115,7 +115,7 @@ fn a_context_from_a_type_takes_the_gpu_that_gl_is_on() {
                 let (context, buffer) = (context.unwrap(), Buffer::new(&[5u32]));
                 assert_eq!(context.devices().unwrap(), [second]);
                 let shared = context.share_buffer(0, buffer.name).unwrap();
-                assert_eq!(routing(&shared).route, ZERO_COPY);
+                assert_route(&shared, ZERO_COPY);
                 let queue = context.queue().unwrap();
                 let read = queue.holding(&[&shared], || queue.read::<u32>(&shared));
                 assert_eq!(read.unwrap(), [5]);
