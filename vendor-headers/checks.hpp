@@ -39,10 +39,12 @@ using c_uint = unsigned;
 using c_ulong = unsigned long;
 using c_void = void;
 
-// zeglass's names for handles and callbacks.
+// zeglass's names for handles, callbacks and structures.
 using Handle = void *;
 using Raw = void *;
 using CloseHook = void *;
+using Converter = void *;
+using NameVersion = cl_name_version;
 
 // Whether a value of our type can stand for one of theirs. A `void` pointer stands for any pointer.
 template <class Ours, class Theirs> constexpr bool passes_as() {

@@ -91,6 +91,8 @@ fn c_type(tokens: &[TokenTree]) -> String {
     match tokens {
         [first, rest @ ..] if is(first, "*") || is(first, "&") => format!("{} *", c_type(rest)),
         [first, rest @ ..] if is(first, "mut") || is(first, "const") => c_type(rest),
+        // A pointer that may be null.
+        [first, _, pointer @ .., _] if is(first, "Option") => c_type(pointer),
         [TokenTree::Group(array)] => {
             let tokens = Vec::from_iter(array.stream());
             format!(
@@ -107,7 +109,7 @@ fn c_type(tokens: &[TokenTree]) -> String {
     }
 }
 
-/// `None` for what is not a plain number with a C name.
+/// `None` for what is not a plain number with a C name of upstream's.
 fn constant(tokens: &[TokenTree]) -> Option<String> {
     let name = tokens.first()?.to_string();
     let value = until(tokens, ";").split(|token| is(token, "=")).nth(1)?;
@@ -119,6 +121,7 @@ fn constant(tokens: &[TokenTree]) -> Option<String> {
         .trim_start_matches('-')
         .starts_with(|c: char| c.is_ascii_digit());
     (is_number
+        && !name.ends_with("_ZEGLASS")
         && CONSTANT_PREFIXES
             .iter()
             .any(|prefix| name.starts_with(prefix)))
