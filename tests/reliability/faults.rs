@@ -14,10 +14,12 @@ fn an_export_that_fails_costs_only_the_route() {
             let routes = routes_of_a_frame(&gl);
             let has_failed = log().has(&["route=", "could not export"]);
             assert!(has_failed || failing == "5");
-            // Only the ICD can move an object that has never been zero-copy.
-            let has_recovered = !failing.ends_with('+') && support::rig() == "soft";
-            let is_slower = routes.iter().any(|route| route != "zero-copy");
-            assert_eq!(is_slower, has_failed && !has_recovered, "{routes:?}");
+            let [buffer, image] = [0, 1].map(|at| routes[at] == "zero-copy");
+            match failing.ends_with('+') {
+                true => assert!(!image, "{routes:?}"),
+                // Over another driver an image can move only to memory of the same layout.
+                false => assert!(buffer && (image || support::rig() != "soft"), "{routes:?}"),
+            }
             let before = at_rest();
             cycle(&gl).unwrap();
             assert_returns_to(&before);
