@@ -10,6 +10,14 @@ const CROCUS_GPUS: [&str; 11] = [
     "BW", "CL", "CTG", "ELK", "ILK", "SNB", "IVB", "BYT", "HSW", "CHV", "BSW",
 ];
 
+/// The GPUs before Xe2 that the xe kernel driver takes.
+const XE_GPUS_BEFORE_XE2: [&str; 9] = [
+    "TGL", "RKL", "DG1", "ADL", "RPL", "DG2", "ATS", "MTL", "ARL",
+];
+
+/// The discrete GPUs before Xe2.
+const DISCRETE_GPUS_BEFORE_XE2: [&str; 3] = ["DG1", "DG2", "ATS"];
+
 /// What a driver says of itself. Anything may be empty.
 #[derive(Default)]
 pub(super) struct Driver<'a> {
@@ -25,13 +33,32 @@ impl Driver<'_> {
         Some(first_two_numbers(rest))
     }
 
-    fn is_iris(&self) -> bool {
+    fn is_intel_gpu(&self, abbreviations: &[&str]) -> bool {
         let (_, abbreviation) = self.renderer.rsplit_once('(').unwrap_or_default();
-        let gpu = abbreviation.split([' ', ')']).next().unwrap_or_default();
+        let gpu = abbreviation.split([' ', '-', ')']).next();
+        gpu.is_some_and(|gpu| abbreviations.contains(&gpu))
+    }
+
+    fn is_iris(&self) -> bool {
         self.vendor.starts_with("Intel")
             && self.renderer.starts_with("Mesa Intel")
-            && !CROCUS_GPUS.contains(&gpu)
+            && !self.is_intel_gpu(&CROCUS_GPUS)
     }
+
+    /// virgl repeats its host's renderer, but not the vendor.
+    fn is_radeonsi(&self) -> bool {
+        self.vendor == "AMD" && self.renderer.contains("radeonsi")
+    }
+}
+
+/// What a driver is known to survive the export of. Every Mesa driver offers it, but zink may crash
+/// or leave bindings stale, r600 reads past a buffer's end, virgl gives the guest's copy, and
+/// radeonsi ends a texture's compression for good without giving its layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exports {
+    Nothing,
+    Buffers,
+    Everything,
 }
 
 /// How the layers of level 0 lie in an export, which does not say.
@@ -47,6 +74,10 @@ enum Layers {
 /// The default is that of an unknown driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Quirks {
+    exports: Exports,
+    has_known_buffers: bool,
+    hides_compression: bool,
+    lacks_system_memory_atomics: bool,
     export_moves_storage: bool,
     flush_moves_unexported: bool,
     caches_read_pixels: bool,
@@ -56,6 +87,10 @@ pub struct Quirks {
     /// On the xe kernel driver iris makes every object private to its address space, and none can
     /// be exported until the interop flush has moved it. On i915 only suballocated ones need that.
     pub(super) keeps_objects_private: bool,
+    /// A framebuffer's surfaces are made anew whenever drawing turns to it, so it follows an image
+    /// that has moved. Mesa 26.1 and 26.2. Mesa 25.0 keeps them until the image is attached again,
+    /// which nobody can do for the framebuffers of another context.
+    pub(super) framebuffers_follow_moves: bool,
     /// An export is ordinary host memory with linear rows, which is cheap to map and read.
     /// llvmpipe.
     pub(super) exports_host_memory: bool,
@@ -71,8 +106,11 @@ pub struct Quirks {
     /// Mesa drops a change of framebuffer that is undone before the next draw. Mesa 25.
     pub(super) caches_render_target_state: bool,
     /// A renderbuffer on an EGL image of a face or slice turns to layer 0 once it has been in a
-    /// blit, and layer 0 is what it exports. Mesa 22 to 26.
+    /// blit, and layer 0 is what it exports. Every Mesa.
     pub(super) loses_egl_image_layer: bool,
+    /// Such a renderbuffer is layer 0 from the start, even to a read. Mesa 26.1; 25.0 is the last
+    /// that is known to be right.
+    pub(super) ignores_egl_image_layer: bool,
     /// A 2D texture refuses an EGL image that is part of a cube map or a 3D texture. Mesa does from
     /// 22.3 on; earlier versions are not known to.
     pub(super) checks_egl_image_target: bool,
@@ -86,6 +124,11 @@ impl Default for Quirks {
 
 impl Quirks {
     const UNKNOWN: Self = Self {
+        exports: Exports::Nothing,
+        has_known_buffers: false,
+        hides_compression: false,
+        lacks_system_memory_atomics: false,
+        framebuffers_follow_moves: false,
         export_moves_storage: false,
         flush_moves_unexported: false,
         caches_read_pixels: true,
@@ -99,6 +142,7 @@ impl Quirks {
         reads_state_when_bound: true,
         caches_render_target_state: false,
         loses_egl_image_layer: false,
+        ignores_egl_image_layer: false,
         checks_egl_image_target: false,
     };
 
@@ -106,11 +150,13 @@ impl Quirks {
         let mesa = driver.mesa_version();
         let common = Self {
             loses_egl_image_layer: mesa.is_some(),
+            ignores_egl_image_layer: mesa >= Some([25, 1]),
             checks_egl_image_target: mesa >= Some([22, 3]),
             ..Self::UNKNOWN
         };
         if driver.renderer.starts_with("llvmpipe") {
             Self {
+                exports: Exports::Everything,
                 export_moves_storage: true,
                 caches_read_pixels: false,
                 drops_unwritten_bytes: false,
@@ -121,14 +167,26 @@ impl Quirks {
                 ..common
             }
         } else if driver.is_iris() {
+            let (is_on_xe, is_recent) = (driver.kernel_driver == "xe", mesa >= Some([26, 1]));
+            let is_from_xe2 = is_on_xe && !driver.is_intel_gpu(&XE_GPUS_BEFORE_XE2);
             Self {
+                exports: Exports::Everything,
+                has_known_buffers: true,
+                hides_compression: is_from_xe2 && !is_recent,
+                lacks_system_memory_atomics: driver.is_intel_gpu(&DISCRETE_GPUS_BEFORE_XE2),
+                framebuffers_follow_moves: is_recent,
                 flush_moves_unexported: true,
                 others_go_on_compressing: true,
                 layers: Layers::ByLayer,
-                keeps_objects_private: driver.kernel_driver == "xe",
+                keeps_objects_private: is_on_xe,
                 imports_memory: true,
                 may_store_alpha_first: false,
                 caches_render_target_state: true,
+                ..common
+            }
+        } else if driver.is_radeonsi() {
+            Self {
+                exports: Exports::Buffers,
                 ..common
             }
         } else {
@@ -146,6 +204,36 @@ impl Quirks {
         })
     }
 
+    pub fn exports_buffers(self) -> bool {
+        self.exports != Exports::Nothing
+    }
+
+    pub fn exports_images(self) -> bool {
+        self.exports == Exports::Everything
+    }
+
+    /// Whether its exported buffers are known to be what a device on the same GPU imports. iris,
+    /// whose addresses and page attributes have been compared with those of Intel's runtime.
+    pub fn has_known_buffers(self) -> bool {
+        self.has_known_buffers
+    }
+
+    /// Whether a CPU can use an export as it does its own memory.
+    pub fn exports_host_memory(self) -> bool {
+        self.exports_host_memory
+    }
+
+    /// From Xe2 on, compression belongs to the memory and no modifier shows it. Mesa 25.0 exports
+    /// such memory. Mesa 26.1 moves the image out of it first.
+    pub fn hides_compression(self) -> bool {
+        self.hides_compression
+    }
+
+    /// Arc cards before Xe2 have no atomic operations across the bus.
+    pub fn lacks_system_memory_atomics(self) -> bool {
+        self.lacks_system_memory_atomics
+    }
+
     /// The first export of an object copies its storage elsewhere. Rendering in flight goes wrong,
     /// and bindings point at the old storage until they are made again. llvmpipe, Mesa 25 and 26.
     pub fn export_moves_storage(self) -> bool {
@@ -153,8 +241,8 @@ impl Quirks {
     }
 
     /// The interop flush moves an object that has not been exported: a small one in Mesa 25, any in
-    /// Mesa 26. An image that was ever sampled or attached is then drawn to in its freed memory,
-    /// whatever is bound again. An export pins the storage, but fails for small objects. iris.
+    /// Mesa 26. An image that was ever sampled or attached is then used in its freed memory,
+    /// until its bindings are mended. An export pins the storage, but fails for small objects. iris.
     pub fn flush_moves_unexported(self) -> bool {
         self.flush_moves_unexported
     }
@@ -235,6 +323,34 @@ mod tests {
         let on = |kernel_driver| intel("Mesa Intel(R) Graphics (MTL)", kernel_driver);
         assert!(on("xe").keeps_objects_private);
         assert!(!on("i915").keeps_objects_private);
+    }
+
+    #[test]
+    fn only_known_drivers_are_asked_to_export() {
+        let radeon = "AMD Radeon RX 6800 (radeonsi, navi21, LLVM 19.1.7, DRM 3.61)";
+        for (vendor, renderer, expected) in [
+            ("Mesa", "llvmpipe (LLVM 19.1.7)", Exports::Everything),
+            ("Intel", "Mesa Intel(R) Graphics (LNL)", Exports::Everything),
+            ("AMD", radeon, Exports::Buffers),
+            ("Mesa", &format!("virgl ({radeon})"), Exports::Nothing),
+            ("Mesa", "zink Vulkan 1.4(llvmpipe)", Exports::Nothing),
+            ("Mesa", "AMD CAICOS (DRM 2.50.0)", Exports::Nothing),
+            ("Intel", "Mesa Intel(R) HD Graphics (BYT)", Exports::Nothing),
+        ] {
+            let quirks = Quirks::of(&Driver {
+                vendor,
+                renderer,
+                ..Driver::default()
+            });
+            assert_eq!(quirks.exports, expected, "{renderer}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_gpu_on_xe_is_taken_to_hide_compression() {
+        let hides = |gpu| intel(&format!("Mesa Intel(R) Graphics ({gpu})"), "xe").hides_compression;
+        assert!(hides("LNL") && hides("BMG G21") && hides("NEW"));
+        assert!(!hides("MTL") && !hides("ADL-N") && !hides("TGL GT2"));
     }
 
     #[test]

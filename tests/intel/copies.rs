@@ -4,7 +4,7 @@ use harness::cl::Mem;
 use harness::gl::{self, raw};
 
 use crate::scene::{Scene, forcing, rgba8};
-use crate::stack::{is_xe2, on_xe};
+use crate::stack::is_xe2;
 
 fn paint(scene: &Scene, image: &Mem) {
     let work = || {
@@ -62,16 +62,5 @@ fn refreshing_leaves_the_bindings_and_the_error_flag_alone() {
         assert_eq!(bound(raw::COPY_WRITE_BUFFER), 0);
         assert_eq!(bound(raw::UNIFORM_BUFFER_BINDING), buffer.name);
         assert_eq!(bound(raw::TEXTURE_BINDING_2D), texture.name);
-    });
-}
-
-#[test]
-fn the_reason_for_copying_a_small_texture_is_true_of_the_kernel_driver() {
-    support::isolated(|| {
-        let scene = Scene::new();
-        let image = scene.share(&rgba8(100, 60)).unwrap();
-        let reason = image.routing().unwrap().unwrap().reason;
-        assert_eq!(reason.contains("address space"), on_xe(), "{reason}");
-        assert_eq!(reason.contains("suballocated"), !on_xe(), "{reason}");
     });
 }

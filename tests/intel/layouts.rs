@@ -46,9 +46,6 @@ fn compare(
             log.lines().next().is_some(),
             "{label}: refused with no reason"
         );
-        if on_xe() && case.target.gl == raw::TEXTURE_2D && case.format.internal == raw::RGBA8 {
-            log.assert_has(&["move"]);
-        }
         return false;
     };
     assert_eq!(log.route().route, "zero-copy", "{label}");

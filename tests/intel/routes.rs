@@ -1,10 +1,13 @@
 //! The route chosen before the canary, which cannot pass here. docs/hardware.md has the same table.
 
+use harness::cl::sys::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 use harness::gl::{self, Texture, raw};
 
+use crate::journal::Journal;
 use crate::scene::{Scene, forcing, rgba8};
 use crate::stack::{
-    Gpu, Runtime, exports_large_objects, gpu, on_xe, runtime, shares_textures_in_place,
+    Gpu, Runtime, exports_large_objects, gpu, is_xe2, moves_images, on_xe, runtime,
+    shares_textures_in_place,
 };
 
 /// Whether the first choice is `zero-copy`. The object must end up `staged` either way, if GL can
@@ -22,8 +25,6 @@ fn is_candidate(scene: &Scene, texture: &Texture) -> bool {
         },
     );
     assert_eq!(taken.route, expected, "{}", log.text);
-    // On xe every object starts out private to GL's address space, whatever its size.
-    assert_eq!(taken.reason.contains("move"), on_xe(), "{}", log.text);
     scene.frame(&shared);
     log.has(&["candidate=zero-copy"])
 }
@@ -42,21 +43,47 @@ fn a_padded_pitch_is_staged_where_the_driver_cannot_be_told() {
     support::isolated(|| {
         let scene = Scene::new();
         // From Tiger Lake on, iris pads rows for compression.
-        let expressible = !on_xe() && (runtime() == Runtime::V26_27 || gpu() == Gpu::Uhd620);
+        let expressible =
+            shares_textures_in_place() && (runtime() == Runtime::V26_27 || gpu() == Gpu::Uhd620);
         assert_eq!(is_candidate(&scene, &rgba8(1281, 1025)), expressible);
     });
 }
 
 #[test]
-fn a_small_texture_is_staged_since_its_export_would_move_it() {
+fn a_small_texture_that_gl_has_used_is_zero_copy_if_mesa_can_move_it() {
     support::isolated(|| {
         let scene = Scene::new();
-        scene.frame(&scene.share(&rgba8(100, 60)).unwrap());
-        let taken = support::log().route();
+        let texture = rgba8(256, 256);
+        scene.sample(raw::TEXTURE_2D);
+        scene.frame(&scene.share(&texture).unwrap());
+        let log = support::log();
+        let taken = log.route();
         assert_eq!(taken.route, "staged");
-        // On i915, iris gives even this one memory of its own on Meteor Lake, and its canary fails.
-        let moves = on_xe() || gpu() != Gpu::MeteorLake;
-        assert_eq!(taken.reason.contains("move"), moves, "{}", taken.reason);
+        let obstacle = match (moves_images(), runtime()) {
+            (true, Runtime::V26_27) => "canary",
+            (true, _) => "til",
+            (false, _) if is_xe2() => "compressed",
+            (false, _) if on_xe() => "address space",
+            (false, _) => "suballocated",
+        };
+        assert!(taken.reason.contains(obstacle), "{}", taken.reason);
+        assert_eq!(log.has(&["candidate=zero-copy"]), obstacle == "canary");
+    });
+}
+
+#[test]
+fn a_streamed_buffer_is_staged_for_writing_where_system_memory_has_no_atomics() {
+    support::isolated(|| {
+        let scene = Scene::new();
+        let buffer = gl::Buffer::empty();
+        // SAFETY: no memory is passed.
+        unsafe { raw::BufferData(raw::ARRAY_BUFFER, 4096, std::ptr::null(), raw::STREAM_DRAW) };
+        let route = |flags| {
+            let shared = scene.context.share_buffer(flags, buffer.name).unwrap();
+            shared.routing().unwrap().unwrap().route
+        };
+        assert_eq!(route(CL_MEM_READ_WRITE) == "staged", gpu() == Gpu::Dg2);
+        assert_eq!(route(CL_MEM_READ_ONLY), "zero-copy");
     });
 }
 
@@ -100,7 +127,12 @@ fn the_slower_routes_submit_and_complete() {
             let routes = support::log().routes();
             assert!(routes.len() == 2 && routes.iter().all(|taken| taken.route == route));
             // The copy in, the kernel, and the copy out.
-            assert!(scene.frame(&image).dispatches() >= 3);
+            let paint = || {
+                scene.start("paint", &[&image], 1);
+                Ok(())
+            };
+            let frame = Journal::during(|| scene.queue.holding(&[&image], paint).unwrap());
+            assert!(frame.dispatches() >= 3, "{frame:?}");
             assert!(scene.frame(&buffer).dispatches() >= 1);
         });
     }

@@ -135,6 +135,12 @@ impl Scene {
         self.dispatch(&format!("uniform sampler{sampler} image;"), read)
     }
 
+    /// What iris reaches when it loads from image unit 0, which has one float a texel.
+    pub fn load_from_image_unit(&self) -> Journal {
+        let declaration = "layout(r32f) readonly uniform image2D image;";
+        self.dispatch(declaration, "imageLoad(image, ivec2(0))")
+    }
+
     /// Where iris finds the storage buffer at binding 0, which has `size` bytes.
     #[track_caller]
     pub fn storage_buffer(&self, size: usize) -> Place {

@@ -71,10 +71,16 @@ pub fn large_buffer() -> usize {
     }
 }
 
-/// Whether a large 2D texture with the smallest pitch can be `zero-copy`. On xe its export would
-/// move it, and a runtime that cannot be told a tiling assumes Y, which DG2 does not have.
+/// Whether an image can be `zero-copy` though its export must move it, as on xe each must. A GL
+/// context must be current.
+pub fn moves_images() -> bool {
+    !gl::string(gl::raw::VERSION).contains("Mesa 25.0")
+}
+
+/// Whether a large 2D texture with the smallest pitch can be `zero-copy`. A runtime that cannot be
+/// told a tiling assumes Y, which DG2 does not have.
 pub fn shares_textures_in_place() -> bool {
-    !on_xe() && (runtime() == Runtime::V26_27 || gpu() != Gpu::Dg2)
+    (!on_xe() || moves_images()) && (runtime() == Runtime::V26_27 || gpu() != Gpu::Dg2)
 }
 
 /// The last cache that GL and the host would not see into. Arc cards share their L3 with both.

@@ -86,33 +86,80 @@ fn an_image_of_a_level_is_that_level() {
     });
 }
 
+const EGL_CUBE_MAP_POSITIVE_X: u32 = 0x30B3;
+
+/// Whether Mesa keeps to the face or slice of such an image. If not, sharing must be refused.
+pub fn layer_is_reachable(stack: &Stack, image: &EglImage) -> bool {
+    let version = gl::string(raw::VERSION);
+    let is_reachable = version.contains("Mesa 22.") || version.contains("Mesa 25.0.");
+    if !is_reachable {
+        let shared = stack.cl.share_egl_image(CL_MEM_READ_ONLY, image);
+        assert_code(shared, CL_INVALID_OPERATION);
+    }
+    is_reachable
+}
+
+fn image_of_face(stack: &Stack, face: u32, format: u32) -> (Subject, EglImage) {
+    let case = Case::of(raw::TEXTURE_CUBE_MAP_POSITIVE_X + face, format);
+    let subject = Subject::new(case, Shape::of([9, 9, 1]));
+    let target = EGL_CUBE_MAP_POSITIVE_X + face;
+    let image = EglImage::new(&stack.gl, target, subject.name(), &[]).unwrap();
+    (subject, image)
+}
+
+#[test]
+fn a_write_to_an_image_of_a_face_reaches_that_face_alone() {
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
+        for face in 0..6 {
+            let (subject, image) = image_of_face(stack, face, raw::RGBA8);
+            if layer_is_reachable(stack, &image) {
+                share_and_round_trip(stack, &subject, &image);
+            }
+            assert!(subject.changed_neighbour().is_none(), "face {face}");
+        }
+    });
+}
+
+#[test]
+fn a_write_to_an_image_of_a_slice_reaches_that_slice_alone() {
+    const EGL_TEXTURE_3D: u32 = 0x30B2;
+    const EGL_TEXTURE_ZOFFSET: u32 = 0x30BD;
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
+        let volume = Subject::new(Case::of(raw::TEXTURE_3D, raw::RGBA8), Shape::of([9, 5, 3]));
+        let plane = Subject::new(Case::of(raw::TEXTURE_2D, raw::RGBA8), Shape::of([9, 5, 1]));
+        let mut expected = volume.pattern(0);
+        for slice in 0..3 {
+            let attributes = [EGL_TEXTURE_ZOFFSET as _, slice as _];
+            let image = EglImage::new(&stack.gl, EGL_TEXTURE_3D, volume.name(), &attributes);
+            let image = image.unwrap();
+            if !layer_is_reachable(stack, &image) {
+                continue;
+            }
+            gl::finish();
+            let shared = stack.cl.share_egl_image(CL_MEM_READ_WRITE, &image).unwrap();
+            let (runner, format, new) = (stack.runner(), plane.case.format, plane.pattern(7));
+            let part = &mut expected[slice * new.len()..][..new.len()];
+            stack.queue.acquire_egl(&[&shared], &[]).unwrap();
+            runner.kernel_reads(&shared, format, part).unwrap();
+            runner.kernel_writes(&shared, format, &new).unwrap();
+            let released = stack.queue.release_egl(&[&shared], &[]).unwrap();
+            released.wait().unwrap();
+            part.copy_from_slice(&new);
+            assert_same(&volume.read(), &expected);
+        }
+    });
+}
+
 /// Mesa would send a write to the first face.
 #[test]
-fn an_image_of_a_later_face_is_shared_for_reading_only() {
-    const CUBE_MAP_NEGATIVE_Y: u32 = 0x30B6;
-    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
-        let face = Subject::new(
-            Case::of(raw::TEXTURE_CUBE_MAP_NEGATIVE_Y, raw::RGBA8),
-            Shape::of([9, 9, 1]),
-        );
-        let image = EglImage::new(&stack.gl, CUBE_MAP_NEGATIVE_Y, face.name(), &[]).unwrap();
+fn an_image_of_an_srgb_face_is_not_shared_for_writing() {
+    once(|stack| {
+        let (face, image) = image_of_face(stack, 3, raw::SRGB8_ALPHA8);
         gl::finish();
         assert_code(
             stack.cl.share_egl_image(CL_MEM_READ_WRITE, &image),
             CL_INVALID_OPERATION,
         );
-        let shared = stack.cl.share_egl_image(CL_MEM_READ_ONLY, &image).unwrap();
-        stack.queue.acquire_egl(&[&shared], &[]).unwrap();
-        stack
-            .runner()
-            .kernel_reads(&shared, face.case.format, &face.pattern(0))
-            .unwrap();
-        stack
-            .queue
-            .release_egl(&[&shared], &[])
-            .unwrap()
-            .wait()
-            .unwrap();
         assert_same(&face.read(), &face.pattern(0));
         assert!(face.changed_neighbour().is_none());
     });

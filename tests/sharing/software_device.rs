@@ -57,6 +57,41 @@ fn a_forced_route_skips_the_canary_and_shows_the_misreading() {
     }
 }
 
+/// Noise passes on such a device, as the forced route shows.
+#[test]
+fn the_canary_sees_compression_that_spoils_only_flat_areas() {
+    let device = || with_switch("SOFTZE_MISREAD", "compression");
+    let reads_flat_texels = |stack: &Stack| {
+        let (subject, image) = stack.texture();
+        stack.round_trip(&subject, &image);
+        let flat = vec![0x55; subject.pattern(0).len()];
+        subject.write(&flat);
+        let read = || stack.queue.read_image::<u8>(&image);
+        let seen = stack.queue.holding(&[&image], read).unwrap();
+        (seen == flat, routing(&image))
+    };
+    device()
+        .forcing(ZERO_COPY)
+        .run(|stack| assert!(!reads_flat_texels(stack).0));
+    device().run(|stack| {
+        let (is_right, routed) = reads_flat_texels(stack);
+        assert!(is_right && routed.reason.contains("canary"), "{routed:?}");
+    });
+}
+
+#[test]
+fn the_canary_keeps_a_buffer_from_memory_that_gl_does_not_see() {
+    with_switch("SOFTZE_MISREAD", "private").run(|stack| {
+        let (buffer, shared) = stack.buffer(100);
+        stack.buffer_round_trip(&buffer, &shared);
+        let routed = routing(&shared);
+        assert!(
+            routed.route == COPY && routed.reason.contains("canary"),
+            "{routed:?}"
+        );
+    });
+}
+
 /// A pitch that happens to be right for one width says nothing about the next.
 #[test]
 fn a_verdict_on_one_size_is_not_used_for_another() {

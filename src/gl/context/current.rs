@@ -16,6 +16,10 @@ impl Current<'_> {
         self.group.app_context == Some(self.context)
     }
 
+    pub(super) fn is_hidden(&self) -> bool {
+        self.context == self.group.hidden_handle
+    }
+
     /// Starts what was asked of this context.
     pub fn flush(&self) {
         self.gl.glFlush();

@@ -4,6 +4,7 @@ mod bindings;
 pub mod capabilities;
 pub mod current;
 pub mod hidden;
+mod moved_images;
 pub mod own;
 mod refresh;
 pub mod share_group;

@@ -1,12 +1,15 @@
 //! Decides when a context of the application's must look at its bindings anew.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
-use crate::gl::{Current, Handle, Object, ShareGroup};
+use crate::gl::{Current, Handle, Object, Result, ShareGroup};
 use crate::lock::Mutex;
 
 /// An application that makes ever more contexts only has some refreshed twice.
 const MOST_CONTEXTS: usize = 64;
+
+/// No context has this handle.
+const NO_CONTEXT: usize = usize::MAX;
 
 /// The kinds of object that have been copied to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,6 +59,10 @@ impl Unseen {
 pub struct Refresher {
     /// Storage has moved while the named context was out of reach.
     has_moved_storage: AtomicBool,
+    /// The contexts that have been refreshed since an image last moved.
+    after_moved_image: Mutex<Vec<Handle>>,
+    /// The last of them, which need not take the lock. Zero until an image has moved.
+    last_after_moved_image: AtomicUsize,
     /// Spares the lock to groups that never have any.
     has_unseen_copies: AtomicBool,
     unseen: Mutex<Unseen>,
@@ -66,6 +73,12 @@ pub struct Refresher {
 impl Refresher {
     pub fn note_moved_storage(&self) {
         self.has_moved_storage.store(true, SeqCst);
+    }
+
+    pub(super) fn note_moved_image(&self) {
+        let mut refreshed = self.after_moved_image.lock();
+        refreshed.clear();
+        self.last_after_moved_image.store(NO_CONTEXT, SeqCst);
     }
 
     fn scratch(&self, group: &ShareGroup) -> Option<Object> {
@@ -115,10 +128,35 @@ impl Current<'_> {
         {
             self.refresh_bindings();
         }
+        let last = refresher.last_after_moved_image.load(SeqCst);
+        if last != 0 && last != self.context.0 {
+            // After a failure the context is still due, and is tried again.
+            let _ = self.catch_up_with_moved_images();
+        }
         if refresher.has_unseen_copies.load(SeqCst) {
             let copied = refresher.unseen.lock().take(self.context);
             self.refresh_for(copied.unwrap_or_default());
         }
+    }
+
+    pub(super) fn catch_up_with_moved_images(&self) -> Result<()> {
+        let refresher = &self.group.refresher;
+        {
+            let mut refreshed = refresher.after_moved_image.lock();
+            let last = &refresher.last_after_moved_image;
+            last.store(self.context.0, SeqCst);
+            if refreshed.contains(&self.context) {
+                return Ok(());
+            }
+            if refreshed.len() == MOST_CONTEXTS {
+                refreshed.clear();
+            }
+            refreshed.push(self.context);
+        }
+        // The lock is not held here, since the hidden context's thread takes it too.
+        self.refresh_textures();
+        self.refresh_framebuffer()
+            .inspect_err(|_| refresher.note_moved_image())
     }
 
     fn refresh_for(&self, copied: Copied) {

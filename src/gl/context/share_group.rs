@@ -21,7 +21,7 @@ pub struct ShareGroup {
     pub(in crate::gl) interop: Option<Interop>,
     pub(in crate::gl) app_context: Option<Handle>,
     pub(in crate::gl) hidden: Arc<OwnContext>,
-    hidden_handle: Handle,
+    pub(super) hidden_handle: Handle,
     pub(in crate::gl) waiters: Arc<Waiters>,
     pub(in crate::gl) refresher: Refresher,
     capabilities: OnceLock<Capabilities>,

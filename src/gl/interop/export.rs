@@ -111,32 +111,44 @@ impl Current<'_> {
     }
 
     /// Exports an object that may never have been, and keeps this context's bindings to it good.
-    /// Where that would move a buffer, `may_move` says whether no other context can have it bound.
-    /// Waits for this context's work.
+    /// Where that would move it, `may_move` says whether the contexts that have it bound are within
+    /// reach. Waits for this context's work.
     pub fn first_export(&self, object: Object, may_move: bool) -> Result<Export> {
         let quirks = self.group.quirks();
-        let mut moves = quirks.export_moves_storage();
-        if quirks.flush_moves_unexported() && !self.pin(object)? {
-            let why = if quirks.keeps_objects_private {
-                "on xe the object is private to GL's address space"
-            } else {
-                "the object is suballocated"
-            };
-            require!(
-                may_move && object.target.kind == Kind::Buffer,
-                Operation,
-                "{why}, so GL exports it only after a flush that moves it, which would break its \
-                 bindings"
-            );
-            moves = true;
+        let must_move = quirks.flush_moves_unexported() && !self.pin(object)?;
+        if must_move {
+            self.check_move(object, may_move)?;
         }
         let export = self
             .finish_for_export([object].into_iter())
             .and_then(|()| self.export(object));
-        if moves {
+        if must_move && object.target.kind != Kind::Buffer {
+            self.follow_moved_image(object)?;
+        } else if must_move || quirks.export_moves_storage() {
             self.refresh_bindings();
         }
         export
+    }
+
+    /// Fails if the flush that makes `object` exportable would leave bindings that cannot be mended.
+    fn check_move(&self, object: Object, may_move: bool) -> Result<()> {
+        let quirks = self.group.quirks();
+        let harm = match object.target.kind {
+            _ if !may_move => "the bindings of a context that is out of reach",
+            Kind::Buffer => return Ok(()),
+            Kind::TextureBuffer => "a buffer texture's bindings",
+            _ if quirks.framebuffers_follow_moves => return Ok(()),
+            _ => "its framebuffers in Mesa before 26.1",
+        };
+        let why = if quirks.keeps_objects_private {
+            "on xe the object is private to GL's address space"
+        } else {
+            "the object is suballocated"
+        };
+        Err(fault!(
+            Operation,
+            "{why}, so GL exports it only after a flush that moves it, which would break {harm}"
+        ))
     }
 
     /// Keeps the storage where it is by exporting it. False if it cannot be exported from there.

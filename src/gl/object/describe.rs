@@ -21,6 +21,8 @@ pub struct BufferRange {
     pub mapped: bool,
     pub(in crate::gl) mapped_for_good: bool,
     pub immutable: bool,
+    /// Its usage or flags have Mesa keep it out of a discrete GPU's own memory.
+    pub prefers_system_memory: bool,
     /// Whether `glBufferSubData` is allowed.
     pub(in crate::gl) takes_uploads: bool,
 }
@@ -34,8 +36,9 @@ pub struct Image {
     pub is_exact: bool,
     /// A 1D array's layers come second, and unused axes are 1.
     pub size: [usize; 3],
-    /// An EGL image that may be a face or slice other than the first. It can only be read.
-    pub is_later_layer: bool,
+    /// It wraps an EGL image that may be a face or slice, which a blit or `glCopyImageSubData`
+    /// would miss.
+    pub is_egl_layer: bool,
     pub base_level: i32,
     /// Known for immutable storage only.
     pub levels: Option<u32>,
@@ -97,7 +100,7 @@ impl Hidden<'_> {
 
     /// Describes an object that must still be as it was when it was shared.
     pub fn describe_again(&self, object: Object, shared: &Description) -> Result<Description> {
-        let now = self
+        let mut now = self
             .describe(object)
             .map_err(|error| fault!(Object, "{object} is no longer shareable: {error}"))?;
         require!(
@@ -116,6 +119,9 @@ impl Hidden<'_> {
                 Object,
                 "{object} is mapped by GL"
             );
+        }
+        if let (Description::Image(now), Description::Image(shared)) = (&mut now, shared) {
+            now.is_egl_layer = shared.is_egl_layer;
         }
         Ok(now)
     }
@@ -149,7 +155,17 @@ impl Hidden<'_> {
             value
         };
         let immutable = ask(GL_BUFFER_IMMUTABLE_STORAGE) != 0;
+        let prefers_system_memory = if immutable {
+            let for_the_host = GL_MAP_READ_BIT | GL_MAP_PERSISTENT_BIT | GL_CLIENT_STORAGE_BIT;
+            ask(GL_BUFFER_STORAGE_FLAGS) as u32 & for_the_host != 0
+        } else {
+            !matches!(
+                ask(GL_BUFFER_USAGE) as GLenum,
+                GL_STATIC_DRAW | GL_STATIC_COPY | GL_DYNAMIC_DRAW | GL_DYNAMIC_COPY
+            )
+        };
         let range = BufferRange {
+            prefers_system_memory,
             buffer,
             offset: 0,
             size: ask(GL_BUFFER_SIZE) as usize,
@@ -406,7 +422,7 @@ fn image(
         is_unsized,
         is_exact,
         size,
-        is_later_layer: false,
+        is_egl_layer: false,
         base_level: 0,
         levels: None,
     })

@@ -36,10 +36,10 @@ impl Hidden<'_> {
         self.keep(wrapper, outcome)
     }
 
-    /// Whether the image may be a later face or slice of a texture, which Mesa reads rightly
-    /// through `wrapper` but cannot write or export. Nothing short of a write tells the first
-    /// layer from the others, so this is true of every layer.
-    pub fn is_later_layer(&self, handle: Handle, wrapper: Object, image: &Image) -> Result<bool> {
+    /// Whether the image may be a face or slice of a texture, whose first layer is all that Mesa
+    /// would export. Nothing short of a write tells that layer from the others. Fails
+    /// where Mesa would also read the first.
+    pub fn is_egl_layer(&self, handle: Handle, wrapper: Object, image: &Image) -> Result<bool> {
         let quirks = self.group.quirks();
         if !quirks.loses_egl_image_layer {
             return Ok(false);
@@ -61,6 +61,13 @@ impl Hidden<'_> {
             Resources,
             "GL had no memory to look at the EGL image behind {wrapper}"
         );
-        Ok(size != image.size)
+        let is_layer = size != image.size;
+        require!(
+            !(is_layer && quirks.ignores_egl_image_layer),
+            Operation,
+            "this Mesa takes an EGL image of any face or slice for the first: share the texture \
+             with clCreateFromGLTexture"
+        );
+        Ok(is_layer)
     }
 }

@@ -6,4 +6,5 @@ mod egl_image;
 pub mod format;
 pub mod names;
 mod private;
+mod render;
 pub mod target;

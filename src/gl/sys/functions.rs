@@ -80,6 +80,9 @@ functions! {
     fn glGetStringi(name: GLenum, index: u32) -> *const c_char;
     fn glGetIntegerv(name: GLenum, value: &mut i32);
     fn glGetInteger64i_v(name: GLenum, index: u32, value: &mut i64);
+    fn glIsEnabled(capability: GLenum) -> u8;
+    fn glEnable(capability: GLenum);
+    fn glDisable(capability: GLenum);
     fn glPixelStorei(name: GLenum, value: i32);
     fn glClampColor(target: GLenum, clamp: GLenum);
 
@@ -164,6 +167,12 @@ functions! {
         layer: i32);
     fn glGetFramebufferAttachmentParameteriv(target: GLenum, attachment: GLenum, name: GLenum,
         value: &mut i32);
+    fn glClear(mask: u32);
+    fn glClearBufferfv(buffer: GLenum, index: i32, colour: &[f32; 4]);
+    fn glClearBufferiv(buffer: GLenum, index: i32, colour: &[i32; 4]);
+    fn glClearBufferuiv(buffer: GLenum, index: i32, colour: &[u32; 4]);
+    fn glWindowPos2i(x: i32, y: i32);
+    fn glCopyPixels(x: i32, y: i32, width: i32, height: i32, buffer: GLenum);
     fn glReadBuffer(attachment: GLenum);
     fn glDrawBuffers(count: i32, attachment: &GLenum);
     fn glBlitFramebuffer(from_left: i32, from_bottom: i32, from_right: i32, from_top: i32,

@@ -24,6 +24,8 @@ impl<'a> Hidden<'a> {
         let format = from.format();
         if format.channels == Channels::DepthStencil && from.buffer().is_none() {
             self.write_depth_keeping_stencil(object, image, from)
+        } else if image.is_egl_layer {
+            self.write_egl_layer(object, from)
         } else if object.target.kind == Kind::Renderbuffer {
             self.write_by_blit(object, from)
         } else {

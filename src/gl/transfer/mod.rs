@@ -2,6 +2,7 @@
 
 mod buffer;
 mod depth_stencil;
+mod egl_layer;
 mod image;
 pub mod memory_object;
 pub mod pixels;

@@ -213,7 +213,7 @@ fn from_egl(
     ensure!(
         producer.describe().takes_writes || flags & CL_MEM_READ_ONLY != 0,
         CL_INVALID_OPERATION,
-        "GL cannot write to an EGL image of a later face or slice: share it CL_MEM_READ_ONLY"
+        "GL cannot write to this EGL image of a face or slice: share it CL_MEM_READ_ONLY"
     );
     share(sharing, context, Box::new(producer), flags)
 }

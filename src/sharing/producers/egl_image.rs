@@ -16,9 +16,7 @@ use crate::sharing::region::Region;
 pub struct EglImage {
     handle: gl::Handle,
     inner: GlObject,
-    /// It is a face or slice other than the first, which GL reads rightly but would write to, and
-    /// export, as the first.
-    is_later_layer: bool,
+    takes_writes: bool,
     _wrapper: Private,
 }
 
@@ -26,17 +24,18 @@ impl EglImage {
     /// `group` is that of the image's display.
     pub fn new(group: &Group, handle: gl::Handle) -> Result<Self> {
         let wrapper = Private::new(&group.0, |hidden| hidden.wrap_egl_image(handle))?;
-        let inner = GlObject::inspect(&group.0, wrapper.object)?;
-        let is_later_layer = match &inner.description {
-            gl::Description::Image(image) => group
-                .0
-                .call(|hidden| hidden.is_later_layer(handle, inner.object, image))?,
-            gl::Description::Bytes(..) => false,
-        };
+        let mut inner = GlObject::inspect(&group.0, wrapper.object)?;
+        let mut takes_writes = true;
+        if let gl::Description::Image(image) = &mut inner.description {
+            takes_writes = group.0.call(|hidden| {
+                image.is_egl_layer = hidden.is_egl_layer(handle, wrapper.object, image)?;
+                Ok(!image.is_egl_layer || hidden.can_write_egl_layer(image.format))
+            })?;
+        }
         Ok(Self {
             handle,
             inner,
-            is_later_layer,
+            takes_writes,
             _wrapper: wrapper,
         })
     }
@@ -51,7 +50,7 @@ impl fmt::Display for EglImage {
 impl Producer for EglImage {
     fn describe(&self) -> Description {
         Description {
-            takes_writes: !self.is_later_layer,
+            takes_writes: self.takes_writes,
             ..self.inner.describe()
         }
     }
@@ -69,13 +68,12 @@ impl Producer for EglImage {
     }
 
     fn objection(&self, route: Route, usage: Usage) -> Option<&'static str> {
-        if route == Route::ZeroCopy && self.is_later_layer {
-            return Some("the EGL image starts inside another texture");
-        }
         self.inner.objection(route, usage)
     }
 
-    fn export(&self, usage: Usage) -> Result<Export> {
+    fn export(&self, mut usage: Usage) -> Result<Export> {
+        // The contexts that use the image are in other groups, where nothing could mend a move.
+        usage.policy.protects_bindings = true;
         self.inner.export(usage)
     }
 

@@ -110,6 +110,11 @@ impl GlObject {
         }
     }
 
+    /// Whether a CPU can use its export as it does its own memory.
+    pub fn exports_host_memory(&self) -> bool {
+        self.group.quirks().exports_host_memory()
+    }
+
     /// Has the application's context show what was copied, when it is next seen.
     pub fn note_copy_by_other_thread(&self) {
         self.group.note_copy_by_other_thread(self.object);
@@ -168,7 +173,8 @@ impl Producer for GlObject {
 
     fn exporting_gpu(&self) -> Result<Option<PciAddress>, &'static str> {
         match self.group.has_interop() {
-            true => Ok(self.group.pci_address()),
+            true if self.group.quirks().exports_buffers() => Ok(self.group.pci_address()),
+            true => Err("this GL driver is not known to survive an export"),
             false => {
                 Err("the GL driver has no MESA_gl_interop (Mesa is too old, or it is not Mesa)")
             }

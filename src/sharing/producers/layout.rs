@@ -80,7 +80,7 @@ mod tests {
             is_unsized: false,
             is_exact: true,
             size,
-            is_later_layer: false,
+            is_egl_layer: false,
             base_level: 0,
             levels: None,
         };

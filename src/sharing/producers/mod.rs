@@ -1,5 +1,6 @@
 //! What is shared: GL objects and EGL images, behind one trait.
 
+mod canary;
 mod description;
 mod egl_image;
 mod export;

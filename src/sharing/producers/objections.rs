@@ -28,11 +28,27 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
         Description::Bytes(range, _) if range.mapped => {
             "the buffer is mapped, and an export would move it from under the mapping"
         }
+        Description::Bytes(range, None)
+            if range.prefers_system_memory
+                && usage.is_writable
+                && situation.quirks.lacks_system_memory_atomics() =>
+        {
+            "GL keeps a buffer of this usage in system memory, where this GPU has no atomics"
+        }
         Description::Image(image) if image.format.is_depth() => {
             "depth is stored in a form of the GL driver's own"
         }
         Description::Image(image) if situation.level != 0 || image.base_level != 0 => {
             "an export gives the place of level 0 only"
+        }
+        Description::Image(image) if image.is_egl_layer => {
+            "the EGL image may be a face or slice, and an export does not say which"
+        }
+        Description::Image(_) if !situation.quirks.exports_images() => {
+            "this GL driver is asked to export only buffers"
+        }
+        Description::Image(_) if situation.quirks.hides_compression() => {
+            "from Xe2 on, this Mesa exports compressed images without saying so"
         }
         Description::Image(image) if !image.is_exact => {
             "GL stores the texels in fewer bits than any OpenCL format"
@@ -71,7 +87,7 @@ mod tests {
             is_unsized: false,
             is_exact: true,
             size: [33, 17, 1],
-            is_later_layer: false,
+            is_egl_layer: false,
             base_level: 0,
             levels: None,
         };

@@ -52,7 +52,11 @@ impl Consumer {
 
     /// Why no DMA-BUF can pass from `producer` to this context, if none can.
     pub(super) fn objection_to_imports(&self, producer: &dyn Producer) -> Option<String> {
-        self.objection_to_gpu(producer.exporting_gpu())
+        self.objection_to_gpu(producer.exporting_gpu()).or_else(|| {
+            let is_cpu = self.importer().is_ok_and(|it| !it.needs_same_gpu());
+            (is_cpu && !producer.gl_object().exports_host_memory())
+                .then(|| "a CPU device maps only llvmpipe's memory".into())
+        })
     }
 
     /// Why this context can share no memory with a GL that is on `gpu`, if it cannot.

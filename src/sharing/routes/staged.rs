@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::staging_canary::{self, Subject};
-use super::{Ends, Link, Request};
+use super::{Ends, Link, Request, canary};
 use crate::cl::handle::Mem;
 use crate::cl::sys::*;
 use crate::cl::{Error, ImageShape, Result, bail, ensure};
@@ -69,6 +69,9 @@ pub fn connect(request: Request) -> Result<(Owned<Mem>, Link)> {
 }
 
 fn gl_memory(request: Request) -> Result<Memory> {
+    if request.policy.verifies_layouts {
+        canary::verify_buffers(request)?;
+    }
     let (staging, export) = request.producer.create_staging()?;
     let Place::Buffer { offset } = export.place else {
         bail!(CL_INVALID_OPERATION, "the staging memory is not a buffer");

@@ -29,7 +29,10 @@ pub fn connect(request: Request, export: &Export) -> Result<(Owned<Mem>, Link)> 
 pub fn rebind(request: Request, store: Handle<Mem>, export: &Export) -> Result<Link> {
     let importer = request.consumer.importer()?;
     match export.place {
-        Place::Buffer { offset } => importer.rebind_buffer(store, &export.memory, offset)?,
+        Place::Buffer { offset } => {
+            verify(request, export)?;
+            importer.rebind_buffer(store, &export.memory, offset)?;
+        }
         Place::Image { shape, layout, .. } => {
             ensure!(
                 request.producer.describe().stored == Stored::Image(shape),
@@ -43,9 +46,12 @@ pub fn rebind(request: Request, store: Handle<Mem>, export: &Export) -> Result<L
     Ok(Link::ZeroCopy(export.identity))
 }
 
-/// Succeeds only if the device addresses an exported image as GL does.
+/// Succeeds only if the device addresses an export as GL does.
 fn verify(request: Request, export: &Export) -> Result<()> {
     let Place::Image { shape, layout, .. } = export.place else {
+        if request.policy.verifies_layouts {
+            canary::verify_buffers(request)?;
+        }
         return Ok(());
     };
     let verdict = request.consumer.importer()?.check_image(&shape, &layout);

@@ -48,6 +48,26 @@ llvmpipe() {
     rig_set __EGL_VENDOR_LIBRARY_FILENAMES /usr/share/glvnd/egl_vendor.d/50_mesa.json
 }
 
+# zink on lavapipe, with a stand-in for the render node that it wants.
+zink() {
+    local version stand_in lavapipe
+    system_mesa
+    version=$(dpkg-query -Wf '${Version}\n' libegl-mesa0)
+    ((${version%%.*} >= 26)) || die "zink needs Mesa 26: use scripts/rig --latest"
+    need_packages mesa-vulkan-drivers libdrm-dev
+    stand_in=$(shared_library render-node -I/usr/include/libdrm "$ROOT"/tests/rig/common/render_node.c \
+        -Wl,--no-as-needed -ldrm)
+    rig_prepend LD_PRELOAD "$stand_in"
+
+    lavapipe=(/usr/share/vulkan/icd.d/lvp_icd*.json)
+    rig_set VK_DRIVER_FILES "${lavapipe[0]}"
+    rig_set LIBGL_ALWAYS_SOFTWARE 1
+    rig_set MESA_LOADER_DRIVER_OVERRIDE zink
+    rig_set GALLIUM_DRIVER zink
+    # Xvfb has no DRI3.
+    rig_set LIBGL_KOPPER_DRI2 1
+}
+
 udmabuf_stand_in() {
     local library
     library=$(shared_library udmabuf "$ROOT"/tests/rig/common/udmabuf.c)

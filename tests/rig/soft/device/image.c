@@ -117,6 +117,10 @@ static void misread(ze_image_handle_t image) {
     struct surface *surface = &image->surface;
     switch (switches.misread) {
     case READS_RIGHT:
+    case PRIVATE_WRITES:
+        break;
+    case UNSEEN_COMPRESSION:
+        image->loses_flat_runs = true;
         break;
     case WRONG_PITCH:
         surface->row_pitch += 64;

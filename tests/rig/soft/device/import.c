@@ -24,8 +24,9 @@ ze_result_t map_file(int fd, off_t offset, size_t size, struct allocation **out)
     if (!allocation)
         return FAILURE(OUT_OF_DEVICE_MEMORY);
     bool has_cache = switches.write_back_cache;
+    int sharing = switches.misread == PRIVATE_WRITES ? MAP_PRIVATE : MAP_SHARED;
     char *outside = mmap(has_cache ? NULL : allocation->bytes, size, PROT_READ | PROT_WRITE,
-                         MAP_SHARED | (has_cache ? 0 : MAP_FIXED), fd, offset);
+                         sharing | (has_cache ? 0 : MAP_FIXED), fd, offset);
     if (outside == MAP_FAILED) {
         release(allocation);
         return FAILURE(INVALID_ARGUMENT);

@@ -68,7 +68,7 @@ struct _ze_image_handle_t {
     size_t texel_size, extent[3];
     size_t custom_row_pitch, custom_slice_pitch;
     struct allocation *allocation;
-    bool owns_import;
+    bool owns_import, loses_flat_runs;
     struct surface surface;
     // The linear texels that commands work on: the surface itself, or where that is not a plain
     // array inside its allocation, a copy that is made before each command and written back after.

@@ -46,7 +46,15 @@ enum {
 
 // switches.c
 
-enum misreading { READS_RIGHT, WRONG_PITCH, ASSUMED_TILING, IGNORED_OFFSET, IGNORED_SLICE_PITCH };
+enum misreading {
+    READS_RIGHT,
+    WRONG_PITCH,
+    ASSUMED_TILING,
+    IGNORED_OFFSET,
+    IGNORED_SLICE_PITCH,
+    UNSEEN_COMPRESSION,
+    PRIVATE_WRITES,
+};
 
 extern struct switches {
     bool runtime_22, lenient, write_back_cache, reorders, lacks_host_atomics, has_two_models;

@@ -35,7 +35,7 @@ static bool is_plain_array(ze_image_handle_t image) {
 }
 
 void place_texels(ze_image_handle_t image) {
-    image->is_copy = !is_plain_array(image);
+    image->is_copy = image->loses_flat_runs || !is_plain_array(image);
     if (image->is_copy) {
         image->row_pitch = image->extent[0] * image->texel_size;
         image->slice_pitch = image->row_pitch * image->extent[1];
@@ -63,9 +63,22 @@ static void transfer(ze_image_handle_t image, bool to_surface) {
             }
 }
 
+// A GPU that compresses keeps a run of equal texels elsewhere, and noise where it is.
+static void lose_flat_runs(ze_image_handle_t image) {
+    enum { COMPRESSED_RUN = 64 };
+    for (size_t row = 0; row < image->extent[1] * image->extent[2]; row++)
+        for (size_t x = 0; x + COMPRESSED_RUN <= image->row_pitch; x += COMPRESSED_RUN) {
+            char *run = image->texels + row * image->row_pitch + x;
+            if (memcmp(run, run + image->texel_size, COMPRESSED_RUN - image->texel_size) == 0)
+                memset(run, 0, COMPRESSED_RUN);
+        }
+}
+
 void load_texels(ze_image_handle_t image) {
     if (image->is_copy)
         transfer(image, false);
+    if (image->loses_flat_runs)
+        lose_flat_runs(image);
 }
 
 void store_texels(ze_image_handle_t image) {

@@ -40,7 +40,8 @@ static bool set_fault(const char *value) {
 }
 
 static bool set_misreading(const char *value) {
-    static const char *const names[] = {"", "pitch", "tiling", "offset", "slice"};
+    static const char *const names[] = {"",      "pitch",       "tiling", "offset",
+                                        "slice", "compression", "private"};
     for (size_t i = 0; i < LENGTH(names); i++)
         if (strcmp(value, names[i]) == 0) {
             switches.misread = i;

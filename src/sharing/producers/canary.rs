@@ -1,0 +1,52 @@
+//! GL's part of the canary, beyond the copies that every object has.
+
+use super::private::Private;
+use super::{Export, GlObject, Twin};
+use crate::cl::Result;
+use crate::gl::{self, Description, Hidden, Image};
+
+impl Twin {
+    /// Clears its first layer. False if GL cannot render to it.
+    pub fn clear(&self) -> Result<bool> {
+        self.render(|hidden, object, image| hidden.clear_first_layer(object, image.format))
+    }
+
+    /// Draws packed `texels` into the corner of its first layer. False if GL cannot render to it.
+    pub fn draw(&self, size: [usize; 2], texels: &mut [u8]) -> Result<bool> {
+        self.render(|hidden, object, image| hidden.draw_to_first_layer(object, image, size, texels))
+    }
+
+    /// Flushes afterwards, as an acquire would.
+    fn render(
+        &self,
+        job: impl FnOnce(&Hidden, gl::Object, &Image) -> gl::Result<bool> + Send,
+    ) -> Result<bool> {
+        let twin = self.producer.gl_object();
+        let Description::Image(image) = &twin.description else {
+            return Ok(false);
+        };
+        Ok(twin.group.call(|hidden| {
+            let has_rendered = job(hidden, twin.object, image)?;
+            hidden.finish_for_export([twin.object].into_iter())?;
+            Ok(has_rendered)
+        })?)
+    }
+}
+
+impl GlObject {
+    /// Whether a device on the same GPU is known to see its driver's buffers as GL does.
+    pub fn has_known_buffers(&self) -> bool {
+        self.group.quirks().has_known_buffers()
+    }
+
+    /// A private buffer of its driver's, and the export of its first `size` bytes.
+    pub fn create_buffer_twin(&self, size: usize) -> Result<(Self, Export)> {
+        // With a spare byte no upload covers the whole buffer, which would let GL replace its
+        // storage.
+        let buffer = Private::new(&self.group, |hidden| hidden.create_buffer(size + 1))?;
+        let may_move = true;
+        let export = |hidden: &Hidden| hidden.first_export(buffer.object, may_move);
+        let export = Export::of_buffer(self.group.call(export)?, size)?;
+        Ok((Self::of_twin(&self.group, buffer)?, export))
+    }
+}
