@@ -46,9 +46,13 @@ using CloseHook = void *;
 using Converter = void *;
 using NameVersion = cl_name_version;
 
+// A pointer to an array stands for one to its first element.
+template <class T> struct element { using type = T; };
+template <class T, size_t N> struct element<std::array<T, N>> { using type = T; };
+
 // Whether a value of our type can stand for one of theirs. A `void` pointer stands for any pointer.
 template <class Ours, class Theirs> constexpr bool passes_as() {
-    using OurTarget = std::remove_cv_t<std::remove_pointer_t<Ours>>;
+    using OurTarget = typename element<std::remove_cv_t<std::remove_pointer_t<Ours>>>::type;
     using TheirTarget = std::remove_cv_t<std::remove_pointer_t<Theirs>>;
     if constexpr (std::is_same_v<Ours, Theirs>)
         return true;

@@ -1,5 +1,7 @@
 //! The route chosen before the canary, which cannot pass here. docs/hardware.md has the same table.
 
+use std::ptr::null;
+
 use harness::cl::sys::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 use harness::gl::{self, Texture, raw};
 
@@ -77,13 +79,48 @@ fn a_streamed_buffer_is_staged_for_writing_where_system_memory_has_no_atomics() 
         let scene = Scene::new();
         let buffer = gl::Buffer::empty();
         // SAFETY: no memory is passed.
-        unsafe { raw::BufferData(raw::ARRAY_BUFFER, 4096, std::ptr::null(), raw::STREAM_DRAW) };
+        unsafe { raw::BufferData(raw::ARRAY_BUFFER, 4096, null(), raw::STREAM_DRAW) };
         let route = |flags| {
             let shared = scene.context.share_buffer(flags, buffer.name).unwrap();
             shared.routing().unwrap().unwrap().route
         };
         assert_eq!(route(CL_MEM_READ_WRITE) == "staged", gpu() == Gpu::Dg2);
         assert_eq!(route(CL_MEM_READ_ONLY), "zero-copy");
+    });
+}
+
+#[test]
+fn a_buffer_is_not_followed_into_memory_without_atomics() {
+    support::isolated(|| {
+        let scene = Scene::new();
+        let buffer = gl::Buffer::empty();
+        // SAFETY: no memory is passed.
+        let define = |usage| unsafe { raw::BufferData(raw::ARRAY_BUFFER, 4096, null(), usage) };
+        define(raw::STATIC_DRAW);
+        let shared = scene.share_buffer(&buffer);
+        define(raw::STREAM_DRAW);
+        scene.frame(&shared);
+        let routed = shared.routing().unwrap().unwrap();
+        assert_eq!(routed.route != "zero-copy", gpu() == Gpu::Dg2, "{routed:?}");
+    });
+}
+
+#[test]
+fn no_image_is_moved_once_a_second_context_has_been_seen() {
+    support::isolated(|| {
+        let scene = Scene::new();
+        let buffer = scene.share_buffer(&gl::Buffer::new(&[0u8; 4096]));
+        let second = scene.gl.shared().unwrap();
+        second.make_current().unwrap();
+        scene.frame(&buffer);
+        scene.gl.make_current().unwrap();
+        let shared = scene.share(&rgba8(256, 256)).unwrap();
+        let reason = shared.routing().unwrap().unwrap().reason;
+        assert!(!support::log().has(&["candidate=zero-copy"]), "{reason}");
+        assert!(
+            reason.contains("another context") || !moves_images(),
+            "{reason}"
+        );
     });
 }
 

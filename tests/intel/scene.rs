@@ -48,7 +48,7 @@ pub struct Scene {
     result: Mem,
     pub context: cl::Context,
     shaders: RefCell<HashMap<String, gl::Program>>,
-    _gl: gl::Context,
+    pub gl: gl::Context,
 }
 
 impl Scene {
@@ -65,7 +65,7 @@ impl Scene {
             result: context.buffer(0, 16).unwrap(),
             context,
             shaders: RefCell::default(),
-            _gl: gl,
+            gl,
         }
     }
 

@@ -63,6 +63,8 @@ pub struct Refresher {
     after_moved_image: Mutex<Vec<Handle>>,
     /// The last of them, which need not take the lock. Zero until an image has moved.
     last_after_moved_image: AtomicUsize,
+    /// A context other than the named one has been current for a call.
+    has_other_context: AtomicBool,
     /// Spares the lock to groups that never have any.
     has_unseen_copies: AtomicBool,
     unseen: Mutex<Unseen>,
@@ -73,6 +75,10 @@ pub struct Refresher {
 impl Refresher {
     pub fn note_moved_storage(&self) {
         self.has_moved_storage.store(true, SeqCst);
+    }
+
+    pub fn has_seen_other_context(&self) -> bool {
+        self.has_other_context.load(SeqCst)
     }
 
     pub(super) fn note_moved_image(&self) {
@@ -122,6 +128,9 @@ impl Current<'_> {
     /// Refreshes what went stale while this context was out of reach.
     pub(super) fn catch_up(&self) {
         let refresher = &self.group.refresher;
+        if !self.is_app_context() {
+            refresher.has_other_context.store(true, SeqCst);
+        }
         if refresher.has_moved_storage.load(SeqCst)
             && self.is_app_context()
             && refresher.has_moved_storage.swap(false, SeqCst)

@@ -130,6 +130,19 @@ impl Current<'_> {
         export
     }
 
+    /// Exports one of our own objects, which nothing has bound, as it would the application's.
+    pub fn export_private(&self, object: Object) -> Result<Export> {
+        let quirks = self.group.quirks();
+        let must_move = quirks.flush_moves_unexported() && !self.pin(object)?;
+        let export = self
+            .finish_for_export([object].into_iter())
+            .and_then(|()| self.export(object));
+        if must_move || quirks.export_moves_storage() {
+            self.refresh_bindings();
+        }
+        export
+    }
+
     /// Fails if the flush that makes `object` exportable would leave bindings that cannot be mended.
     fn check_move(&self, object: Object, may_move: bool) -> Result<()> {
         let quirks = self.group.quirks();
@@ -137,6 +150,9 @@ impl Current<'_> {
             _ if !may_move => "the bindings of a context that is out of reach",
             Kind::Buffer => return Ok(()),
             Kind::TextureBuffer => "a buffer texture's bindings",
+            _ if self.group.refresher.has_seen_other_context() => {
+                "the framebuffer that another context last drew to"
+            }
             _ if quirks.framebuffers_follow_moves => return Ok(()),
             _ => "its framebuffers in Mesa before 26.1",
         };

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::objections::{Situation, objection};
+use super::objections::{NO_ATOMICS, Situation, lacks_atomics, objection};
 use super::private::Private;
 use super::{
     Description, Direction, Export, GlName, Group, HostRegion, Place, Producer, Staging,
-    StorageKey, Twin, Usage, formats,
+    StorageKey, Twin, Usage, formats, layout,
 };
 use crate::cl::sys::*;
 use crate::cl::{Error, ImageFormat, Result, bail};
@@ -68,6 +68,9 @@ impl GlObject {
         now: &gl::Description,
         usage: Usage,
     ) -> Result<Export> {
+        if lacks_atomics(now, self.group.quirks(), usage) {
+            bail!(CL_INVALID_OPERATION, "{NO_ATOMICS}");
+        }
         match now {
             gl::Description::Bytes(range, _) => {
                 let is_at_risk = usage.is_writable && self.group.quirks().drops_unwritten_bytes();
@@ -185,6 +188,8 @@ impl Producer for GlObject {
         let situation = Situation {
             description: self.description,
             level: self.object.level,
+            has_unknown_layers: matches!(&self.description, gl::Description::Image(image)
+                if layout::has_unknown_layers(self.object.target, image, self.group.quirks())),
             quirks: self.group.quirks(),
             is_es: self.group.is_es(),
             app_context_is_current: self.group.current().is_some_and(|gl| gl.is_app_context()),

@@ -31,11 +31,7 @@ pub fn of(
         let alignment = alignment.ok_or("the export does not say where the layers are")?;
         Ok::<_, String>(row_pitch * rows.next_multiple_of(alignment))
     };
-    let is_layered = matches!(
-        target.kind,
-        Kind::Texture1dArray | Kind::Texture2dArray | Kind::Texture3d
-    );
-    let slice_pitch = if is_layered { layer_size()? } else { 0 };
+    let slice_pitch = if is_layered(target) { layer_size()? } else { 0 };
     let offset = match target.face() {
         None | Some(0) => 0,
         Some(face) => face * layer_size()?,
@@ -57,6 +53,19 @@ pub fn of(
         row_pitch,
         slice_pitch,
     })
+}
+
+/// Whether [`of`] will fail for want of the place of a layer. No export is needed to tell.
+pub fn has_unknown_layers(target: Target, image: &Image, quirks: Quirks) -> bool {
+    let alignment = quirks.layer_row_alignment(target.kind, Modifier::LINEAR, image.levels);
+    alignment.is_none() && (is_layered(target) || target.face().is_some_and(|face| face > 0))
+}
+
+fn is_layered(target: Target) -> bool {
+    matches!(
+        target.kind,
+        Kind::Texture1dArray | Kind::Texture2dArray | Kind::Texture3d
+    )
 }
 
 #[cfg(test)]

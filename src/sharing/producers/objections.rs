@@ -8,6 +8,8 @@ use crate::sharing::policy::Route;
 pub struct Situation {
     pub description: Description,
     pub level: i32,
+    /// Whether it has layers or is a later face, and an export would not tell where they lie.
+    pub has_unknown_layers: bool,
     pub quirks: Quirks,
     pub is_es: bool,
     /// Whether the context that the application named is current on the calling thread.
@@ -28,13 +30,7 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
         Description::Bytes(range, _) if range.mapped => {
             "the buffer is mapped, and an export would move it from under the mapping"
         }
-        Description::Bytes(range, None)
-            if range.prefers_system_memory
-                && usage.is_writable
-                && situation.quirks.lacks_system_memory_atomics() =>
-        {
-            "GL keeps a buffer of this usage in system memory, where this GPU has no atomics"
-        }
+        description if lacks_atomics(&description, situation.quirks, usage) => NO_ATOMICS,
         Description::Image(image) if image.format.is_depth() => {
             "depth is stored in a form of the GL driver's own"
         }
@@ -53,6 +49,7 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
         Description::Image(image) if !image.is_exact => {
             "GL stores the texels in fewer bits than any OpenCL format"
         }
+        _ if situation.has_unknown_layers => "the export does not say where the layers are",
         _ if is_out_of_reach && situation.quirks.export_moves_storage() => {
             "an export would move the storage from under the bindings of a context that is not \
              current on this thread"
@@ -62,6 +59,15 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
         }
         _ => return None,
     })
+}
+
+pub const NO_ATOMICS: &str =
+    "GL keeps a buffer of this usage in system memory, where this GPU has no atomics";
+
+pub fn lacks_atomics(description: &Description, quirks: Quirks, usage: Usage) -> bool {
+    matches!(description, Description::Bytes(range, None) if range.prefers_system_memory)
+        && usage.is_writable
+        && quirks.lacks_system_memory_atomics()
 }
 
 fn against_staged(situation: &Situation, usage: Usage) -> Option<&'static str> {
@@ -94,6 +100,7 @@ mod tests {
         let mut situation = Situation {
             description: Description::Image(image),
             level: 0,
+            has_unknown_layers: false,
             quirks: Quirks::llvmpipe(),
             is_es: false,
             app_context_is_current: true,

@@ -27,8 +27,7 @@ impl Private {
 
     /// No context of the application's has it bound, so its storage may move.
     pub fn export(&self) -> Result<gl::Export> {
-        let may_move = true;
-        let export = |hidden: &Hidden| hidden.first_export(self.object, may_move);
+        let export = |hidden: &Hidden| hidden.export_private(self.object);
         Ok(self.group.call(export)?)
     }
 }

@@ -125,7 +125,9 @@ impl<'a> Probe<'a> {
         let between = match stored {
             Stored::Buffer { .. } => None,
             Stored::Image(shape) => {
-                let size = regions[0].size;
+                let [width, height, _] = regions[0].size;
+                // Some drivers refuse a volume of one slice.
+                let size = [width, height, shape.size[2].min(2)];
                 let row = Stored::Image(ImageShape { size, ..shape });
                 Some(consumer.allocate(row, CL_MEM_READ_ONLY)?)
             }
