@@ -189,10 +189,11 @@ fn a_property_that_is_zero_counts_as_unset() {
 }
 
 #[test]
-fn user_synchronisation_cannot_be_asked_for_beside_gl() {
+fn user_synchronisation_is_true_or_false_and_given_once() {
     once(|stack| {
-        for value in [0, 1] {
-            let properties = with(stack, [CL_CONTEXT_INTEROP_USER_SYNC as isize, value]);
+        let name = CL_CONTEXT_INTEROP_USER_SYNC as isize;
+        let twice = [&with(stack, [name, 1])[..], &[name, 1]].concat();
+        for properties in [with(stack, [name, 2]), twice] {
             assert_code(
                 cl::Context::with_properties(&[stack.device], &properties),
                 CL_INVALID_PROPERTY,

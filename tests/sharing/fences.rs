@@ -142,48 +142,17 @@ fn release_waits_though_the_acquire_was_behind_a_fence() {
 }
 
 #[test]
-fn a_fence_event_is_refused_by_every_other_command() {
+fn any_command_may_wait_for_a_fence_of_either_kind() {
     once(|stack| {
-        let ((_, shared), queue) = (stack.buffer(25), &stack.queue);
-        let kernel = stack
-            .cl
-            .build("kernel void nothing() {}", "")
-            .unwrap()
-            .kernel("nothing")
-            .unwrap();
-        let (from_gl, from_egl) = (gl_event(stack), egl_event(stack));
-        queue.acquire(&[&shared], &[&from_gl, &from_egl]).unwrap();
-        for event in [&from_gl, &from_egl] {
-            assert_code(queue.marker(&[event]), CL_INVALID_EVENT);
-            assert_code(queue.barrier(&[event]), CL_INVALID_EVENT);
-            assert_code(
-                queue.launch(&kernel, &[1], None, &[event]),
-                CL_INVALID_EVENT,
-            );
-            let copy = |count, waits, out| unsafe {
-                clEnqueueCopyBuffer(
-                    queue.raw(),
-                    shared.raw(),
-                    shared.raw(),
-                    0,
-                    4,
-                    4,
-                    count,
-                    waits,
-                    out,
-                )
-            };
-            assert_code(
-                queue.enqueue("clEnqueueCopyBuffer", &[event], copy),
-                CL_INVALID_EVENT,
-            );
+        let ((buffer, shared), queue) = (stack.buffer(25), &stack.queue);
+        for (value, event) in (1u32..).zip([gl_event(stack), egl_event(stack)]) {
+            queue.marker(&[&event]).unwrap();
+            queue.barrier(&[&event]).unwrap();
+            queue.acquire(&[&shared], &[&event]).unwrap();
+            queue.fill(&shared, value, 0, 100).unwrap();
+            queue.release(&[&shared], &[&event]).unwrap();
+            assert_same(&buffer.read(), &[value; 25]);
         }
-        assert_code(queue.release(&[&shared], &[&from_gl]), CL_INVALID_EVENT);
-        queue
-            .release(&[&shared], &[&from_egl])
-            .unwrap()
-            .wait()
-            .unwrap();
     });
 }
 

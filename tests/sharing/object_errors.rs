@@ -44,14 +44,14 @@ fn a_context_that_is_not_from_gl_is_refused() {
 }
 
 #[test]
-fn flags_other_than_one_kind_of_access_are_refused() {
+fn flags_that_disagree_or_need_a_host_pointer_are_refused() {
     once(|stack| {
         let both = CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
         for flags in [
             both,
             CL_MEM_USE_HOST_PTR,
-            CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
-            CL_MEM_HOST_NO_ACCESS,
+            CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+            CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS,
             1 << 40,
         ] {
             assert_eq!(

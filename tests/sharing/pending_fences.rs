@@ -41,6 +41,31 @@ fn a_pending_fence_holds_up_no_copy() {
 }
 
 #[test]
+fn a_kernel_and_a_release_wait_for_a_pending_fence() {
+    on_each_binding(|stack| {
+        let ((buffer, shared), queue) = (stack.buffer(25), &stack.queue);
+        let source = "kernel void set(global uint *words) { words[get_global_id(0)] = 7; }";
+        let kernel = stack.cl.build(source, "").unwrap().kernel("set").unwrap();
+        kernel.set(0, &shared).unwrap();
+        let (first, second) = (event_behind(stack, 1), event_behind(stack, 2));
+        queue.acquire(&[&shared], &[]).unwrap();
+        let launch = queue.launch(&kernel, &[25], None, &[&first]).unwrap();
+        queue.flush().unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                let status = launch.status().unwrap();
+                gl_stand_in::open(1);
+                gl_stand_in::open(2);
+                assert!(status > CL_RUNNING);
+            });
+            queue.release(&[&shared], &[&second]).unwrap();
+            assert_same(&buffer.read(), &[7u32; 25]);
+        });
+    });
+}
+
+#[test]
 fn fences_complete_in_any_order() {
     gl_stand_in::run(on(Platform::Surfaceless, Api::Es), |stack| {
         let events = [0, 1, 2].map(|gate| event_behind(stack, gate));

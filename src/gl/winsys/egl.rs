@@ -22,6 +22,7 @@ function_table! {
         eglQueryString(Raw, i32) -> *const c_char;
         eglQueryContext(Raw, Raw, i32, &mut i32) -> u32;
         eglGetCurrentContext() -> Raw;
+        eglGetCurrentDisplay() -> Raw;
         eglQueryAPI() -> u32;
         eglBindAPI(u32) -> u32;
         eglChooseConfig(Raw, *const i32, &mut Raw, i32, &mut i32) -> u32;
@@ -78,6 +79,21 @@ const ES_2_0: Request = Request {
     ..ES_3_1
 };
 
+fn find_functions() -> Result<Functions> {
+    // SAFETY: a symbol of that name is EGL's function.
+    unsafe { Functions::load(|name| symbols::find(&[c"libEGL.so.1"], name)) }
+        .map_err(|name| fault!(Context, "the process has not loaded EGL: {name} is missing"))
+}
+
+/// The display and context of the calling thread.
+pub fn current() -> Option<(Handle, Handle)> {
+    let egl = find_functions().ok()?;
+    // SAFETY: neither takes an argument.
+    let (display, context) =
+        unsafe { ((egl.eglGetCurrentDisplay)(), (egl.eglGetCurrentContext)()) };
+    Handle::live(display).zip(Handle::live(context))
+}
+
 /// EGL checks every handle that it is given, so no call here can go wrong for a stale one.
 pub struct Egl {
     egl: Functions,
@@ -86,9 +102,7 @@ pub struct Egl {
 
 impl Egl {
     pub fn open(display: Handle) -> Result<Self> {
-        // SAFETY: a symbol of that name is EGL's function.
-        let egl = unsafe { Functions::load(|name| symbols::find(&[c"libEGL.so.1"], name)) }
-            .map_err(|name| fault!(Context, "the process has not loaded EGL: {name} is missing"))?;
+        let egl = find_functions()?;
         // SAFETY: EGL checks the handle.
         let version = unsafe { (egl.eglQueryString)(display.raw(), egl::VERSION) };
         require!(

@@ -58,6 +58,16 @@ pub struct AppContext {
 }
 
 impl AppContext {
+    /// The EGL context of the calling thread.
+    pub fn current_on_egl() -> Option<Self> {
+        let (display, context) = egl::current()?;
+        Some(Self {
+            api: Api::Egl,
+            display,
+            context,
+        })
+    }
+
     /// The binding of the display, once both handles are known to be live.
     pub(in crate::gl) fn open(self) -> Result<Box<dyn WindowSystem>> {
         let window_system: Box<dyn WindowSystem> = match self.api {

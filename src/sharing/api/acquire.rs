@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::errors::{in_egl_terms, in_gl_terms};
 use super::extensions::{EGL_IMAGE, GL_SHARING, gl_context, is_native_in};
-use super::fences::refuse_fences;
 use super::handles::{Home, check_waits, context_of, home_of};
 use crate::cl::handle::{Context, Handle, Id, Mem, Queue};
 use crate::cl::sys::*;
@@ -12,7 +11,7 @@ use crate::cl::{Error, Events, Result, bail, ensure, list};
 use crate::sharing::Few;
 use crate::sharing::driver::Table;
 use crate::sharing::producers::Direction;
-use crate::sharing::registry::{QueueRecord, SharingState};
+use crate::sharing::registry::{QueueRecord, SharingState, Times};
 use crate::sharing::transfer::{Call, Enqueued, Frame, SharedObject, SharedQueue};
 
 /// Which pair of calls an object belongs to.
@@ -90,10 +89,6 @@ impl HandOver {
         }
         let waits = events.wait_handles()?;
         check_waits(sharing, context, waits)?;
-        refuse_fences(sharing, waits, |fence| {
-            fence == CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
-                || self.reported_as == CL_COMMAND_ACQUIRE_GL_OBJECTS
-        })?;
 
         // The EGL extensions have no implicit synchronisation.
         let is_ordered_with_gl = self.extension == Extension::Gl && !objects.is_empty();
@@ -125,11 +120,10 @@ impl HandOver {
                         .driver
                         .has_property(queue, CL_QUEUE_PROFILING_ENABLE)
                 };
-                sharing.events.add(
-                    event.handle().id(),
-                    self.reported_as,
-                    start.filter(is_profiled),
-                );
+                let times = start.filter(is_profiled).map(Times::After);
+                sharing
+                    .events
+                    .add(event.handle().id(), self.reported_as, times);
                 event.into_reference().into_raw()
             });
         }
@@ -156,7 +150,7 @@ impl HandOver {
             (Home::Unknown(context, _), _) if is_native_in(sharing, context, EGL_IMAGE)? => None,
             // Without a record it has no EGL image, but an empty list is still a command.
             (Home::Unknown(context, device), Extension::Egl) => Some(Arc::new(QueueRecord {
-                context: Arc::new(sharing.new_context_record(context)?),
+                context: Arc::new(sharing.new_context_record(context, sharing.policy())?),
                 shared: Arc::new(SharedQueue::new(device)),
             })),
         })

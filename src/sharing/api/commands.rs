@@ -5,30 +5,36 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::fences::refuse_fences;
+use super::events::show_copies;
 use super::handles::{Home, check_waits, home_of};
 use crate::cl::handle::{Handle, Id, Mem, Queue};
+use crate::cl::scheduler::HeldBy;
 use crate::cl::sys::*;
 use crate::cl::{Events, Result};
 use crate::sharing::driver::Order;
 use crate::sharing::producers::Shown;
 use crate::sharing::region::Region;
-use crate::sharing::registry::{MemRecord, SharingState};
-use crate::sharing::transfer::{Access, Command, Extent, SharedObject, any_is_copied};
+use crate::sharing::registry::{MemRecord, SharingState, Times};
+use crate::sharing::transfer::{Access, Command, Extent, SharedObject, StandIn, any_is_copied};
 
 /// Gathers the shared objects that a command uses.
 pub(super) struct Uses<'a> {
     pub sharing: &'a SharingState,
     accesses: SmallVec<[Access; 4]>,
     pub extent: Extent,
+    /// Whether an object that is not acquired gets a warning now. A user event may yet put the
+    /// command behind an acquire that is enqueued later.
+    is_warned_of: bool,
 }
 
 impl Uses<'_> {
+    /// The record of a memory object that the command uses, if that must be noted.
     pub fn tracked(&self, mem: Id<Mem>) -> Option<MemRecord> {
-        self.sharing
-            .mems
-            .get(mem)
-            .filter(|record| record.object.is_tracked())
+        let record = self.sharing.mems.get(mem)?;
+        if self.is_warned_of {
+            record.object.warn_unless_acquired();
+        }
+        record.object.is_tracked().then_some(record)
     }
 
     pub fn add(&mut self, object: Arc<SharedObject>, written: Option<Region>) {
@@ -108,8 +114,11 @@ pub(super) unsafe fn command_with<T>(
     name_uses: impl Fn(&mut Uses),
     enqueue: impl FnOnce(Events) -> Result<T>,
 ) -> Result<T> {
-    // Unset user events have notes too.
-    if sharing.events.is_empty() && !any_is_copied() {
+    let is_holding = sharing
+        .driver
+        .shadow()
+        .is_some_and(|shadow| shadow.holds_any());
+    if !is_holding && !looks_at_uses(sharing) {
         return enqueue(events);
     }
     let (mut enqueue, mut value) = (Some(enqueue), None);
@@ -121,6 +130,12 @@ pub(super) unsafe fn command_with<T>(
     let queue = unsafe { Handle::from_raw(queue) };
     watch(sharing, queue, order, events, &name_uses, &mut enqueue)?;
     Ok(value.expect("the command has been enqueued"))
+}
+
+/// Without copies, the objects that a command uses matter only to the log.
+#[inline]
+fn looks_at_uses(sharing: &SharingState) -> bool {
+    any_is_copied() || log::log_enabled!(log::Level::Warn) && !sharing.mems.is_empty()
 }
 
 /// The slow part of [`command_with`]. It is not generic, so that it is compiled once.
@@ -136,13 +151,14 @@ fn watch(
     let Ok(waits) = events.wait_handles() else {
         return enqueue(events);
     };
-    refuse_fences(sharing, waits, |_| false)?;
+    let is_held = |event: &_| sharing.driver.scheduler().held_by(*event) == HeldBy::UserEvent;
     let mut uses = Uses {
         sharing,
         accesses: SmallVec::new(),
         extent: Extent::Command,
+        is_warned_of: log::log_enabled!(log::Level::Warn) && !waits.iter().any(is_held),
     };
-    if any_is_copied() {
+    if looks_at_uses(sharing) {
         name_uses(&mut uses);
     }
     let check = |object: &SharedObject| {
@@ -160,16 +176,45 @@ fn watch(
         accesses: &uses.accesses,
         extent: &uses.extent,
     };
-    command.enqueue(events, check, enqueue)?;
-    // SAFETY: the event has just been written, if one was asked for.
-    let event = unsafe {
-        events
-            .raw()
-            .2
-            .as_ref()
-            .map(|event| Handle::from_raw(*event))
+    let enqueue_and_note = |events: Events| {
+        enqueue(events)?;
+        // SAFETY: the event has just been written, if one was asked for.
+        let event = unsafe {
+            events
+                .raw()
+                .2
+                .as_ref()
+                .map(|event| Handle::from_raw(*event))
+        };
+        sharing
+            .driver
+            .note_command(queue, order, events.wait_handles()?, event);
+        Ok(())
     };
-    sharing.driver.note_command(queue, order, waits, event);
+    match command.enqueue(events, check, enqueue_and_note)? {
+        Some(stand_in) => give_stand_in(sharing, queue, stand_in, events),
+        None => Ok(()),
+    }
+}
+
+fn give_stand_in(
+    sharing: &SharingState,
+    queue: Handle<Queue>,
+    StandIn { event, command }: StandIn,
+    events: Events,
+) -> Result<()> {
+    if let Home::Known(record) = home_of(sharing, queue)? {
+        show_copies(&record.context);
+    }
+    let kind = sharing
+        .driver
+        .value(command.handle(), CL_EVENT_COMMAND_TYPE)?;
+    events.give(|| {
+        sharing
+            .events
+            .add(event.handle().id(), kind, Some(Times::Of(command)));
+        event.into_reference().into_raw()
+    });
     Ok(())
 }
 

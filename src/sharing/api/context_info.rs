@@ -17,7 +17,13 @@ pub unsafe fn get_gl_context_info_khr(
 ) -> Result<()> {
     let driver = &sharing.driver;
     // SAFETY: the caller passes a list of properties.
-    let properties = Properties(unsafe { property_list(given) });
+    let meant = Properties(unsafe { property_list(given) }).as_meant();
+    let properties = Properties(&meant);
+    let given = if meant.is_empty() {
+        given
+    } else {
+        meant.as_ptr()
+    };
     let mut devices = driver.devices(platform(sharing, properties)?, CL_DEVICE_TYPE_ALL);
     if may_ask_driver(sharing, &devices) {
         let mut size = 0;

@@ -70,10 +70,12 @@ impl Creation {
         sharing.contexts.sweep(&sharing.driver);
         // SAFETY: the caller's promise, here and below.
         unsafe {
-            let properties = Properties(property_list(self.given));
-            if !properties.mentions_gl() {
+            let given = Properties(property_list(self.given));
+            if !given.mentions_gl() {
                 return self.ask_driver(self.given, devices);
             }
+            let meant = with_platform(sharing, given.as_meant(), devices);
+            let properties = Properties(&meant);
             let candidates = match devices {
                 Devices::Listed(count, devices) => {
                     Handle::from_raw_list(list(count, devices).unwrap_or_default()).to_vec()
@@ -81,7 +83,7 @@ impl Creation {
                 Devices::OfType(_) => devices_of_type(sharing, properties, CL_DEVICE_TYPE_ALL),
             };
             if may_ask_driver(sharing, &candidates) {
-                match self.ask_driver(self.given, devices) {
+                match self.ask_driver(meant.as_ptr(), devices) {
                     Ok(context) => {
                         log::info!("the driver accepted the GL context and shares by itself");
                         return Ok(context);
@@ -109,7 +111,7 @@ impl Creation {
         };
         let gpu = gpu.map(Handle::raw);
         let devices = gpu.as_ref().map_or(devices, |gpu| Devices::Listed(1, gpu));
-        let rest = properties.without_gl();
+        let rest = properties.without_sharing();
         let rest = if rest.len() > 1 {
             rest.as_ptr()
         } else {
@@ -124,9 +126,12 @@ impl Creation {
                 Handle::from_raw(raw),
             )
         };
-        let mut record = sharing.new_context_record(handle)?;
+        let mut policy = sharing.policy();
+        policy.implicit_sync &= !properties.has_user_sync();
+        let mut record = sharing.new_context_record(handle, policy)?;
         record.gl = group;
-        record.properties = Some(properties.0.to_vec());
+        // SAFETY: the caller's promise.
+        record.properties = Some(unsafe { property_list(self.given) }.to_vec());
         record.listener = listener;
         sharing.contexts.add(record)?;
         Ok(context.into_reference().into_raw())
@@ -164,6 +169,32 @@ impl Creation {
             }
         }))
     }
+}
+
+/// A loader finds no platform for a type of device unless the list names one. Where it does not, that
+/// is the first with such a device.
+fn with_platform(
+    sharing: &SharingState,
+    properties: Vec<cl_context_properties>,
+    devices: Devices,
+) -> Vec<cl_context_properties> {
+    let Devices::OfType(kind) = devices else {
+        return properties;
+    };
+    if Properties(&properties).has(CL_CONTEXT_PLATFORM) {
+        return properties;
+    }
+    let platforms = sharing.driver.platforms().unwrap_or_default();
+    let has_device =
+        |platform: &&Handle<Platform>| !sharing.driver.devices(**platform, kind).is_empty();
+    let Some(platform) = platforms.iter().find(has_device).or(platforms.first()) else {
+        return properties;
+    };
+    let named = [
+        CL_CONTEXT_PLATFORM,
+        platform.id().address() as cl_context_properties,
+    ];
+    [&named, &properties[..]].concat()
 }
 
 /// `None` if every GL property is unset.

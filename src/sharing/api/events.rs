@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use crate::cl::handle::{Event, Handle, Id};
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, ensure, list};
-use crate::sharing::registry::{ContextRecord, SharingState};
+use crate::sharing::registry::{ContextRecord, SharingState, Times};
 use crate::sharing::transfer::any_is_copied;
 
 pub unsafe fn get_event_info(
@@ -43,9 +43,11 @@ pub unsafe fn get_event_profiling_info(
                 .table
                 .get_event_profiling_info(event, name, out)
         };
-        let Some((start, name_in_start)) = sharing.events.start(Id::of(event)).zip(name_in_start)
-        else {
-            return ask(event, name, out);
+        let times = sharing.events.times(Id::of(event));
+        let (start, name_in_start) = match (times.as_deref(), name_in_start) {
+            (Some(Times::After(start)), Some(name_in_start)) => (start, name_in_start),
+            (Some(Times::Of(command)), _) => return ask(command.handle().raw(), name, out),
+            _ => return ask(event, name, out),
         };
         // There are no times before the whole has completed.
         let mut time: cl_ulong = 0;
@@ -138,7 +140,7 @@ pub unsafe fn wait_for_events(
 }
 
 /// The wait may have been for a release, whose copy this thread's GL context is about to use.
-fn show_copies(context: &ContextRecord) {
+pub(super) fn show_copies(context: &ContextRecord) {
     if let Some(group) = &context.gl {
         group.caller();
     }

@@ -1,11 +1,10 @@
 //! Events from GL and EGL fences.
 
 use super::extensions::{EGL_EVENT, GL_EVENT, gl_context};
+use crate::cl::Result;
 use crate::cl::handle::Handle;
 use crate::cl::sys::*;
-use crate::cl::{Result, ensure};
 use crate::gl;
-use crate::sharing::driver::WaitList;
 use crate::sharing::producers::SyncPoint;
 use crate::sharing::registry::{ContextRecord, SharingState};
 
@@ -71,28 +70,4 @@ fn event_at(
     let event = context.transfers.event_at(point)?;
     sharing.events.add(event.handle().id(), command, None);
     Ok(event.into_reference().into_raw())
-}
-
-/// Events from fences may only be waited for by the commands that the extensions name.
-#[inline]
-pub(super) fn refuse_fences(
-    sharing: &SharingState,
-    waits: WaitList,
-    is_allowed: impl Fn(cl_command_type) -> bool,
-) -> Result<()> {
-    for command in waits
-        .iter()
-        .filter_map(|event| sharing.events.command(event.id()))
-    {
-        let is_fence = matches!(
-            command,
-            CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR | CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR
-        );
-        ensure!(
-            !is_fence || is_allowed(command),
-            CL_INVALID_EVENT,
-            "this command cannot wait for an event that was made from a GL or EGL fence"
-        );
-    }
-    Ok(())
 }

@@ -1,7 +1,8 @@
-//! The driver's commands on buffers and images: what each may write, and what a shared image
+//! The driver's commands on buffers and images: what each may write, and what a shared one
 //! forbids.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use super::commands::{Uses, command_with};
 use crate::cl::handle::{Handle, Id};
@@ -10,40 +11,40 @@ use crate::cl::{Events, Result, ensure};
 use crate::sharing::driver::Order;
 use crate::sharing::producers::Shown;
 use crate::sharing::region::Region;
-use crate::sharing::registry::SharingState;
+use crate::sharing::registry::{MemRecord, SharingState};
 use crate::sharing::transfer::{Extent, HostWrite};
 
 type Triple = *const usize;
 
-/// What a command does with an image.
+/// What a command does with a memory object.
 #[derive(Clone, Copy)]
-struct ImageUse {
+struct MemoryUse {
     /// The flags that deny it.
     denied_by: cl_mem_flags,
     writes: bool,
 }
 
-const HOST_READS: ImageUse = ImageUse {
+const HOST_READS: MemoryUse = MemoryUse {
     denied_by: CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS,
     writes: false,
 };
-const HOST_WRITES: ImageUse = ImageUse {
+const HOST_WRITES: MemoryUse = MemoryUse {
     denied_by: CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS,
     writes: true,
 };
-const DEVICE_READS: ImageUse = ImageUse {
+const DEVICE_READS: MemoryUse = MemoryUse {
     denied_by: 0,
     writes: false,
 };
-const DEVICE_WRITES: ImageUse = ImageUse {
+const DEVICE_WRITES: MemoryUse = MemoryUse {
     denied_by: 0,
     writes: true,
 };
 
-/// The driver knows neither that an image hides stencil nor that access to it is limited.
+/// The driver knows neither that an image hides stencil nor that the host's access is limited.
 #[inline]
-fn check_image(sharing: &SharingState, image: cl_mem, usage: ImageUse) -> Result<()> {
-    let Some(object) = sharing.mems.original(Id::of(image)) else {
+fn check_use(sharing: &SharingState, mem: cl_mem, usage: MemoryUse) -> Result<()> {
+    let Some(MemRecord { object, .. }) = sharing.mems.get(Id::of(mem)) else {
         return Ok(());
     };
     ensure!(
@@ -54,7 +55,7 @@ fn check_image(sharing: &SharingState, image: cl_mem, usage: ImageUse) -> Result
     ensure!(
         object.flags & usage.denied_by == 0,
         CL_INVALID_OPERATION,
-        "the image's flags deny the host this access"
+        "the memory object's flags deny the host this access"
     );
     ensure!(
         object.description.takes_writes || !usage.writes,
@@ -100,9 +101,9 @@ unsafe fn rectangle(origin: Triple, size: Triple, row: usize, slice: usize) -> O
     bytes(offset_of(origin)?, span)
 }
 
-/// A row is a command, the checks of its images, and what it reads and writes.
+/// A row is a command, the checks of its memory objects, and what it reads and writes.
 macro_rules! commands {
-    ($($function:ident($($arg:ident: $Arg:ty),*) [$($image:ident: $usage:expr),*]
+    ($($function:ident($($arg:ident: $Arg:ty),*) [$($mem:ident: $usage:expr),*]
         => $($method:ident($($place:expr),*)),*;)*) => {$(
         pub unsafe fn $function(
             sharing: &SharingState,
@@ -110,7 +111,7 @@ macro_rules! commands {
             $($arg: $Arg,)*
             events: Events,
         ) -> Result<()> {
-            $(check_image(sharing, $image, $usage)?;)*
+            $(check_use(sharing, $mem, $usage)?;)*
             // SAFETY: the same contract.
             unsafe {
                 let uses = |uses: &mut Uses| { $(uses.$method($($place),*);)* };
@@ -124,10 +125,10 @@ macro_rules! commands {
 
 commands! {
     enqueue_read_buffer(buffer: cl_mem, blocking: cl_bool, offset: usize, size: usize,
-        host: *mut c_void) []
+        host: *mut c_void) [buffer: HOST_READS]
         => reads(buffer);
     enqueue_write_buffer(buffer: cl_mem, blocking: cl_bool, offset: usize, size: usize,
-        host: *const c_void) []
+        host: *const c_void) [buffer: HOST_WRITES]
         => writes(buffer, bytes(offset, size));
     enqueue_fill_buffer(buffer: cl_mem, pattern: *const c_void, pattern_size: usize, offset: usize,
         size: usize) []
@@ -137,11 +138,11 @@ commands! {
         => reads(from), writes(to, bytes(to_offset, size));
     enqueue_read_buffer_rect(buffer: cl_mem, blocking: cl_bool, origin: Triple, host_origin: Triple,
         size: Triple, row: usize, slice: usize, host_row: usize, host_slice: usize,
-        host: *mut c_void) []
+        host: *mut c_void) [buffer: HOST_READS]
         => reads(buffer);
     enqueue_write_buffer_rect(buffer: cl_mem, blocking: cl_bool, origin: Triple,
         host_origin: Triple, size: Triple, row: usize, slice: usize, host_row: usize,
-        host_slice: usize, host: *const c_void) []
+        host_slice: usize, host: *const c_void) [buffer: HOST_WRITES]
         => writes(buffer, rectangle(origin, size, row, slice));
     enqueue_copy_buffer_rect(from: cl_mem, to: cl_mem, from_origin: Triple, to_origin: Triple,
         size: Triple, from_row: usize, from_slice: usize, to_row: usize, to_slice: usize) []
@@ -202,6 +203,13 @@ unsafe fn map(
     events: Events,
     enqueue: impl FnOnce(Events) -> Result<*mut c_void>,
 ) -> Result<*mut c_void> {
+    let writes = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
+    check_use(sharing, mem, DEVICE_READS)?;
+    for (flags, usage) in [(CL_MAP_READ, HOST_READS), (writes, HOST_WRITES)] {
+        if access & flags != 0 {
+            check_use(sharing, mem, usage)?;
+        }
+    }
     let record = sharing.mems.get(Id::of(mem));
     let write = (record.is_some() && access != CL_MAP_READ).then(HostWrite::default);
     let uses = |uses: &mut Uses| match &write {
@@ -259,13 +267,6 @@ pub unsafe fn enqueue_map_image(
     slice: *mut usize,
     events: Events,
 ) -> Result<*mut c_void> {
-    let writes = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
-    check_image(sharing, image, DEVICE_READS)?;
-    for (flags, usage) in [(CL_MAP_READ, HOST_READS), (writes, HOST_WRITES)] {
-        if access & flags != 0 {
-            check_image(sharing, image, usage)?;
-        }
-    }
     let table = sharing.driver.table;
     // SAFETY: the same contract.
     unsafe {
@@ -295,7 +296,8 @@ pub unsafe fn enqueue_unmap_mem_object(
     let object = sharing.mems.get(Id::of(mem)).map(|record| record.object);
     let uses = |uses: &mut Uses| {
         if let Some(object) = &object {
-            uses.extent = Extent::Ends(object.mappings.ended_by_unmap(address as usize));
+            let writes = object.mappings.ended_by_unmap(address as usize);
+            uses.extent = Extent::Ends(Arc::clone(object), writes);
         }
     };
     // SAFETY: the same contract.

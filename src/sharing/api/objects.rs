@@ -16,6 +16,8 @@ use crate::sharing::transfer::{ACCESS_FLAGS, SharedObject};
 
 const HOST_FLAGS: cl_mem_flags =
     CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+/// These ask for nothing that a shared object could fail to give.
+const HINTS: cl_mem_flags = CL_MEM_ALLOC_HOST_PTR | CL_MEM_KERNEL_READ_AND_WRITE;
 
 pub unsafe fn create_from_gl_buffer(
     sharing: &'static SharingState,
@@ -121,9 +123,9 @@ fn texture(
 }
 
 /// At most one flag of each kind, and `CL_MEM_READ_WRITE` where none says how kernels may use it.
-fn checked_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result<cl_mem_flags> {
+fn checked_flags(flags: cl_mem_flags) -> Result<cl_mem_flags> {
     ensure!(
-        flags & !allowed == 0
+        flags & !(ACCESS_FLAGS | HOST_FLAGS | HINTS) == 0
             && [ACCESS_FLAGS, HOST_FLAGS]
                 .iter()
                 .all(|kind| (flags & kind).count_ones() <= 1),
@@ -147,7 +149,7 @@ fn from_gl(
     let Some((context, group)) = gl_context(sharing, context, GL_SHARING)? else {
         return native();
     };
-    let flags = checked_flags(flags, ACCESS_FLAGS)?;
+    let flags = checked_flags(flags)?;
     let object = object?;
     ensure!(
         object.name != 0,
@@ -185,7 +187,7 @@ pub unsafe fn create_from_egl_image_khr(
         CL_INVALID_VALUE,
         "no property is defined for an EGL image"
     );
-    let flags = checked_flags(flags, ACCESS_FLAGS | HOST_FLAGS)?;
+    let flags = checked_flags(flags)?;
     ensure!(
         driver
             .devices_of(handle)?
@@ -196,7 +198,9 @@ pub unsafe fn create_from_egl_image_khr(
     );
     let record = match known {
         Some(record) => record,
-        None => sharing.contexts.add(sharing.new_context_record(handle)?)?,
+        None => sharing
+            .contexts
+            .add(sharing.new_context_record(handle, sharing.policy())?)?,
     };
     let [display, image] = [display, image].map(gl::Handle::of);
     from_egl(sharing, &record, display, image, flags).map_err(in_egl_terms)

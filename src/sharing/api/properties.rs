@@ -19,6 +19,11 @@ fn is_about_gl(name: cl_context_properties) -> bool {
     name == CL_GL_CONTEXT_KHR || BINDINGS.contains(&name)
 }
 
+/// Whether sharing answers for it, so that a driver which does not share is not given it.
+fn is_about_sharing(name: cl_context_properties) -> bool {
+    is_about_gl(name) || name == CL_CONTEXT_INTEROP_USER_SYNC
+}
+
 impl Properties<'_> {
     fn pairs(self) -> impl Iterator<Item = [cl_context_properties; 2]> {
         self.0.as_chunks().0.iter().copied()
@@ -35,28 +40,60 @@ impl Properties<'_> {
             .map(|[_, value]| value as usize)
     }
 
+    pub fn has(self, wanted: cl_context_properties) -> bool {
+        self.names().any(|name| name == wanted)
+    }
+
     pub fn mentions_gl(self) -> bool {
         self.names().any(is_about_gl)
     }
 
-    /// What is left for the driver, with a final zero.
-    pub fn without_gl(self) -> Vec<cl_context_properties> {
+    /// Whether the application has said that it orders GL and OpenCL by itself.
+    pub fn has_user_sync(self) -> bool {
+        self.value(CL_CONTEXT_INTEROP_USER_SYNC).is_some()
+    }
+
+    /// The list as it was meant. A program that asks GLX for its context gets null where the toolkit
+    /// has chosen EGL, and means the EGL context that is current.
+    pub fn as_meant(self) -> Vec<cl_context_properties> {
+        let count = |wanted| self.names().filter(|name| *name == wanted).count();
+        let is_set =
+            |[name, value]: [_; 2]| is_about_gl(name) && name != CL_GLX_DISPLAY_KHR && value != 0;
+        let has_null_glx_context = count(CL_GL_CONTEXT_KHR) == 1
+            && count(CL_GLX_DISPLAY_KHR) == 1
+            && !self.pairs().any(is_set);
+        let Some(egl) = has_null_glx_context
+            .then(AppContext::current_on_egl)
+            .flatten()
+        else {
+            return self.0.to_vec();
+        };
+        log::info!("the GLX context is null, and is taken to mean the current EGL context");
+        let [context, display] =
+            [egl.context, egl.display].map(|handle| handle.0 as cl_context_properties);
+        let others = self.pairs().filter(|[name, _]| !is_about_gl(*name));
+        let named = [CL_GL_CONTEXT_KHR, context, CL_EGL_DISPLAY_KHR, display, 0];
+        others.flatten().chain(named).collect()
+    }
+
+    /// What is left for a driver that does not share, with a final zero.
+    pub fn without_sharing(self) -> Vec<cl_context_properties> {
         self.pairs()
-            .filter(|[name, _]| !is_about_gl(*name))
+            .filter(|[name, _]| !is_about_sharing(*name))
             .flatten()
             .chain([0])
             .collect()
     }
 
-    /// The first name that is neither about GL nor the platform.
+    /// The first name that is neither about sharing nor the platform.
     pub fn other(self) -> Option<cl_context_properties> {
         self.names()
-            .find(|name| !is_about_gl(*name) && *name != CL_CONTEXT_PLATFORM)
+            .find(|name| !is_about_sharing(*name) && *name != CL_CONTEXT_PLATFORM)
     }
 
     /// The rules that only the creation of a context has.
     pub fn check_for_creation(self) -> Result<()> {
-        for name in self.names().filter(|name| is_about_gl(*name)) {
+        for name in self.names().filter(|name| is_about_sharing(*name)) {
             let count = self.names().filter(|other| *other == name).count();
             ensure!(
                 count == 1,
@@ -64,16 +101,11 @@ impl Properties<'_> {
                 "property {name:#x} is given {count} times"
             );
         }
-        let shares = self
-            .pairs()
-            .any(|[name, value]| is_about_gl(name) && value != 0);
+        let user_sync = self.value(CL_CONTEXT_INTEROP_USER_SYNC);
         ensure!(
-            !(shares
-                && self
-                    .names()
-                    .any(|name| name == CL_CONTEXT_INTEROP_USER_SYNC)),
+            user_sync.is_none_or(|value| value == CL_TRUE as usize),
             CL_INVALID_PROPERTY,
-            "CL_CONTEXT_INTEROP_USER_SYNC cannot be given beside a GL context"
+            "CL_CONTEXT_INTEROP_USER_SYNC is neither true nor false"
         );
         Ok(())
     }

@@ -7,11 +7,18 @@ use crate::cl::handle::{Event, Id};
 use crate::cl::sys::*;
 use crate::sharing::driver::Owned;
 
+/// Where an event's profiling times come from, if they are not all its own.
+pub enum Times {
+    /// The profiled work began at the end of this earlier command.
+    After(Owned<Event>),
+    /// It stands for this command.
+    Of(Owned<Event>),
+}
+
 struct Note {
     /// What the event is to report, where the driver knows it as a marker or a user event.
     command: cl_command_type,
-    /// The event of an earlier command, at whose end the profiled work began.
-    start: Option<Arc<Owned<Event>>>,
+    times: Option<Arc<Times>>,
     /// The application's. The handle cannot be reused before the last is gone.
     references: usize,
 }
@@ -23,16 +30,11 @@ impl EventNotes {
         Self(HandleMap::new())
     }
 
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// For an event that is about to be handed to the application.
-    pub fn add(&self, event: Id<Event>, command: cl_command_type, start: Option<Owned<Event>>) {
+    pub fn add(&self, event: Id<Event>, command: cl_command_type, times: Option<Times>) {
         let note = Note {
             command,
-            start: start.map(Arc::new),
+            times: times.map(Arc::new),
             references: 1,
         };
         self.0.insert(event, note);
@@ -43,8 +45,8 @@ impl EventNotes {
         self.0.read(event, |note| note.command)
     }
 
-    pub fn start(&self, event: Id<Event>) -> Option<Arc<Owned<Event>>> {
-        self.0.read(event, |note| note.start.clone())?
+    pub fn times(&self, event: Id<Event>) -> Option<Arc<Times>> {
+        self.0.read(event, |note| note.times.clone())?
     }
 
     #[inline]

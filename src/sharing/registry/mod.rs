@@ -13,6 +13,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use contexts::{ContextRecord, Listener};
+pub use events::Times;
 pub use mems::{MemRecord, View};
 pub use queues::QueueRecord;
 
@@ -66,9 +67,10 @@ impl SharingState {
     pub(super) fn new_context_record(
         &'static self,
         context: Handle<'static, Context>,
+        policy: Policy,
     ) -> Result<ContextRecord> {
         self.is_used.store(true, Ordering::Release);
         let consumer = Consumer::new(&self.driver, context, self.make_importer);
-        ContextRecord::new(consumer, self.policy())
+        ContextRecord::new(consumer, policy)
     }
 }

@@ -173,6 +173,12 @@ impl Call<'_> {
         self.driver().scheduler().held_by(start.event.handle())
     }
 
+    #[inline]
+    pub(super) fn works_on_host(&self) -> bool {
+        let importer = self.transfers.consumer.importer();
+        importer.is_ok_and(|importer| importer.works_on_host())
+    }
+
     pub(super) fn wanted(&self) -> Wanted {
         if self.wants_event {
             Wanted::Yes

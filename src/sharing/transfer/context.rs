@@ -1,6 +1,6 @@
 //! What the transfers of one OpenCL context have in common.
 
-use super::unreleased::Unreleased;
+use super::misuse::Misuse;
 use super::worker::Worker;
 use crate::cl::handle::Event;
 use crate::cl::scheduler::HostWork;
@@ -15,7 +15,7 @@ pub struct Transfers {
     pub policy: Policy,
     pub quirks: DriverQuirks,
     pub(super) worker: Worker,
-    pub(super) unreleased: Unreleased,
+    pub(super) misuse: Misuse,
 }
 
 impl Transfers {
@@ -25,7 +25,7 @@ impl Transfers {
             policy,
             quirks,
             worker: Worker::default(),
-            unreleased: Unreleased::default(),
+            misuse: Misuse::default(),
         }
     }
 
@@ -48,6 +48,6 @@ impl Transfers {
 
     /// The application has waited for all commands of a queue.
     pub fn note_finish(&self) {
-        self.unreleased.note_finish();
+        self.misuse.note_finish();
     }
 }

@@ -46,9 +46,12 @@ impl Frame<'_> {
             state.is_acquired_ahead = is_ahead;
             let is_import = state.connection.link.store_is_import();
             drop(state);
-            self.add_to_acquire(object, is_import, Purpose::Acquire, &mut step);
             if object.is_tracked() {
+                step.add_load(object, self.call.queue.id(), Purpose::Acquire);
                 self.note_unseen_writes(object);
+            }
+            if is_import && self.call.works_on_host() {
+                step.add_bracket(object, CpuAccess::Begin);
             }
             if is_import {
                 imports.push(object.store());
@@ -70,68 +73,6 @@ impl Frame<'_> {
                     .lock()
                     .cancel_acquire(object.member, self.call.queue.id());
             }
-        }
-    }
-
-    /// Gives an event after which each object has what was written through the others of its
-    /// storage. It orders no other command.
-    /// Every object is then held by the queue until [`Self::end_refresh`].
-    pub(super) fn refresh(&self, purpose: Purpose) -> Result<Option<Owned<Event>>> {
-        let (mut step, mut imports) = (Step::default(), Few::new());
-        for object in self.objects {
-            let is_import = object.link().store_is_import();
-            self.add_to_acquire(object, is_import, purpose, &mut step);
-            if is_import {
-                imports.push(object.store());
-            }
-        }
-        let (driver, queue) = (self.call.driver(), self.call.queue);
-        let is_in_order = driver.is_in_order(queue);
-        let hands_nothing_over = imports.is_empty() || self.works_on_host();
-        if !is_in_order && hands_nothing_over && driver.markers_follow_all(queue) {
-            let migration = Boundary::Migration(self.objects[0].store());
-            let start = self.call.enqueue_start(migration, &step)?;
-            return self.call.hand_to_worker(&start, None, step, migration);
-        }
-        // Out of order, a marker without a wait list would follow commands that this one does not.
-        let mut nothing = None;
-        if self.call.waits.is_empty() && !is_in_order {
-            nothing = Some(self.call.transfers.event_at(SyncPoint::Signalled)?);
-        }
-        let nothing = nothing.as_ref().map(Owned::handle);
-        let call = Call {
-            waits: nothing
-                .as_ref()
-                .map_or(self.call.waits, std::slice::from_ref),
-            ..self.call
-        };
-        let start = call.enqueue_start(MARKER, &step)?;
-        call.hand_to_worker(&start, None, step, Boundary::Refresh(&imports))
-    }
-
-    pub(super) fn end_refresh(&self) {
-        for object in self.objects {
-            object
-                .storage
-                .ownership
-                .lock()
-                .release(object.member, self.call.queue.id());
-        }
-    }
-
-    #[inline]
-    fn add_to_acquire(
-        &self,
-        object: &Arc<SharedObject>,
-        is_import: bool,
-        purpose: Purpose,
-        step: &mut Step,
-    ) {
-        if object.is_tracked() {
-            step.add_load(object, self.call.queue.id(), purpose);
-        }
-        if is_import && self.works_on_host() {
-            step.add_bracket(object, CpuAccess::Begin);
         }
     }
 
@@ -176,7 +117,7 @@ impl Frame<'_> {
     }
 
     pub fn release(&self) -> Result<Enqueued> {
-        self.call.transfers.unreleased.note_release();
+        self.call.transfers.misuse.note_release();
         let (mut step, mut imports) = (Step::default(), Few::new());
         for object in self.objects {
             let mut state = object.state.lock();
@@ -186,7 +127,7 @@ impl Frame<'_> {
             if was_acquired_ahead {
                 self.warn_of_new_storage(object);
             }
-            if is_import && self.works_on_host() {
+            if is_import && self.call.works_on_host() {
                 step.add_bracket(object, CpuAccess::End);
             }
             if object.is_tracked() {
@@ -328,15 +269,6 @@ impl Frame<'_> {
 
     fn is_awaited(&self) -> bool {
         self.caller.is_some() && self.call.transfers.policy.implicit_sync
-    }
-
-    #[inline]
-    fn works_on_host(&self) -> bool {
-        self.call
-            .transfers
-            .consumer
-            .importer()
-            .is_ok_and(|importer| importer.works_on_host())
     }
 }
 

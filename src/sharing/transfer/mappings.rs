@@ -2,13 +2,18 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::progress::Progress;
 use crate::lock::Mutex;
 
 /// What the host writes to a mapping. That lasts from the map to the end of the unmap.
 #[derive(Clone, Default)]
-pub struct HostWrite(pub(super) Arc<Progress>);
+pub struct HostWrite {
+    pub(super) progress: Arc<Progress>,
+    /// The map has begun an implicit frame, which the unmap must end.
+    pub(super) has_implicit_frame: Arc<AtomicBool>,
+}
 
 /// An unmap names only an address, which several mappings may have. The last ends all their writes.
 #[derive(Default)]

@@ -4,7 +4,7 @@
 //! A [`Frame`] enqueues an acquire or a release. If any object needs the host, a `step` does that
 //! part: in line if the caller waits anyway, else as a `host_task`. What a step copies is decided
 //! only when it runs, by the `ownership` of each storage, which every `command` on a shared
-//! object keeps informed.
+//! object keeps informed. A `refresh` is such a step round a command.
 
 mod boundary;
 mod command;
@@ -13,17 +13,18 @@ mod frame;
 mod host_task;
 mod mappings;
 mod merge;
+mod misuse;
 mod object;
 mod ownership;
 mod progress;
 mod queue;
+mod refresh;
 mod step;
 mod storage;
-mod unreleased;
 mod worker;
 
 pub use boundary::{Call, Enqueued};
-pub use command::{Access, Command, Extent};
+pub use command::{Access, Command, Extent, StandIn};
 pub use context::Transfers;
 pub use frame::Frame;
 pub use mappings::HostWrite;

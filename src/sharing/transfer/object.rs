@@ -127,6 +127,12 @@ impl SharedObject {
         self.state.lock().acquires > 0
     }
 
+    pub fn warn_unless_acquired(&self) {
+        if !self.is_acquired() {
+            self.transfers.misuse.note_unacquired(&self.producer);
+        }
+    }
+
     #[inline]
     pub(super) fn request(&self) -> Request<'_> {
         Request {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::object::RetainedStore;
-use super::ownership::{Acquire, AcquirePlan, Purpose, ReleasePlan};
+use super::ownership::{Acquire, AcquirePlan, MemberId, Purpose, ReleasePlan};
+use super::storage::Ownership;
 use super::{SharedObject, SharedQueue, merge};
 use crate::cl::Result;
 use crate::cl::handle::{Handle, Id, Mem, Queue};
@@ -31,6 +32,7 @@ struct Job {
 enum Work {
     Load(Acquire),
     WriteBack,
+    EndImplicitFrame,
     /// Begins or ends a CPU device's use of an import.
     Bracket(CpuAccess),
 }
@@ -51,6 +53,11 @@ impl Step {
 
     pub fn add_write_back(&mut self, object: &Arc<SharedObject>) {
         self.add(object, Work::WriteBack);
+    }
+
+    /// The frame ends even if the step never runs.
+    pub fn add_end_of_implicit_frame(&mut self, object: &Arc<SharedObject>) {
+        self.add(object, Work::EndImplicitFrame);
     }
 
     pub fn add_bracket(&mut self, object: &Arc<SharedObject>, access: CpuAccess) {
@@ -96,7 +103,8 @@ impl Step {
             };
             let result = match work {
                 Work::Load(acquire) => turn.acquire(acquire),
-                Work::WriteBack => turn.release(),
+                Work::WriteBack => turn.release(Ownership::plan_release),
+                Work::EndImplicitFrame => turn.release(Ownership::plan_implicit_release),
                 Work::Bracket(access) => turn.bracket(access),
             };
             outcome = outcome.and(result);
@@ -108,8 +116,11 @@ impl Step {
 impl Drop for Step {
     fn drop(&mut self) {
         for Job { object, work } in &self.jobs {
-            if let Work::Load(acquire) = work {
-                object.storage.ownership.lock().abandon_acquire(*acquire);
+            let ownership = &object.storage.ownership;
+            match work {
+                Work::Load(acquire) => ownership.lock().abandon_acquire(*acquire),
+                Work::EndImplicitFrame => ownership.lock().end_implicit_frame(object.member),
+                Work::WriteBack | Work::Bracket(_) => {}
             }
         }
     }
@@ -133,6 +144,9 @@ impl Turn<'_> {
         let (storage, member) = (&object.storage, object.member);
         let _copying = storage.copying.lock();
         storage.settle(object.transfers.driver(), member);
+        if storage.ownership.lock().is_unacquired(acquire) {
+            object.transfers.misuse.note_unacquired(&object.producer);
+        }
         let plan = storage.ownership.lock().plan_acquire(acquire);
         let outcome = self.carry_out(&plan);
         if plan.loads {
@@ -183,12 +197,12 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn release(&mut self) -> Result<()> {
+    fn release(&mut self, plan: fn(&mut Ownership, MemberId) -> ReleasePlan) -> Result<()> {
         let object = self.object;
         let (storage, member) = (&object.storage, object.member);
         let _copying = storage.copying.lock();
         storage.settle(object.transfers.driver(), member);
-        let plan = storage.ownership.lock().plan_release(member);
+        let plan = plan(&mut storage.ownership.lock(), member);
         let outcome = match plan {
             ReleasePlan::WriteBack(regions) if regions.is_empty() => Ok(()),
             ReleasePlan::WriteBack(regions) => self.write_back(object, object.store(), &regions),

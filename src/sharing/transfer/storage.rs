@@ -4,19 +4,21 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
-use super::ownership::{MemberId, Ownership};
+use super::ownership::{self, MemberId};
 use super::progress::Progress;
 use crate::cl::handle::{Id, Queue};
 use crate::lock::Mutex;
 use crate::sharing::driver::Driver;
 use crate::sharing::producers::StorageKey;
 
+pub type Ownership = ownership::Ownership<Id<Queue>, Arc<Progress>>;
+
 /// `O` is the record of a memory object.
 pub struct Storage<O> {
     /// Held for the whole of a copy to or from any member, and taken before `ownership`.
     pub copying: Mutex<()>,
     /// Never held while the driver or GL is called.
-    pub ownership: Mutex<Ownership<Id<Queue>, Arc<Progress>>>,
+    pub ownership: Mutex<Ownership>,
     objects: Mutex<BTreeMap<MemberId, Weak<O>>>,
     has_copies: AtomicBool,
 }

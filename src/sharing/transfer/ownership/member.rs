@@ -45,6 +45,8 @@ pub(super) struct Member<Q, T> {
     waiting_writes: usize,
     /// Acquires less releases, as they run.
     holds: usize,
+    /// The same for implicit frames. The end of one that is abandoned may come before its start.
+    pub implicit_holds: isize,
     /// Writes that are behind no acquire, and so may be running now.
     running: Vec<Write<T>>,
     written: Regions,
@@ -61,6 +63,7 @@ impl<Q, T> Default for Member<Q, T> {
             waiting: BTreeMap::new(),
             waiting_writes: 0,
             holds: 0,
+            implicit_holds: 0,
             running: Vec::new(),
             written: Regions::default(),
             left_unsettled: 0,
@@ -73,9 +76,14 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
         !self.holders.is_empty()
     }
 
+    /// Whether an acquire of the application's has run, and its release has not.
+    pub fn is_acquired(&self) -> bool {
+        self.holds > 0
+    }
+
     /// Whether its writes count. Between frames a copy has nothing that GL lacks.
     fn is_in_frame(&self) -> bool {
-        self.holds > 0 || !self.is_copy
+        self.is_acquired() || self.implicit_holds > 0 || !self.is_copy
     }
 
     pub fn is_being_written(&self) -> bool {
@@ -91,7 +99,11 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
     }
 
     pub fn is_idle(&self) -> bool {
-        !self.is_held() && self.holds == 0 && self.waiting.is_empty() && !self.has_writes()
+        !self.is_held()
+            && self.holds == 0
+            && self.implicit_holds == 0
+            && self.waiting.is_empty()
+            && !self.has_writes()
     }
 
     pub fn acquire(&mut self, queue: Q, acquire: AcquireId) {
@@ -128,6 +140,15 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
     /// A write that is still pending belongs to a later frame, if to any.
     pub fn end_hold(&mut self) {
         self.holds = self.holds.saturating_sub(1);
+        self.forget_writes_between_frames();
+    }
+
+    pub fn end_implicit_hold(&mut self) {
+        self.implicit_holds -= 1;
+        self.forget_writes_between_frames();
+    }
+
+    fn forget_writes_between_frames(&mut self) {
         if !self.is_in_frame() {
             self.written = Regions::default();
         }

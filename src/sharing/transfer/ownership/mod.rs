@@ -9,6 +9,8 @@
 //! - A release writes back what has been written, and nothing else.
 //! - A member that is used after another was written gets a refresh first.
 //! - Members that are written at the same time get a baseline, and write back only their changes.
+//! - A command on a copy that is not acquired gets an implicit frame: a load before it and a
+//!   write-back after it. Neither copies if the member turns out to be acquired when they run.
 
 mod member;
 #[cfg(test)]
@@ -62,6 +64,10 @@ pub enum Purpose {
     Refresh,
     /// A refresh for a command that may write through several members.
     RefreshForSeveral,
+    /// For a command that reads a member for which no acquire has been enqueued.
+    ImplicitRead,
+    /// The same for one that may write. [`Ownership::plan_implicit_release`] ends its frame.
+    ImplicitWrite,
 }
 
 /// What an acquire has to do, in this order.
@@ -223,11 +229,23 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
 
     // What is done as acquires and releases run, one at a time.
 
+    /// Whether it begins an implicit frame outside every frame of the application's.
+    pub fn is_unacquired(&self, acquire: Acquire) -> bool {
+        matches!(
+            acquire.purpose,
+            Purpose::ImplicitRead | Purpose::ImplicitWrite
+        ) && !self.members[&acquire.member].is_acquired()
+    }
+
     /// [`Self::finish_acquire`] must follow.
     pub fn plan_acquire(&mut self, acquire: Acquire) -> AcquirePlan {
         let (id, purpose) = (acquire.member, acquire.purpose);
         let mut plan = AcquirePlan::default();
-        let mut is_contested = purpose == Purpose::RefreshForSeveral;
+        let is_unacquired = self.is_unacquired(acquire);
+        let gl_may_have_written = purpose == Purpose::Acquire || is_unacquired;
+        // GL has not given up a member that is not acquired, and may write to other parts of it.
+        let mut is_contested = purpose == Purpose::RefreshForSeveral
+            || purpose == Purpose::ImplicitWrite && (is_unacquired || self.members.len() > 1);
         for other in self
             .writers
             .clone()
@@ -246,8 +264,7 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
             let is_stale = member.loaded != Some(self.version);
             let is_being_written = member.is_being_written() && member.loaded.is_some();
             let has_news = member.has_written() && !is_stale;
-            plan.loads =
-                !is_being_written && (is_stale || purpose == Purpose::Acquire && !has_news);
+            plan.loads = !is_being_written && (is_stale || gl_may_have_written && !has_news);
             if is_stale || is_contested {
                 self.plan_write_back(id, &mut plan);
             }
@@ -282,8 +299,10 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
 
     fn start(&mut self, acquire: Acquire) {
         let member = self.member(acquire.member);
-        if acquire.purpose == Purpose::Acquire && member.is_copy {
-            member.begin_hold();
+        match acquire.purpose {
+            Purpose::Acquire if member.is_copy => member.begin_hold(),
+            Purpose::ImplicitWrite => member.implicit_holds += 1,
+            _ => {}
         }
         member.start(acquire.id);
         self.update_writer(acquire.member);
@@ -298,11 +317,36 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
 
     /// [`Self::finish_release`] must follow.
     pub fn plan_release(&mut self, id: MemberId) -> ReleasePlan {
+        self.plan_end_of_hold(id, Member::end_hold)
+    }
+
+    /// Begins an implicit frame without a load, for the writes to a mapping that is already there.
+    pub fn begin_implicit_frame(&mut self, id: MemberId) {
+        self.member(id).implicit_holds += 1;
+        self.update_writer(id);
+    }
+
+    /// Ends an implicit frame without a write-back.
+    pub fn end_implicit_frame(&mut self, id: MemberId) {
+        self.member(id).end_implicit_hold();
+        self.update_writer(id);
+    }
+
+    /// [`Self::finish_release`] must follow.
+    pub fn plan_implicit_release(&mut self, id: MemberId) -> ReleasePlan {
+        if self.members[&id].is_acquired() {
+            self.end_implicit_frame(id);
+            return ReleasePlan::WriteBack(Regions::default());
+        }
+        self.plan_end_of_hold(id, Member::end_implicit_hold)
+    }
+
+    fn plan_end_of_hold(&mut self, id: MemberId, end: fn(&mut Member<Q, T>)) -> ReleasePlan {
         self.activity = Activity::WritingBack(id);
         let member = self.member(id);
         let regions = member.take_for_release();
         let is_loaded = member.loaded.is_some();
-        member.end_hold();
+        end(member);
         self.update_writer(id);
         if !is_loaded {
             return ReleasePlan::NotLoaded;

@@ -1,21 +1,29 @@
-//! Notices a program that waits for its writes and expects GL to see them, without a release.
-//!
-//! That works on `zero-copy` alone. Copying back at every wait would slow correct programs, which
-//! look the same until their first release.
+//! Warns once in each context of a program that leaves out an acquire or a release.
 
+use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 /// A correct program often waits once before it releases.
 const SUSPICIOUS_WAITS: u32 = 2;
 
 #[derive(Default)]
-pub struct Unreleased {
+pub struct Misuse {
+    has_warned_of_unacquired: AtomicBool,
     has_released: AtomicBool,
     has_written: AtomicBool,
     waits: AtomicU32,
 }
 
-impl Unreleased {
+impl Misuse {
+    pub fn note_unacquired(&self, object: impl Display) {
+        if !self.has_warned_of_unacquired.swap(true, Relaxed) {
+            log::warn!(
+                "a command uses {object}, which is not acquired: unless it is zero-copy, each such \
+                 command copies it, so acquire and release it once for all of them"
+            );
+        }
+    }
+
     /// A command may write to an object that is copied.
     pub fn note_write(&self) {
         self.has_written.store(true, Relaxed);
@@ -26,6 +34,9 @@ impl Unreleased {
         self.has_released.store(true, Relaxed);
     }
 
+    /// A program may wait for its writes and expect GL to see them, without a release. That works on
+    /// `zero-copy` alone. Copying back at every wait would slow correct programs, which look the same
+    /// until their first release.
     pub fn note_finish(&self) {
         if !self.has_released.load(Relaxed)
             && self.has_written.swap(false, Relaxed)
