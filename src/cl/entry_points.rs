@@ -374,7 +374,7 @@ macro_rules! entry_points {
             runtime refuses handle clCreateSamplerWithProperties
                 create_sampler_with_properties(context: cl_context,
                 sampler_properties: *const cl_sampler_properties);
-            runtime refuses status clSetKernelArgSVMPointer
+            watched refuses status clSetKernelArgSVMPointer
                 set_kernel_arg_svm_pointer(kernel: cl_kernel, arg_index: cl_uint,
                 arg_value: *const c_void);
             runtime refuses status clSetKernelExecInfo set_kernel_exec_info(kernel: cl_kernel,
@@ -453,16 +453,33 @@ macro_rules! entry_points {
             absent refuses enqueue clEnqueueMigrateMemObjectEXT
                 enqueue_migrate_mem_object(queue: cl_command_queue, count: cl_uint,
                 objects: *const cl_mem, flags: cl_mem_migration_flags);
-            absent refuses enqueue clEnqueueMemFillINTEL enqueue_mem_fill(queue: cl_command_queue,
+            runtime refuses handle clHostMemAllocINTEL host_mem_alloc(context: cl_context,
+                properties: *const cl_mem_properties_intel, size: usize, alignment: cl_uint);
+            runtime refuses handle clDeviceMemAllocINTEL device_mem_alloc(context: cl_context,
+                device: cl_device_id, properties: *const cl_mem_properties_intel, size: usize,
+                alignment: cl_uint);
+            runtime refuses handle clSharedMemAllocINTEL shared_mem_alloc(context: cl_context,
+                device: cl_device_id, properties: *const cl_mem_properties_intel, size: usize,
+                alignment: cl_uint);
+            runtime ignores status clMemFreeINTEL mem_free(context: cl_context,
+                memory: *mut c_void);
+            runtime ignores status clMemBlockingFreeINTEL mem_blocking_free(context: cl_context,
+                memory: *mut c_void);
+            runtime refuses info clGetMemAllocInfoINTEL get_mem_alloc_info(context: cl_context,
+                memory: *const c_void, name: cl_uint);
+            watched refuses status clSetKernelArgMemPointerINTEL
+                set_kernel_arg_mem_pointer(kernel: cl_kernel, arg_index: cl_uint,
+                arg_value: *const c_void);
+            runtime refuses enqueue clEnqueueMemFillINTEL enqueue_mem_fill(queue: cl_command_queue,
                 to: *mut c_void, pattern: *const c_void, pattern_size: usize, size: usize);
-            absent refuses enqueue clEnqueueMemcpyINTEL enqueue_memcpy(queue: cl_command_queue,
+            runtime refuses enqueue clEnqueueMemcpyINTEL enqueue_memcpy(queue: cl_command_queue,
                 blocking: cl_bool, to: *mut c_void, from: *const c_void, size: usize);
-            absent refuses enqueue clEnqueueMemsetINTEL enqueue_memset(queue: cl_command_queue,
+            runtime refuses enqueue clEnqueueMemsetINTEL enqueue_memset(queue: cl_command_queue,
                 to: *mut c_void, value: cl_int, size: usize);
-            absent refuses enqueue clEnqueueMemAdviseINTEL
+            runtime refuses enqueue clEnqueueMemAdviseINTEL
                 enqueue_mem_advise(queue: cl_command_queue, memory: *const c_void, size: usize,
                 advice: cl_uint);
-            absent refuses enqueue clEnqueueMigrateMemINTEL
+            runtime refuses enqueue clEnqueueMigrateMemINTEL
                 enqueue_migrate_mem(queue: cl_command_queue, memory: *const c_void, size: usize,
                 flags: cl_mem_migration_flags);
             absent refuses enqueue clEnqueueReadHostPipeINTEL

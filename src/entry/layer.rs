@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use opencl_sys::cl_layer::*;
 
-use super::foreign_functions;
 use super::sharing_table::{self, EMPTY, FrontEnd};
 use super::shim::status;
 use crate::cl::barrier::InChild;
@@ -48,11 +47,6 @@ impl FrontEnd for Layer {
                 None => driver.get_extension_function_address(name.as_ptr()),
             }
         }
-    }
-
-    unsafe fn wrap_function(name: &CStr, function: *mut c_void) -> *mut c_void {
-        // SAFETY: the same contract.
-        unsafe { foreign_functions::wrap_function::<Self>(name, function) }
     }
 }
 

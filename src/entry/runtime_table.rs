@@ -32,6 +32,7 @@ macro_rules! slot {
 
 macro_rules! offered {
     (runtime $($row:tt)*) => { Some(slot!(runtime $($row)*) as *mut c_void) };
+    (watched $($row:tt)*) => { offered!(runtime $($row)*) };
     ($($row:tt)*) => { None };
 }
 

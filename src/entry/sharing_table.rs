@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
+use super::named_functions::wrap_function;
 use super::shim::shim;
 use crate::cl::handle::{Handle, Platform};
 use crate::cl::sys::*;
@@ -20,14 +21,6 @@ pub trait FrontEnd {
     /// The platform, if there is one, is null or a handle.
     unsafe fn driver_function(platform: Option<cl_platform_id>, name: &CStr)
     -> Result<*mut c_void>;
-
-    /// What the application is given for `function`, which [`Self::driver_function`] has found.
-    ///
-    /// # Safety
-    /// `function` is what a driver has given for `name`.
-    unsafe fn wrap_function(_name: &CStr, function: *mut c_void) -> *mut c_void {
-        function
-    }
 
     /// Hears the message of a failed call.
     ///
@@ -156,7 +149,7 @@ unsafe fn function<D: FrontEnd>(
             _ if own.is_null() => own,
             // A driver may hand out its core functions by name too.
             Some(ours) if D::sharing().driver.shadow().is_some() => ours.address,
-            _ => D::wrap_function(name, own),
+            _ => wrap_function::<D>(name, own),
         })
     }
 }

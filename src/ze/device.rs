@@ -28,6 +28,7 @@ pub struct Properties {
     pub compute: ze_device_compute_properties_t,
     pub module: ze_device_module_properties_t,
     pub image: ze_device_image_properties_t,
+    pub access: ze_device_memory_access_properties_t,
     pub name: String,
     pub pci: Option<PciAddress>,
     /// The architecture's number as Intel's compiler takes it, if the driver tells.
@@ -150,6 +151,7 @@ impl Properties {
                 compute: query!(zeDeviceGetComputeProperties(raw))?,
                 module: query!(zeDeviceGetModuleProperties(raw))?,
                 image,
+                access,
                 name: text(&core.name),
                 pci,
                 ip_version,

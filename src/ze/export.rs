@@ -14,7 +14,7 @@ impl Memory {
     /// is this very allocation.
     pub fn exported(device: &'static Device, size: usize) -> Result<(Self, DmaBuf)> {
         let flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
-        let memory = Self::on_device_for_export(device, size, Some(flags))?;
+        let memory = Self::on_device_for_export(device, size, 0, Some(flags))?;
         let mut export = ze_external_memory_export_fd_t {
             flags,
             fd: -1,

@@ -19,6 +19,7 @@ pub struct Memory {
 pub(super) enum MemorySource {
     Device,
     Host,
+    Shared,
     Import(Inode),
 }
 
@@ -28,13 +29,22 @@ impl Memory {
 
     /// Memory of the device, which the host cannot touch.
     pub fn on_device(device: &'static Device, size: usize) -> Result<Self> {
-        Self::on_device_for_export(device, size, None)
+        Self::on_device_aligned(device, size, 0)
+    }
+
+    pub fn on_device_aligned(
+        device: &'static Device,
+        size: usize,
+        alignment: usize,
+    ) -> Result<Self> {
+        Self::on_device_for_export(device, size, alignment, None)
     }
 
     /// `export` is the kind of handle that the memory will be asked for.
     pub(super) fn on_device_for_export(
         device: &'static Device,
         size: usize,
+        alignment: usize,
         export: Option<u32>,
     ) -> Result<Self> {
         Self::allocate(device, size, MemorySource::Device, |chain, address| {
@@ -56,7 +66,7 @@ impl Memory {
                     context,
                     &desc,
                     size,
-                    Self::ALIGNMENT,
+                    alignment.max(Self::ALIGNMENT),
                     device.raw,
                     address
                 ))
@@ -79,6 +89,29 @@ impl Memory {
                     &desc,
                     size,
                     alignment,
+                    address
+                ))
+            }
+        })
+    }
+
+    /// Memory that the driver moves between the host and the device. On a discrete GPU it learns of
+    /// the host's accesses from `SIGSEGV`, so only the application's own code may touch it.
+    pub fn shared(device: &'static Device, size: usize, alignment: usize) -> Result<Self> {
+        Self::allocate(device, size, MemorySource::Shared, |chain, address| {
+            let desc = ze_device_mem_alloc_desc_t {
+                pNext: chain,
+                ..Tagged::new()
+            };
+            // SAFETY: the descriptors outlive the call.
+            unsafe {
+                call!(zeMemAllocShared(
+                    device.driver.context(),
+                    &desc,
+                    &ze_host_mem_alloc_desc_t::new(),
+                    size,
+                    alignment.max(Self::ALIGNMENT),
+                    device.raw,
                     address
                 ))
             }
@@ -126,6 +159,20 @@ impl Memory {
         self.origin == MemorySource::Host
     }
 
+    /// Whether the application can use the address on the host.
+    pub fn has_host_address(&self) -> bool {
+        matches!(self.origin, MemorySource::Host | MemorySource::Shared)
+    }
+
+    /// The `ZE_KERNEL_INDIRECT_ACCESS_FLAG_*` that lets a kernel follow a pointer to it.
+    pub fn indirect_access_flag(&self) -> u32 {
+        match self.origin {
+            MemorySource::Host => ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST,
+            MemorySource::Shared => ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED,
+            MemorySource::Device | MemorySource::Import(_) => ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE,
+        }
+    }
+
     pub(super) fn free(&self) {
         // SAFETY: only `drop` gets here, once for each allocation.
         dispose(|| unsafe { call!(zeMemFree(self.device.driver.context(), self.address as _)) });
@@ -136,7 +183,7 @@ impl Drop for Memory {
     fn drop(&mut self) {
         match self.origin {
             MemorySource::Import(inode) => self.device.imports.release(inode, || self.free()),
-            MemorySource::Device | MemorySource::Host => self.free(),
+            MemorySource::Device | MemorySource::Host | MemorySource::Shared => self.free(),
         }
     }
 }

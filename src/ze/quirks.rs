@@ -10,6 +10,7 @@ const INTEL: u32 = 0x8086;
 const INTEL_VERSION_BASE: u32 = 0x0103_0000;
 const BUILD_22_49: u32 = 25018;
 const BUILD_23_30: u32 = 26918;
+const BUILD_23_35: u32 = 27191;
 const FIRST_BUILD_OF_2024: u32 = 28000;
 const BUILD_24_22: u32 = 29735;
 const BUILD_24_45: u32 = 31740;
@@ -49,6 +50,9 @@ pub struct Quirks {
     /// Runtime 22.43 aborts the process when it cannot pin the destination of a copy. From 22.49
     /// the copy fails as out of device memory.
     pub aborts_on_unpinnable_memory: bool,
+    /// Before 23.35, a kernel's argument must point into an allocation, even if it is never
+    /// followed.
+    pub refuses_unknown_pointers: bool,
     /// Runtime 26.27 also describes a buffer image as a 1D one, and from DG2 on it aborts the
     /// process if that is too wide.
     pub aborts_on_wide_buffer_images: bool,
@@ -104,6 +108,7 @@ impl Quirks {
             clips_large_allocations: has_surfaces && intel_before(BUILD_24_22),
             keeps_allocation_limit: intel_before(FIRST_BUILD_OF_2024),
             aborts_on_unpinnable_memory: intel_before(BUILD_22_49),
+            refuses_unknown_pointers: !is_intel || intel_before(BUILD_23_35),
             aborts_on_wide_buffer_images: is_intel && ip_version >= Some(XE_HPG),
             imported_tiling: match vendor {
                 INTEL if intel_before(BUILD_26_27) => TilingControl::Assumed,

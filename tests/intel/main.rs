@@ -18,3 +18,4 @@ mod stack;
 mod staging;
 mod submission;
 mod transfers;
+mod unified_memory;

@@ -18,3 +18,4 @@ mod sampler;
 mod skipped;
 mod svm;
 mod unpinnable;
+mod usm;

@@ -1,5 +1,7 @@
 //! What needs the ICD and the switches of the software Level Zero device.
 
+mod unified_memory;
+
 use harness::matrix::TARGETS;
 
 use crate::fixture::*;

@@ -11,6 +11,7 @@ mod program;
 mod queue;
 mod sharing;
 pub mod sys;
+pub mod usm;
 
 pub use context::Context;
 pub use error::{Error, Result, check, code_name, code_of, created};

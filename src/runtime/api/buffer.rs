@@ -41,7 +41,7 @@ pub unsafe fn create_buffer_with_properties(
         ensure!(
             size <= svm.address() + svm.size() - address,
             CL_INVALID_BUFFER_SIZE,
-            "{size} bytes run past the end of the SVM allocation"
+            "{size} bytes run past the end of their allocation"
         );
     }
     let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };

@@ -4,6 +4,7 @@ use super::arguments::{answer_names, answer_versions, unknown_query};
 use super::platform::{OPENCL_VERSION, platform_of};
 use crate::cl::sys::*;
 use crate::cl::{Info, Result};
+use crate::runtime::objects::memory::UsmKind;
 use crate::runtime::objects::{Device, Object, Queue};
 use crate::ze::{Memory, sys::*};
 
@@ -192,11 +193,13 @@ fn float_config(flags: u32) -> cl_device_fp_config {
         ),
         (ZE_DEVICE_FP_FLAG_SOFT_FLOAT, CL_FP_SOFT_FLOAT),
     ];
-    FLAGS
-        .iter()
-        .filter(|(flag, _)| flags & flag != 0)
-        .map(|(_, config)| config)
-        .sum()
+    translated(flags, &FLAGS)
+}
+
+/// OpenCL's bits for Level Zero's `flags`, by a table of pairs.
+fn translated(flags: u32, table: &[(u32, cl_bitfield)]) -> cl_bitfield {
+    let set = table.iter().filter(|(flag, _)| flags & flag != 0);
+    set.map(|(_, bit)| bit).sum()
 }
 
 fn memory(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
@@ -226,6 +229,37 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
         {
             info.value(CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
         }
+        _ => unified_memory(device, name, info),
+    }
+}
+
+fn unified_memory(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
+    const FLAGS: [(u32, cl_bitfield); 4] = [
+        (
+            ZE_MEMORY_ACCESS_CAP_FLAG_RW,
+            CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL,
+        ),
+        (
+            ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC,
+            CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL,
+        ),
+        (
+            ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT,
+            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL,
+        ),
+        (
+            ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC,
+            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
+        ),
+    ];
+    let of = |kind| info.value(translated(device.usm_capabilities(kind), &FLAGS));
+    match name {
+        // In a context with several devices, shared allocations lie in host memory.
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => of(UsmKind::Host),
+        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => of(UsmKind::Device),
+        CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => of(UsmKind::Shared),
+        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => info.value::<cl_bitfield>(0),
         _ => images(device, name, info),
     }
 }

@@ -27,6 +27,7 @@ mod region;
 mod sampler;
 mod scheduler;
 mod svm;
+mod usm;
 
 pub use buffer::*;
 pub use buffer_commands::*;
@@ -45,3 +46,4 @@ pub use queue::*;
 pub use sampler::*;
 pub use scheduler::RuntimeScheduler;
 pub use svm::*;
+pub use usm::*;

@@ -30,19 +30,23 @@ pub unsafe fn svm_alloc(
         CL_INVALID_VALUE,
         "an allocation has from 1 to {limit} bytes, not {size}"
     );
+    Ok(context.allocate_svm(size, checked_alignment(alignment)?)? as _)
+}
+
+pub(super) fn checked_alignment(alignment: cl_uint) -> Result<usize> {
     // Drivers align to pages at most, whatever is asked.
     ensure!(
         alignment.count_ones() <= 1 && alignment <= 4096,
         CL_INVALID_VALUE,
         "alignment {alignment} is not a power of two up to 4096"
     );
-    Ok(context.allocate_svm(size, alignment as usize)? as _)
+    Ok(alignment as usize)
 }
 
 pub unsafe fn svm_free(context: cl_context, pointer: *mut c_void) -> Result<()> {
     let context = Object::<Context>::get(context)?;
     ensure!(
-        pointer.is_null() || context.svm.free(pointer as usize),
+        pointer.is_null() || context.svm.remove(pointer as usize).is_some(),
         CL_INVALID_VALUE,
         "{pointer:p} is not from this context's clSVMAlloc"
     );
@@ -74,7 +78,7 @@ pub unsafe fn enqueue_svm_free(
             if status == CL_COMPLETE {
                 addresses
                     .iter()
-                    .for_each(|address| _ = queue.context.svm.free(*address));
+                    .for_each(|address| drop(queue.context.svm.remove(*address)));
             }
         };
         freed.on(CL_COMPLETE, Box::new(release));
@@ -90,7 +94,7 @@ pub unsafe fn enqueue_svm_free(
     })
 }
 
-/// `None` for memory that is not from `clSVMAlloc`.
+/// `None` for memory that is neither SVM nor USM.
 fn svm_place(call: &Call, address: usize, size: usize) -> Result<Option<Place>> {
     let svm = &call.queue.context.svm;
     let rows = svm.rows(address, size, Pitches::default());
@@ -107,7 +111,7 @@ fn required_svm_place(call: &Call, pointer: *const c_void, size: usize) -> Resul
     place.ok_or_else(|| {
         Error::new(
             CL_INVALID_VALUE,
-            format!("{pointer:p} is not in this context's SVM"),
+            format!("{pointer:p} is not in this context's SVM or USM"),
         )
     })
 }
@@ -121,6 +125,18 @@ pub unsafe fn enqueue_svm_memcpy(
     events: Events,
 ) -> Result<()> {
     let call = Call::new(queue, events)?;
+    copy(call, CL_COMMAND_SVM_MEMCPY, blocking, target, source, size)
+}
+
+/// Between any two of SVM, USM and the application's own memory.
+pub(super) unsafe fn copy(
+    call: Call,
+    command: cl_command_type,
+    blocking: cl_bool,
+    target: *mut c_void,
+    source: *const c_void,
+    size: usize,
+) -> Result<()> {
     let (to, from) = (
         address_of(target, "destination")?,
         address_of(source, "source")?,
@@ -141,7 +157,7 @@ pub unsafe fn enqueue_svm_memcpy(
         (Some(from), None) => Transfer::download(context, from, target, extent, blocks),
         (None, None) => Transfer::within_host(source, target, extent),
     };
-    call.run(CL_COMMAND_SVM_MEMCPY, transfer, blocks)
+    call.run(command, transfer, blocks)
 }
 
 pub unsafe fn enqueue_svm_mem_fill(
@@ -153,10 +169,29 @@ pub unsafe fn enqueue_svm_mem_fill(
     events: Events,
 ) -> Result<()> {
     let call = Call::new(queue, events)?;
+    fill(
+        call,
+        CL_COMMAND_SVM_MEMFILL,
+        pointer,
+        pattern,
+        pattern_size,
+        size,
+    )
+}
+
+/// Of SVM or USM.
+pub(super) unsafe fn fill(
+    call: Call,
+    command: cl_command_type,
+    pointer: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+) -> Result<()> {
     let place = required_svm_place(&call, pointer, size)?;
     let pattern = read_pattern(pattern, pattern_size, pointer as usize, size)?;
     call.submit(
-        CL_COMMAND_SVM_MEMFILL,
+        command,
         Transfer::fill(place, pattern, Extent::bytes(size)).into(),
     )
 }

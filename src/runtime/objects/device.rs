@@ -1,5 +1,6 @@
 //! A device, and the optional parts of OpenCL that it can do.
 
+use super::memory::UsmKind;
 use super::{HandleType, Object, Ref};
 use crate::cl::sys::*;
 use crate::cl::{ImageShape, Result, ensure};
@@ -47,6 +48,9 @@ const EXTENSIONS: &[(&str, Ability)] = &[
     }),
     ("cl_khr_external_memory", Device::imports_dma_buf),
     ("cl_khr_external_memory_dma_buf", Device::imports_dma_buf),
+    ("cl_intel_unified_shared_memory", |device| {
+        device.has_usm(UsmKind::Device)
+    }),
 ];
 
 const FEATURES: &[(&str, Ability)] = &[
@@ -72,6 +76,10 @@ impl Device {
     pub fn extensions(&self) -> Vec<Extension> {
         let version = |name| match name {
             "cl_khr_external_memory" => make_version(1, 0, 1),
+            // From 1.1 any pointer may be a kernel's argument.
+            "cl_intel_unified_shared_memory" if !self.ze.quirks.refuses_unknown_pointers => {
+                make_version(1, 2, 0)
+            }
             _ => make_version(1, 0, 0),
         };
         self.those_of(EXTENSIONS)

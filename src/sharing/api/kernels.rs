@@ -92,6 +92,26 @@ pub unsafe fn set_kernel_arg(
     Ok(())
 }
 
+pub unsafe fn set_kernel_arg_svm_pointer(
+    sharing: &SharingState,
+    kernel: cl_kernel,
+    index: cl_uint,
+    pointer: *const c_void,
+) -> Result<()> {
+    let table = sharing.driver.table;
+    // SAFETY: the same contract.
+    unsafe { table.set_kernel_arg_svm_pointer(kernel, index, pointer) }?;
+    note_pointer_argument(sharing, kernel, index);
+    Ok(())
+}
+
+/// The driver has taken a pointer for an argument, which may have been a shared object until now.
+pub fn note_pointer_argument(sharing: &SharingState, kernel: cl_kernel, index: cl_uint) {
+    if !sharing.kernels.is_empty() {
+        (sharing.kernels).set_argument(Id::of(kernel), index as usize, None);
+    }
+}
+
 impl Uses<'_> {
     fn launches(&mut self, kernel: Handle<Kernel>) {
         let sharing = self.sharing;

@@ -83,6 +83,8 @@ functions! {
     zeMemAllocDevice(Handle, *const ze_device_mem_alloc_desc_t, usize, usize, Handle,
         *mut *mut c_void);
     zeMemAllocHost(Handle, *const ze_host_mem_alloc_desc_t, usize, usize, *mut *mut c_void);
+    zeMemAllocShared(Handle, *const ze_device_mem_alloc_desc_t, *const ze_host_mem_alloc_desc_t,
+        usize, usize, Handle, *mut *mut c_void);
     zeMemGetAllocProperties(Handle, *const c_void, *mut ze_memory_allocation_properties_t,
         *mut Handle);
     zeMemFree(Handle, *mut c_void);

@@ -26,8 +26,6 @@ static const struct contract deliberate[] = {
      .recent = ERROR(UNSUPPORTED_IMAGE_FORMAT)},
     {"reading_a_region_of_depth_zero", .old = ERROR(INVALID_ARGUMENT),
      .recent = ERROR(INVALID_ARGUMENT)},
-    {"a_pointer_argument_that_is_not_the_drivers", .old = ERROR(INVALID_ARGUMENT),
-     .recent = ERROR(INVALID_ARGUMENT)},
     {"an_import_survives_the_freeing_of_its_twin", .old = CRASH, .recent = true},
     // More able, so that layered images can be tested without a copy.
     {"a_pitched_3d_image", .old = ERROR(UNSUPPORTED_ENUMERATION), .recent = OK},

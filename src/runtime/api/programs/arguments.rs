@@ -26,20 +26,41 @@ pub unsafe fn set_kernel_arg_svm_pointer(
     arg_index: cl_uint,
     arg_value: *const c_void,
 ) -> Result<()> {
-    let value = |kind, context: &Object<Context>| {
+    set_pointer(kernel, arg_index, arg_value, |context, address| {
+        check_svm(context, address, CL_INVALID_ARG_VALUE)?;
+        Ok(Value::Svm(address))
+    })
+}
+
+pub unsafe fn set_kernel_arg_mem_pointer(
+    kernel: cl_kernel,
+    arg_index: cl_uint,
+    arg_value: *const c_void,
+) -> Result<()> {
+    set_pointer(kernel, arg_index, arg_value, |context, address| {
+        check_usm(context, address, CL_INVALID_ARG_VALUE)?;
+        Ok(Value::Usm(address))
+    })
+}
+
+/// `value` is asked about a pointer that is not null.
+unsafe fn set_pointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    pointer: *const c_void,
+    value: impl FnOnce(&Context, usize) -> Result<Value>,
+) -> Result<()> {
+    set(kernel, index, |kind, context| {
         ensure!(
             matches!(kind, ArgumentKind::Global | ArgumentKind::Constant),
             CL_INVALID_ARG_VALUE,
             "it is not a pointer to global or constant memory"
         );
-        match arg_value as usize {
+        match pointer as usize {
             0 => Ok(Value::Null),
-            address => {
-                check_svm(context, address, CL_INVALID_ARG_VALUE).map(|()| Value::Svm(address))
-            }
+            address => value(context, address),
         }
-    };
-    set(kernel, arg_index, value)
+    })
 }
 
 unsafe fn set(
@@ -127,7 +148,7 @@ fn memory(memory: &Object<Mem>, kind: ArgumentKind, context: &Object<Context>) -
     Ok(Value::Memory(Arc::downgrade(&memory.share())))
 }
 
-fn check_svm(context: &Context, address: usize, code: cl_int) -> Result<()> {
+pub(super) fn check_svm(context: &Context, address: usize, code: cl_int) -> Result<()> {
     ensure!(
         context.svm.find(address).is_some(),
         code,
@@ -136,45 +157,14 @@ fn check_svm(context: &Context, address: usize, code: cl_int) -> Result<()> {
     Ok(())
 }
 
-pub unsafe fn set_kernel_exec_info(
-    kernel: cl_kernel,
-    name: cl_kernel_exec_info,
-    size: usize,
-    value: *const c_void,
-) -> Result<()> {
-    let kernel = Object::<Kernel>::get(kernel)?;
-    let is_well_formed = match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-            size.is_multiple_of(size_of::<usize>()) && (size == 0 || !value.is_null())
-        }
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            size == size_of::<cl_bool>() && !value.is_null()
-        }
-        _ => bail!(
-            CL_INVALID_VALUE,
-            "{name:#x} is not a kind of execution information"
-        ),
-    };
+/// Any pointer will do, unless a driver must know it.
+pub(super) fn check_usm(context: &Context, address: usize, code: cl_int) -> Result<()> {
+    let mut devices = context.devices.iter();
     ensure!(
-        is_well_formed,
-        CL_INVALID_VALUE,
-        "the value is at {value:p} and has {size} bytes"
+        !devices.any(|device| device.ze.quirks.refuses_unknown_pointers)
+            || context.svm.find(address).is_some(),
+        code,
+        "{address:#x} is not in an allocation of this context"
     );
-    if name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM {
-        let wanted = value.cast::<cl_bool>().read_unaligned();
-        ensure!(
-            wanted == CL_FALSE,
-            CL_INVALID_OPERATION,
-            "no device has fine-grained system SVM"
-        );
-        return Ok(());
-    }
-    for index in 0..size / size_of::<usize>() {
-        let address = value.cast::<usize>().add(index).read_unaligned();
-        if address != 0 {
-            check_svm(&kernel.program.context, address, CL_INVALID_VALUE)?;
-        }
-    }
-    kernel.set_reaches_svm();
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod build;
 mod create;
+mod exec_info;
 mod kernel;
 mod kernel_info;
 mod launch;
@@ -11,6 +12,7 @@ mod program_info;
 pub use arguments::*;
 pub use build::*;
 pub use create::*;
+pub use exec_info::*;
 pub use kernel::*;
 pub use kernel_info::*;
 pub use launch::*;

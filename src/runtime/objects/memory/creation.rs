@@ -49,9 +49,13 @@ impl Request<'_> {
         };
         let host_address = match self.contents {
             _ if self.flags & CL_MEM_USE_HOST_PTR == 0 => 0,
-            Contents::Host(address) => address,
+            Contents::Host(address) => match self.context.svm.find(address) {
+                Some(memory) if !memory.has_host_address() => 0,
+                _ => address,
+            },
             _ => parent
                 .as_ref()
+                .filter(|parent| parent.host_address != 0)
                 .map_or(0, |parent| parent.host_address + offset),
         };
         Ok(Object::new(Mem {
@@ -123,9 +127,10 @@ impl Request<'_> {
             )?;
         }
         let storage = self.allocate()?;
+        let is_plain = self.context.svm.find(address).is_none();
         match &storage.place {
             // SAFETY: the caller's promise, and nothing else knows the new memory.
-            Place::Memory(rows) if rows.memory.is_on_host() => unsafe {
+            Place::Memory(rows) if is_plain && rows.memory.is_on_host() => unsafe {
                 rows.on_host().copy_from(source, self.extent())
             },
             place => {

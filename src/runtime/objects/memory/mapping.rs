@@ -38,7 +38,9 @@ impl Object<Mem> {
     ) -> Result<(HostRows, Transfer)> {
         let place = self.place().at(origin, extent.element);
         let (host, window) = match &place {
-            Place::Memory(rows) if rows.memory.is_on_host() && self.lies_at_its_host_address() => {
+            Place::Memory(rows)
+                if rows.memory.has_host_address() && self.lies_at_its_host_address() =>
+            {
                 (rows.on_host(), Window::InPlace)
             }
             _ if self.host_address != 0 => {

@@ -10,6 +10,7 @@ mod place;
 mod staging;
 mod storage;
 mod svm;
+mod usm;
 
 use std::sync::{Arc, OnceLock};
 
@@ -23,6 +24,7 @@ pub use staging::StagingPool;
 pub use storage::BoundMemory;
 use storage::Storage;
 pub use svm::SvmAllocations;
+pub use usm::{Usm, UsmKind};
 
 use super::{Context, Destructors, HandleType, Object, Ref};
 use crate::cl::sys::*;
@@ -38,7 +40,7 @@ pub struct Mem {
     pub image: Option<ImageInfo>,
     /// What kernels are told instead of the format in `image`.
     pub presented_as: OnceLock<ImageFormat>,
-    /// The application's memory under `CL_MEM_USE_HOST_PTR`, else 0.
+    /// The application's memory under `CL_MEM_USE_HOST_PTR` if the host can address it, else 0.
     pub host_address: usize,
     /// As the application gave them.
     pub properties: Vec<cl_mem_properties>,

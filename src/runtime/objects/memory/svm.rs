@@ -1,43 +1,66 @@
-//! Coarse-grained shared virtual memory.
+//! The allocations that the application holds by address: coarse-grained SVM, and Intel's unified
+//! shared memory (USM).
 //!
-//! It is Level Zero host memory. Shared memory would migrate, but Intel's driver does that with a
-//! SIGSEGV handler, which a guest may not install.
+//! SVM is Level Zero host memory. Shared memory would migrate, but Intel's driver does that with a
+//! SIGSEGV handler, which a guest may not install unasked.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::super::Context;
+use super::usm::Usm;
 use super::{Pitches, Rows};
 use crate::cl::Result;
 use crate::lock::RwLock;
 use crate::ze;
 
-/// By address.
+#[derive(Clone)]
+pub struct Allocation {
+    pub memory: Arc<ze::Memory>,
+    /// `None` for SVM.
+    pub usm: Option<Usm>,
+}
+
 #[derive(Default)]
-pub struct SvmAllocations(RwLock<BTreeMap<usize, Arc<ze::Memory>>>);
+pub struct SvmAllocations {
+    by_address: RwLock<BTreeMap<usize, Allocation>>,
+    /// Each launch that may use any allocation has a reference to this until it has run.
+    indirect_launches: Arc<()>,
+}
 
 impl Context {
     pub fn allocate_svm(&self, size: usize, alignment: usize) -> Result<usize> {
         let memory = self.allocate(size, || {
             ze::Memory::on_host(self.devices[0].ze, size, alignment)
         })?;
-        let address = memory.address();
-        self.svm.0.write().insert(address, Arc::new(memory));
-        Ok(address)
+        Ok(self.svm.insert(memory, None))
     }
 }
 
 impl SvmAllocations {
-    /// False if no allocation starts there. Commands that name the memory keep it until they end.
-    pub fn free(&self, address: usize) -> bool {
-        self.0.write().remove(&address).is_some()
+    /// Returns the address.
+    pub(super) fn insert(&self, memory: ze::Memory, usm: Option<Usm>) -> usize {
+        let (address, memory) = (memory.address(), Arc::new(memory));
+        (self.by_address.write()).insert(address, Allocation { memory, usm });
+        address
+    }
+
+    /// `None` if no allocation starts there. Commands that name the memory keep it until they end.
+    pub fn remove(&self, address: usize) -> Option<Arc<ze::Memory>> {
+        let allocation = self.by_address.write().remove(&address)?;
+        Some(allocation.memory)
     }
 
     /// The allocation that `address` is in.
+    pub fn allocation(&self, address: usize) -> Option<Allocation> {
+        let allocations = self.by_address.read();
+        let (start, allocation) = allocations.range(..=address).next_back()?;
+        (address - start < allocation.memory.size()).then(|| allocation.clone())
+    }
+
+    /// The memory that `address` is in.
     pub fn find(&self, address: usize) -> Option<Arc<ze::Memory>> {
-        let allocations = self.0.read();
-        let (start, memory) = allocations.range(..=address).next_back()?;
-        (address - start < memory.size()).then(|| memory.clone())
+        Some(self.allocation(address)?.memory)
     }
 
     /// The `span` bytes at `address`, if they all lie in one allocation.
@@ -49,5 +72,15 @@ impl SvmAllocations {
             pitches,
         };
         (span <= rows.capacity()).then_some(rows)
+    }
+
+    /// While the result lives, every allocation counts as in use.
+    pub fn use_all(&self) -> Arc<()> {
+        self.indirect_launches.clone()
+    }
+
+    /// Whether a command or a memory object may still use memory that has been removed.
+    pub(super) fn is_in_use(&self, memory: &Arc<ze::Memory>) -> bool {
+        Arc::strong_count(memory) > 1 || Arc::strong_count(&self.indirect_launches) > 1
     }
 }

@@ -20,13 +20,17 @@ pub enum Value {
     Memory(Weak<Object<Mem>>),
     Sampler(Ref<Sampler>),
     Svm(usize),
+    /// An address that is looked up at each launch, and need not be in any allocation.
+    Usm(usize),
 }
 
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Bytes(a), Self::Bytes(b)) => a == b,
-            (Self::Local(a), Self::Local(b)) | (Self::Svm(a), Self::Svm(b)) => a == b,
+            (Self::Local(a), Self::Local(b))
+            | (Self::Svm(a), Self::Svm(b))
+            | (Self::Usm(a), Self::Usm(b)) => a == b,
             (Self::Null, Self::Null) => true,
             (Self::Memory(a), Self::Memory(b)) => a.ptr_eq(b),
             (Self::Sampler(a), Self::Sampler(b)) => a.is(b),

@@ -1,12 +1,14 @@
 //! Keeps atomic operations out of host memory, on a device that cannot do them there.
 
 use super::argument::{Setting, Value};
+use super::indirect::Reach;
 use super::instance::Instance;
 use super::kernel::Kernel;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::compiler::il::ArgumentKind;
 use crate::runtime::objects::memory::Place;
+use crate::ze::sys::ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST;
 
 const REASON: &str = "the device has no atomic operations on host memory";
 
@@ -14,7 +16,7 @@ pub(super) fn check(
     kernel: &Kernel,
     instance: &Instance,
     settings: &[Option<Setting>],
-    reaches_svm: bool,
+    reach: &Reach,
 ) -> Result<()> {
     let is_stray = instance.effects.has_stray_atomics;
     let arguments = instance.signature.arguments.iter();
@@ -22,6 +24,14 @@ pub(super) fn check(
         let is_writable = argument.kind == ArgumentKind::Global && !argument.is_const;
         let what = match &setting.value {
             Value::Svm(_) if argument.is_atomic || is_stray => "SVM",
+            Value::Usm(address) if argument.is_atomic || is_stray && is_writable => {
+                match kernel.program.context.svm.find(*address) {
+                    Some(memory) if memory.is_on_host() => {
+                        "a host allocation, or any of a context with several devices,"
+                    }
+                    _ => continue,
+                }
+            }
             Value::Memory(mem) if argument.is_atomic || is_stray && is_writable => {
                 match mem.upgrade().map(|mem| mem.place()) {
                     Some(Place::Memory(rows)) if rows.memory.is_on_host() => {
@@ -37,9 +47,9 @@ pub(super) fn check(
         return Err(kernel.blame(index, &Error::new(CL_INVALID_OPERATION, message)));
     }
     ensure!(
-        !(is_stray && reaches_svm),
+        !(is_stray && reach.flags & ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST != 0),
         CL_INVALID_OPERATION,
-        "{REASON}, where SVM lies, and the kernel {} may reach it with one",
+        "{REASON}, where SVM and host allocations lie, and the kernel {} may reach them with one",
         kernel.signature.name
     );
     Ok(())

@@ -34,7 +34,8 @@ pub(super) struct DriverKernel {
     pub arguments: Vec<Option<(u64, Option<u64>)>>,
     pub group_size: Option<[u32; 3]>,
     pub offset: Option<[u32; 3]>,
-    pub reaches_svm: bool,
+    /// `ZE_KERNEL_INDIRECT_ACCESS_FLAG_*`.
+    pub indirect_access: u32,
 }
 
 impl Instance {
@@ -90,7 +91,7 @@ impl Instance {
                 arguments: vec![None; count],
                 group_size: None,
                 offset: Some([0; 3]),
-                reaches_svm: false,
+                indirect_access: 0,
             }),
         }))
     }

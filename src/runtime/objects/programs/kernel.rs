@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::argument::{Setting, Value};
 use super::executable::{Executable, LARGEST_SMALL_BUFFER, Variant};
+use super::indirect::IndirectAccess;
 use super::instance::Instance;
 use super::launch::{KernelLaunch, Memories};
 use super::program::{Attachment, Program};
@@ -27,8 +28,7 @@ struct State {
     /// Shared with the launches that were enqueued with them, and copied before a change.
     settings: Arc<[Option<Setting>]>,
     last_stamp: u64,
-    /// Whether the application has named shared memory that the kernel reaches through pointers.
-    reaches_svm: bool,
+    indirect: IndirectAccess,
     /// The instances of rebuilt programs.
     variants: Vec<Arc<Instance>>,
 }
@@ -52,7 +52,7 @@ impl Kernel {
             state: Mutex::new(State {
                 settings: vec![None; signature.arguments.len()].into(),
                 last_stamp: 0,
-                reaches_svm: false,
+                indirect: IndirectAccess::default(),
                 variants: Vec::new(),
             }),
             instances: executables.iter().map(instance).collect::<Result<_>>()?,
@@ -77,6 +77,7 @@ impl Kernel {
         let state = self.state.lock();
         *copy.state.lock() = State {
             settings: state.settings.clone(),
+            indirect: state.indirect.clone(),
             variants: Vec::new(),
             ..*state
         };
@@ -135,8 +136,8 @@ impl Kernel {
         }
     }
 
-    pub fn set_reaches_svm(&self) {
-        self.state.lock().reaches_svm = true;
+    pub fn change_indirect_access(&self, change: impl FnOnce(&mut IndirectAccess)) {
+        change(&mut self.state.lock().indirect);
     }
 
     /// What a work-group takes with the arguments as they are now.
@@ -165,9 +166,12 @@ impl Kernel {
     /// A launch with the arguments, and the storage behind them, as they are now.
     pub fn launch(&self, device: &Ref<Device>, range: &Range) -> Result<Work> {
         let base = self.on(device)?;
-        let (settings, reaches_svm) = {
+        let (settings, reach) = {
             let state = self.state.lock();
-            (state.settings.clone(), state.reaches_svm)
+            (
+                state.settings.clone(),
+                state.indirect.resolve(&self.program.context),
+            )
         };
         let memories = Memories::bind(self, &settings, device)?;
         if range.is_empty() {
@@ -176,7 +180,7 @@ impl Kernel {
         // Before any rebuild, so that a mistake is refused at once.
         let mut grid = range.grid(&base.limits)?;
         if base.effects.has_atomics && !device.ze.properties.has_host_atomics {
-            atomics::check(self, base, &settings, reaches_svm)?;
+            atomics::check(self, base, &settings, &reach)?;
         }
         let variant = Variant {
             large_buffers: base.variant.large_buffers || memories.largest() > LARGEST_SMALL_BUFFER,
@@ -207,7 +211,7 @@ impl Kernel {
             grid,
             settings,
             memories,
-            reaches_svm,
+            reach,
         };
         Ok(Work::Launch(Arc::new(launch)))
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::argument::{Setting, Value};
+use super::indirect::Reach;
 use super::instance::{DriverKernel, Instance};
 use super::kernel::Kernel;
 use super::range::Grid;
@@ -21,7 +22,7 @@ pub(super) struct KernelLaunch {
     /// None is missing.
     pub settings: Arc<[Option<Setting>]>,
     pub memories: Memories,
-    pub reaches_svm: bool,
+    pub reach: Reach,
 }
 
 /// The storage behind a launch's arguments.
@@ -29,7 +30,9 @@ pub(super) struct KernelLaunch {
 pub(super) struct Memories {
     /// One for each argument that is a memory object, in order.
     bindings: SmallVec<[BoundMemory; 4]>,
-    svm: Vec<Arc<ze::Memory>>,
+    /// The SVM and USM that arguments point into.
+    allocations: Vec<Arc<ze::Memory>>,
+    has_svm: bool,
 }
 
 impl Memories {
@@ -74,8 +77,14 @@ impl Memories {
                     .push(memory.upgrade().ok_or_else(gone)?.bind(device, may_write)?);
             }
             Some(Value::Svm(address)) => {
-                self.svm.push(context.svm.find(*address).ok_or_else(gone)?)
+                (self.allocations).push(context.svm.find(*address).ok_or_else(gone)?);
+                self.has_svm = true;
             }
+            Some(Value::Usm(address)) => match context.svm.find(*address) {
+                Some(memory) => self.allocations.push(memory),
+                None if device.ze.quirks.refuses_unknown_pointers => return Err(gone()),
+                None => {}
+            },
             Some(_) => {}
         }
         Ok(())
@@ -84,7 +93,7 @@ impl Memories {
     /// The size of the largest allocation.
     pub fn largest(&self) -> u64 {
         let objects = self.bindings.iter().map(BoundMemory::allocation_size);
-        let sizes = objects.chain(self.svm.iter().map(|memory| memory.size()));
+        let sizes = objects.chain(self.allocations.iter().map(|memory| memory.size()));
         sizes.max().unwrap_or(0) as u64
     }
 }
@@ -97,7 +106,7 @@ impl KernelLaunch {
             arguments,
             group_size,
             offset,
-            reaches_svm,
+            indirect_access,
         } = driver;
         let mut bindings = self.memories.bindings.iter();
         for (index, (setting, sent)) in self.settings.iter().flatten().zip(arguments).enumerate() {
@@ -106,7 +115,7 @@ impl KernelLaunch {
                 .then(|| bindings.next())
                 .flatten();
             // An address in shared memory may belong to a new allocation by now.
-            if matches!(value, Value::Svm(_)) {
+            if matches!(value, Value::Svm(_) | Value::Usm(_)) {
                 *sent = None;
             }
             let wanted = (setting.stamp, binding.map(BoundMemory::identity));
@@ -121,10 +130,15 @@ impl KernelLaunch {
         update(offset, grid.low_offset, || {
             Ok(kernel.set_global_offset(grid.low_offset)?)
         })?;
-        // Shared memory may hold pointers to more of it, all of which must then be resident.
-        if !*reaches_svm && (self.reaches_svm || !self.memories.svm.is_empty()) {
-            kernel.set_indirect_access(ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST)?;
-            *reaches_svm = true;
+        // The driver cannot be told to take a flag back.
+        let mut flags = *indirect_access | self.reach.flags;
+        // SVM may hold pointers to more of it, all of which must then be resident.
+        if self.memories.has_svm {
+            flags |= ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST;
+        }
+        if flags != *indirect_access {
+            kernel.set_indirect_access(flags)?;
+            *indirect_access = flags;
         }
         Ok(())
     }
@@ -141,7 +155,9 @@ impl KernelLaunch {
             match (value, binding) {
                 (_, Some(binding)) => kernel.set_argument(index, &binding.argument()),
                 (Value::Bytes(bytes), _) => kernel.set_argument(index, &bytes[..]),
-                (Value::Svm(address), _) => kernel.set_argument(index, address),
+                (Value::Svm(address) | Value::Usm(address), _) => {
+                    kernel.set_argument(index, address)
+                }
                 (Value::Sampler(sampler), _) => {
                     kernel.set_argument(index, &sampler.on(&self.device)?.raw())
                 }

@@ -5,6 +5,7 @@ mod atomics;
 mod build;
 mod depth;
 mod executable;
+mod indirect;
 mod instance;
 mod kernel;
 mod launch;

@@ -91,7 +91,7 @@ static ze_result_t bind_pointer(void *address, struct binding *out) {
     struct span span;
     TRY(find_span(address, 0, &span));
     *out = (struct binding){span.allocation, span.bytes};
-    return span.allocation ? OK : FAILURE(INVALID_ARGUMENT);
+    return span.allocation || !is_before(BUILD_23_35) ? OK : FAILURE(INVALID_ARGUMENT);
 }
 
 static ze_result_t bind_image(ze_image_handle_t image, const struct parameter *parameter,

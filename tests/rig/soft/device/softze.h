@@ -140,6 +140,7 @@ extern struct _ze_device_handle_t devices[2];
 // The first builds of Intel's runtimes that behave in some new way.
 enum build {
     BUILD_23_30 = 26918,
+    BUILD_23_35 = 27191,
     BUILD_24_22 = 29735,
     BUILD_24_39 = 31294,
     BUILD_24_45 = 31740,

@@ -1,4 +1,4 @@
-//! Wraps the enqueue functions of a foreign driver's extensions, which programs find by name.
+//! Wraps those functions of a driver's extensions that sharing must see. Programs find them by name.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use super::sharing_table::FrontEnd;
 use super::shim::shim;
-use crate::cl::handle::{Device, Handle, Queue};
+use crate::cl::handle::{Context, Device, Handle, Kernel, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, Result, entry_points, list};
 use crate::lock::Mutex;
@@ -44,21 +44,50 @@ impl Target {
     /// # Safety
     /// `queue` is what the application has passed for one, and `F` is the function's type.
     unsafe fn for_queue<F>(&self, sharing: &SharingState, queue: cl_command_queue) -> Result<F> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.for_object(sharing, queue, || {
+                (sharing.driver).value(Handle::<Queue>::from_raw(queue), CL_QUEUE_DEVICE)
+            })
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::for_queue`].
+    unsafe fn for_kernel<F>(&self, sharing: &SharingState, kernel: cl_kernel) -> Result<F> {
+        let driver = &sharing.driver;
+        // SAFETY: the caller's promise, and a kernel keeps its context alive.
+        unsafe {
+            self.for_object(sharing, kernel, || {
+                let context: usize =
+                    driver.value(Handle::<Kernel>::from_raw(kernel), CL_KERNEL_CONTEXT)?;
+                let device = driver.first_device_of(Handle::<Context>::from_raw(context as _))?;
+                Ok(device.raw() as usize)
+            })
+        }
+    }
+
+    /// # Safety
+    /// `device` gives a device that `object` keeps alive, and `F` is the function's type.
+    unsafe fn for_object<F>(
+        &self,
+        sharing: &SharingState,
+        object: *mut c_void,
+        device: impl FnOnce() -> Result<usize>,
+    ) -> Result<F> {
         let lack = || {
             Error::new(
                 CL_INVALID_OPERATION,
-                "the queue's driver lacks this function",
+                "the object's driver lacks this function",
             )
         };
         let (first, name) = self.first.get().ok_or_else(lack)?;
         let (driver, mut address) = (&sharing.driver, *first as *mut c_void);
-        // SAFETY: the caller's promise, and a queue keeps its device alive.
+        // SAFETY: the caller's promise.
         unsafe {
-            if self.has_others.load(SeqCst) && !queue.is_null() {
-                let device: usize =
-                    driver.value(Handle::<Queue>::from_raw(queue), CL_QUEUE_DEVICE)?;
+            if self.has_others.load(SeqCst) && !object.is_null() {
                 let platform = driver
-                    .platform_of(Handle::<Device>::from_raw(device as _))?
+                    .platform_of(Handle::<Device>::from_raw(device()? as _))?
                     .raw();
                 address = driver
                     .table
@@ -130,6 +159,16 @@ macro_rules! body {
             api::opaque_command(sharing, queue, events, enqueue)
         }
     };
+    (watched status $name:ident($kernel:ident: $Kernel:ty, $index:ident: $Index:ty,
+        $pointer:ident: $Pointer:ty)) => {
+        |sharing: &SharingState, $kernel, $index, $pointer| {
+            type Function = unsafe extern "C" fn($Kernel, $Index, $Pointer) -> cl_int;
+            let function: Function = TARGET.for_kernel(sharing, $kernel)?;
+            checked(stringify!($name), function($kernel, $index, $pointer))?;
+            api::note_pointer_argument(sharing, $kernel, $index);
+            Ok(())
+        }
+    };
     ($owner:ident enqueue $name:ident($queue:ident: $Queue:ty $(, $arg:ident: $Arg:ty)*)) => {
         |sharing: &SharingState, $queue, $($arg,)* events| {
             let enqueue = enqueue!(sharing, $queue, $name($queue: $Queue $(, $arg: $Arg)*));
@@ -140,13 +179,15 @@ macro_rules! body {
 
 /// Our function for a row, which from now on stands for `$function` too.
 macro_rules! wrapper {
-    (recorded $($row:tt)*) => { wrapper!(@ recorded $($row)*) };
-    ($owner:ident enqueue $($row:tt)*) => { wrapper!(@ $owner enqueue $($row)*) };
-    (@ $owner:ident $kind:ident $child:ident $name:ident $args:tt $wanted:ident $function:ident) => {{
+    (recorded $($row:tt)*) => { wrapper!(@ notify_queue recorded $($row)*) };
+    (watched $($row:tt)*) => { wrapper!(@ notify watched $($row)*) };
+    ($owner:ident enqueue $($row:tt)*) => { wrapper!(@ notify_queue $owner enqueue $($row)*) };
+    (@ $notify:ident $owner:ident $kind:ident $child:ident $name:ident $args:tt $wanted:ident
+        $function:ident) => {{
         static TARGET: Target = Target::new();
         TARGET.add($wanted, $function);
         let wrapper = shim!($kind $child $name $args => body!($owner $kind $name $args),
-            D::notify_queue, <D> D::sharing());
+            D::$notify, <D> D::sharing());
         Some(wrapper as *mut c_void)
     }};
     ($($row:tt)*) => { None };
