@@ -26,17 +26,14 @@ fn flat_texture(target: u32, size: [usize; 3], definition: (u32, u32), texel: [u
 }
 
 #[test]
-fn a_flat_texture_is_right_in_every_order_and_zero_copy_where_that_is_known() {
+fn a_flat_texture_is_right_in_every_order_and_zero_copy_where_red_is_known_to_be_first() {
     each_binding(|stack| {
         let is_egl = *stack.gl.display().platform() != Platform::Glx;
         for (order, definition) in DEFINITIONS.into_iter().enumerate() {
             for texel in [OPAQUE_BLACK, [0; 4], [1, 2, 2, 1]] {
                 let subject = flat_texture(raw::TEXTURE_2D, SIZE, definition, texel);
                 let image = stack.share(&subject);
-                let is_known = match order {
-                    0 => is_egl || texel == OPAQUE_BLACK,
-                    other => other == 1,
-                };
+                let is_known = order == 0 && (is_egl || texel == OPAQUE_BLACK);
                 assert_route(&image, if is_known { ZERO_COPY } else { STAGED });
                 stack.kernel_reads(&subject, &image, &texel.repeat(TEXELS));
                 stack.round_trip(&subject, &image);

@@ -11,11 +11,7 @@ use crate::fixture::*;
 fn round_trip(runner: &Runner, subject: &Subject, image: &Mem) {
     let (queue, format) = (runner.queue(), subject.case.format);
     assert_eq!(image.region().unwrap(), subject.size);
-    assert!(
-        format.may_report(image.format().unwrap()),
-        "{}",
-        subject.case
-    );
+    assert_eq!(image.format().unwrap(), format.cl, "{}", subject.case);
     for seed in [1, 3] {
         subject.write(&subject.pattern(seed));
         gl::finish();

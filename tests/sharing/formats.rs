@@ -4,23 +4,26 @@ use harness::matrix::FORMATS;
 
 use crate::fixture::*;
 
+/// OpenCV copies bytes without asking for the format.
 #[test]
-fn an_unsized_texture_reports_the_order_in_which_it_is_stored() {
-    each_binding(|stack| {
-        for format in FORMATS.iter().filter(|format| !format.is_sized()) {
+fn an_unsized_texture_has_red_first_on_every_route_however_it_is_stored() {
+    each_copying_route(|stack| {
+        for format in FORMATS.iter().filter(|format| format.internal == raw::RGBA) {
             let case = Case {
                 format,
                 ..Case::of(raw::TEXTURE_2D, raw::RGBA)
             };
             let subject = Subject::new(case, Shape::of([33, 17, 1]));
-            let image = stack.share(&subject);
-            assert_route(&image, ZERO_COPY);
-            let swapped = format.first_upload.is_some() && rig() != Rig::Stock;
-            assert_eq!(
-                image.format().unwrap().order,
-                if swapped { CL_BGRA } else { CL_RGBA }
-            );
-            stack.kernel_reads(&subject, &image, &subject.pattern(0));
+            let (image, queue) = (stack.share(&subject), &stack.queue);
+            let has_blue_first = format.first_upload.is_some();
+            assert_route(&image, if has_blue_first { STAGED } else { ZERO_COPY });
+            assert_eq!(image.format().unwrap(), cl::Format::RGBA8);
+            let exchange = || {
+                assert_same(&queue.read_image(&image)?, &subject.pattern(0));
+                queue.write_image(&image, &subject.pattern(1))
+            };
+            queue.holding(&[&image], exchange).unwrap();
+            assert_same(&subject.read(), &subject.pattern(1));
         }
     });
 }
@@ -104,6 +107,7 @@ fn a_bgra_texture_of_opengl_es_keeps_its_channels() {
             &subject.pattern(0),
         );
         let image = stack.share(&subject);
+        assert_eq!(image.format().unwrap().order, CL_BGRA);
         stack.kernel_reads(&subject, &image, &subject.read());
         let written = stack.kernel_writes(&subject, &image);
         assert_same(&subject.read(), &written);
@@ -287,5 +291,5 @@ fn a_frame_that_writes_nothing_changes_no_bit() {
         }
     };
     each_copying_route(idle_frame);
-    each_copying_route_on(Platform::Surfaceless, Api::Es, idle_frame);
+    each_route_without_desktop_gl(idle_frame);
 }

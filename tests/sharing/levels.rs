@@ -203,3 +203,80 @@ fn a_level_in_range_that_was_never_defined_is_refused() {
         assert_code(share_level(stack, texture, 1), CL_INVALID_GL_OBJECT);
     });
 }
+
+/// A texture of which only one image is defined, with GL's default filters.
+fn lone_image(target: u32, internal_format: u32, level: i32) -> Subject {
+    let (case, texture) = (Case::of(target, internal_format), Texture::empty(target));
+    texture.set(raw::TEXTURE_MIN_FILTER, raw::NEAREST_MIPMAP_LINEAR as i32);
+    texture.set(raw::TEXTURE_MAG_FILTER, raw::LINEAR as i32);
+    let subject = Subject::of_texture(case, texture.name, level, case.target.size);
+    let (transfer, texels) = (case.format.transfer, subject.pattern(0));
+    texture.define(level, internal_format, subject.size, transfer, &texels);
+    subject
+}
+
+#[test]
+fn a_texture_needs_only_the_image_that_is_shared_whatever_its_filter() {
+    each_copying_route(|stack| {
+        for target in TARGETS.iter().filter(|target| target.has_levels()) {
+            for (format, level) in [(raw::RGBA8, 0), (raw::RGBA16UI, 0), (raw::RGBA8, 2)] {
+                let subject = lone_image(target.gl, format, level);
+                let route = stack.check(&subject);
+                if target.gl == raw::TEXTURE_2D && level == 0 {
+                    assert_eq!(route, Some(expected_route(ZERO_COPY)));
+                }
+            }
+        }
+    });
+}
+
+/// Here `glCopyImageSubData` would refuse, so the harness reads only once the filter is set.
+#[test]
+fn opengl_es_shares_level_0_with_the_default_filter() {
+    each_es_route(|stack| {
+        for format in [raw::RGBA8, raw::RGBA32I] {
+            let subject = lone_image(raw::TEXTURE_2D, format, 0);
+            let image = stack.share(&subject);
+            stack.kernel_reads(&subject, &image, &subject.pattern(0));
+            let written = stack.kernel_writes(&subject, &image);
+            for filter in [raw::TEXTURE_MIN_FILTER, raw::TEXTURE_MAG_FILTER] {
+                subject.texture().set(filter, raw::NEAREST as i32);
+            }
+            assert_same(&subject.read(), &written);
+        }
+    });
+}
+
+#[test]
+fn a_texture_that_gets_its_mipmaps_after_it_was_shared_goes_on_working() {
+    each_copying_route(|stack| {
+        let subject = lone_image(raw::TEXTURE_2D, raw::RGBA8, 0);
+        let image = stack.share(&subject);
+        let written = stack.kernel_writes(&subject, &image);
+        subject.texture().bind();
+        unsafe { raw::GenerateMipmap(raw::TEXTURE_2D) };
+        stack.kernel_reads(&subject, &image, &written);
+        stack.round_trip(&subject, &image);
+    });
+}
+
+/// Their changes are merged, for which GL reads a part of the face.
+#[test]
+fn two_images_of_a_lone_face_keep_each_others_writes() {
+    each_copying_route(|stack| {
+        let face = lone_image(raw::TEXTURE_CUBE_MAP_NEGATIVE_Y, raw::RGBA8, 0);
+        let images = [(); 2].map(|()| stack.share(&face));
+        let queues = [(); 2].map(|()| stack.cl.queue().unwrap());
+        let (gate, mut expected) = (stack.cl.user_event().unwrap(), face.pattern(0));
+        for (row, (queue, image)) in (3..).zip(queues.iter().zip(&images)) {
+            queue.acquire(&[image], &[&gate]).unwrap();
+            let white = [1.0f32; 4];
+            queue.fill_image(image, white, [0, row, 0], [1; 3]).unwrap();
+            queue.release(&[image], &[]).unwrap();
+            expected[4 * row * face.size[0]..][..4].fill(255);
+        }
+        gate.set_status(CL_COMPLETE).unwrap();
+        queues.iter().for_each(|queue| queue.finish().unwrap());
+        assert_same(&face.read(), &expected);
+    });
+}

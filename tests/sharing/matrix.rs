@@ -7,8 +7,8 @@ use crate::fixture::*;
 /// The fastest route for level 0, where the rig's importer makes a promise.
 fn fastest(case: &Case) -> Option<&'static str> {
     match rig() {
-        _ if case.format.has_stencil() && gl::is_es() => Some(COPY),
-        _ if case.format.is_depth() => Some(STAGED),
+        _ if case.format.has_stencil() && !has_desktop_gl() => Some(COPY),
+        _ if case.format.is_depth() || case.format.first_upload.is_some() => Some(STAGED),
         Rig::Layer if case.target.gl != raw::TEXTURE_2D => None,
         _ => Some(ZERO_COPY),
     }
@@ -66,7 +66,12 @@ fn every_target_and_format_is_shared_rightly_on_desktop_gl() {
 
 #[test]
 fn every_target_and_format_is_shared_rightly_on_opengl_es() {
-    each_copying_route_on(Platform::Surfaceless, Api::Es, whole_matrix);
+    on(Platform::Surfaceless, Api::Es).run(whole_matrix);
+}
+
+#[test]
+fn a_driver_with_only_opengl_es_shares_every_format_that_opencl_has() {
+    each_route_without_desktop_gl(whole_matrix);
 }
 
 #[test]

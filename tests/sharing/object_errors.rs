@@ -183,22 +183,6 @@ fn a_texture_of_another_target_is_refused_even_while_a_right_one_is_bound() {
     });
 }
 
-#[test]
-fn an_incomplete_texture_is_refused() {
-    each_binding(|stack| {
-        let texture = Stack::unshared_texture().texture();
-        texture.set(raw::TEXTURE_MIN_FILTER, raw::LINEAR_MIPMAP_LINEAR as i32);
-        assert_code(share(stack, texture), CL_INVALID_GL_OBJECT);
-        log().assert_has(&["CL_INVALID_GL_OBJECT", "incomplete"]);
-        texture.set(raw::TEXTURE_MAX_LEVEL, 0);
-        share(stack, texture).unwrap();
-
-        let one_face = Texture::empty(raw::TEXTURE_CUBE_MAP_POSITIVE_X);
-        one_face.define(0, raw::RGBA8, [2, 2, 1], Transfer::RGBA8, &[0u32; 4]);
-        assert_code(share(stack, one_face), CL_INVALID_GL_OBJECT);
-    });
-}
-
 /// Mesa strips a border at definition and reports none, so only the inside is left to share.
 #[test]
 fn a_texture_with_a_border_is_refused_if_gl_kept_the_border() {

@@ -153,10 +153,4 @@ impl TexelFormat {
     pub fn is_depth(&self) -> bool {
         self.has_stencil() || self.transfer.format == gl::DEPTH_COMPONENT
     }
-
-    /// Whether a shared image may report `format`.
-    pub fn may_report(&self, format: Format) -> bool {
-        let swapped = Format::new(sys::CL_BGRA, sys::CL_UNORM_INT8);
-        format == self.cl || (self.cl == Format::RGBA8 && format == swapped)
-    }
 }

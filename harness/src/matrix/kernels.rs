@@ -122,13 +122,11 @@ impl Kernels {
     }
 
     pub fn read_to_host(&self, image: &Mem) -> cl::Result<Vec<u8>> {
-        swap_if_bgra(image, self.queue.read_image(image)?)
+        self.queue.read_image(image)
     }
 
     pub fn write_from_host(&self, image: &Mem, texels: &[u8]) -> cl::Result<()> {
-        self.queue
-            .write_image(image, &swap_if_bgra(image, texels.to_vec())?)
-            .map(drop)
+        self.queue.write_image(image, texels).map(drop)
     }
 
     /// Word `i` is XORed with `key + i`.
@@ -141,11 +139,4 @@ impl Kernels {
             count,
         )
     }
-}
-
-fn swap_if_bgra(image: &Mem, mut texels: Vec<u8>) -> cl::Result<Vec<u8>> {
-    if image.format()?.order == sys::CL_BGRA {
-        texels.chunks_mut(4).for_each(|texel| texel.swap(0, 2));
-    }
-    Ok(texels)
 }

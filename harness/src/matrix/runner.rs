@@ -301,7 +301,7 @@ fn access(format: &TexelFormat) -> u64 {
 fn described(subject: &Subject, image: &Mem) -> Result<(), Failure> {
     let Case { target, format } = subject.case;
     let reported = image.format()?;
-    require(format.may_report(reported), || {
+    require(reported == format.cl, || {
         format!("the image reports {reported:x?}")
     })?;
     let found = (

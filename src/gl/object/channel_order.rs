@@ -15,7 +15,6 @@ const FOURCC_RED_FIRST: u32 = u32::from_le_bytes(*b"AB24");
 const FOURCC_SRGB_RED_FIRST: u32 = 0x8432_4258;
 
 const RGBA8: Format = Format::new(Channels::Rgba, Component::Unorm8);
-const BGRA8: Format = Format::new(Channels::Bgra, Component::Unorm8);
 
 type Texel = [u8; 4];
 
@@ -31,32 +30,28 @@ impl Image {
 }
 
 impl Hidden<'_> {
-    /// The format in which `export` holds level 0 of `object`. `None` if the order of its channels
-    /// is unknown, or is one that OpenCL cannot name.
-    pub fn stored_format(
+    /// Whether `export` is known to hold the channels of `object` in the order of its format.
+    pub fn is_stored_in_order(
         &self,
         object: Object,
         image: &Image,
         export: &Export,
-    ) -> Result<Option<Format>> {
-        if !image.is_order_in_doubt(object.target) {
-            return Ok(Some(image.format));
+    ) -> Result<bool> {
+        match image.format.channels {
+            Channels::Srgba => return Ok(self.is_srgb_red_first(object)),
+            Channels::Bgra => return Ok(self.read_format(object) == Some(GL_BGRA)),
+            _ => {}
         }
-        if image.format.channels == Channels::Srgba {
-            return Ok(self.is_srgb_red_first(object).then_some(image.format));
+        if self.read_format(object) != Some(GL_RGBA) {
+            return Ok(false);
         }
-        let may_be_alpha_first = image.is_unsized && self.group.quirks().may_store_alpha_first;
-        match self.read_format(object) {
-            Some(GL_BGRA) => return Ok(Some(BGRA8)),
-            Some(GL_RGBA) if !may_be_alpha_first => return Ok(Some(RGBA8)),
-            Some(GL_RGBA) => {}
-            _ => return Ok(None),
+        if !(image.is_unsized && self.group.quirks().may_store_alpha_first) {
+            return Ok(true);
         }
-        let is_red_first = match self.compare_a_texel(object, image, export)? {
+        Ok(match self.compare_a_texel(object, image, export)? {
             Some(is_red_first) => is_red_first,
             None => self.fourcc(object) == Fourcc::Code(FOURCC_RED_FIRST),
-        };
-        Ok(is_red_first.then_some(RGBA8))
+        })
     }
 
     /// The layout that the driver would rather hand texels over in. Mesa says `GL_BGRA` just when

@@ -1,7 +1,6 @@
 //! Asks GL what an object is, and whether OpenCL may share it.
 
 use super::format::{Stored, UNSIZED};
-use super::target::FACES;
 use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
 use crate::gl::{Format, Hidden, Kind, Object, Result};
@@ -73,9 +72,7 @@ impl Description {
             (Self::Bytes(a, a_format), Self::Bytes(b, b_format)) => {
                 a.size == b.size && a_format == b_format
             }
-            (Self::Image(a), Self::Image(b)) => {
-                a.size == b.size && a.format.unswapped() == b.format.unswapped()
-            }
+            (Self::Image(a), Self::Image(b)) => a.size == b.size && a.format == b.format,
             _ => false,
         }
     }
@@ -93,7 +90,7 @@ impl Hidden<'_> {
                     "a buffer texture has only level 0"
                 );
             }
-            _ => self.check_texture(object)?,
+            _ => self.check_level(object)?,
         }
         self.describe(object)
     }
@@ -311,59 +308,33 @@ impl Hidden<'_> {
         })
     }
 
-    /// The level must lie in the range that GL's completeness rules give, and the texture must be
-    /// complete. Filters that do not suit the format are left out: a sampler object may replace
-    /// them.
-    fn check_texture(&self, object: Object) -> Result<()> {
+    /// The level must lie in the range that GL's completeness rules give. No other level or face
+    /// need be defined, whatever the filter.
+    fn check_level(&self, object: Object) -> Result<()> {
         let _bound = self.bind(object)?;
         let target = object.target;
-        let whole = Object::new(target, object.name);
-        let [mut base, mut max] = [GL_TEXTURE_BASE_LEVEL, GL_TEXTURE_MAX_LEVEL]
+        let [mut base, mut last] = [GL_TEXTURE_BASE_LEVEL, GL_TEXTURE_MAX_LEVEL]
             .map(|name| self.texture_value(object, name));
-        let immutable = self.immutable_levels(object);
-        if let Some(levels) = immutable {
+        if let Some(levels) = self.immutable_levels(object) {
             base = base.min(levels as i32 - 1);
-            max = max.clamp(base, levels as i32 - 1);
+            last = last.clamp(base, levels as i32 - 1);
         }
-        let (size, internal) = self.level_shape(target.name, base);
-        require!(
-            !size.contains(&0),
-            Object,
-            "{whole} has no storage at its base level, {base}"
-        );
-        let first = if self.group.is_es() { 0 } else { base };
-        let last = max.min(base + target.chain_length(size) as i32 - 1);
+        let (size, _) = self.level_shape(target.name, base);
+        if !size.contains(&0) {
+            last = last.min(base + target.chain_length(size) as i32 - 1);
+        }
+        let is_es = |context| self.group.binding.window_system.is_es(context);
+        let first = match base > 0 && self.group.app_context.is_some_and(is_es) {
+            true => 0,
+            false => base,
+        };
         require!(
             (first..=last).contains(&object.level),
             MipLevel,
-            "{whole} has levels {first} to {last}, not {}",
+            "{} has levels {first} to {last}, not {}",
+            Object::new(target, object.name),
             object.level
         );
-
-        let filter = self.texture_value(object, GL_TEXTURE_MIN_FILTER) as GLenum;
-        let needed = if matches!(filter, GL_NEAREST | GL_LINEAR) {
-            base
-        } else {
-            last
-        };
-        let faces = if target.face().is_some() {
-            FACES
-        } else {
-            target.name..=target.name
-        };
-        for (face, level) in faces.flat_map(|face| (base..=needed).map(move |level| (face, level)))
-        {
-            let mut expected = size;
-            for length in &mut expected[..target.kind.halving_axes()] {
-                *length = (*length >> (level - base)).max(1);
-            }
-            require!(
-                immutable.is_some() || self.level_shape(face, level) == (expected, internal),
-                Object,
-                "{whole} is incomplete at level {level}: define every face and level, or set \
-                 GL_TEXTURE_MIN_FILTER to GL_NEAREST or GL_LINEAR"
-            );
-        }
         Ok(())
     }
 
@@ -396,7 +367,7 @@ impl Hidden<'_> {
         value as GLenum
     }
 
-    fn texture_value(&self, object: Object, name: GLenum) -> i32 {
+    pub(in crate::gl) fn texture_value(&self, object: Object, name: GLenum) -> i32 {
         let mut value = 0;
         self.gl
             .glGetTexParameteriv(object.target.bind_name, name, &mut value);

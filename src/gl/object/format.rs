@@ -172,21 +172,12 @@ impl Format {
         }
     }
 
-    /// With red and blue in each other's place, if that is a format too.
-    pub fn swapped(self) -> Option<Self> {
-        let channels = match self.channels {
-            Channels::Rgba if self.component == Component::Unorm8 => Channels::Bgra,
-            Channels::Bgra => Channels::Rgba,
-            _ => return None,
-        };
-        Some(Self { channels, ..self })
-    }
-
     /// The format of a private texture that can stand in for one of this format.
     pub fn unswapped(self) -> Self {
-        self.swapped()
-            .filter(|_| self.channels == Channels::Bgra)
-            .unwrap_or(self)
+        match self.channels {
+            Channels::Bgra => Self::new(Channels::Rgba, self.component),
+            _ => self,
+        }
     }
 
     pub fn is_depth(self) -> bool {

@@ -1,10 +1,9 @@
 //! Hands over the depth of a depth and stencil texture as floats, and leaves its stencil alone.
 
 use super::image::Transfer;
-use crate::gl::error::fault;
+use super::pixels::host_bytes;
 use crate::gl::sys::*;
 use crate::gl::{Channels, Component, Format, Hidden, Image, Object, Pixels, Region, Result};
-use crate::heap;
 
 const MAX_24: f64 = 0xFF_FFFF as f64;
 
@@ -85,9 +84,7 @@ impl Hidden<'_> {
 
     fn read_packed(&self, object: Object, image: &Image, region: Region) -> Result<Vec<u8>> {
         let (format, transfer) = packing(image);
-        let size = region.texels() * format.texel_size();
-        let mut packed = heap::zeroed(size)
-            .ok_or_else(|| fault!(HostMemory, "there is no room for {size} bytes of depth"))?;
+        let mut packed = host_bytes(region.texels() * format.texel_size())?;
         let pixels = Pixels::in_bytes(&mut packed, format, region)?;
         self.read_as(object, image.format, pixels, transfer)?;
         Ok(packed)

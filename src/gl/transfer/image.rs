@@ -1,6 +1,8 @@
 //! Copies between a GL texture or renderbuffer and host memory or a buffer.
 
+use super::pixels::host_bytes;
 use crate::gl::error::require;
+use crate::gl::object::target::FACES;
 use crate::gl::sys::*;
 use crate::gl::{
     Channels, Component, Format, Hidden, Image, Kind, Object, Pixels, Region, Result, Target,
@@ -64,13 +66,18 @@ impl<'a> Hidden<'a> {
         let es = capabilities.version.es;
         if !es && object.target.kind != Kind::Renderbuffer {
             let _bound = self.bind(object)?;
-            if capabilities.texture_sub_image {
+            // `glGetTextureSubImage` refuses a cube map that lacks a face.
+            let lacks_faces = object.target.face().is_some() && !self.has_all_faces(object);
+            if capabilities.texture_sub_image && !lacks_faces {
                 return self.get_sub_image(object, to, transfer);
             }
             // Only the level as it is now tells how much `glGetTexImage` would write.
             let (size, _) = self.level_shape(object.target.name, object.level);
             if to.region() == Region::whole(size) {
                 return self.get_whole_image(object, to, transfer);
+            }
+            if lacks_faces {
+                return self.get_part_of_whole_image(object, size, to, transfer);
             }
         }
         // OpenGL ES may clamp signed texels as it reads them, and cannot attach every format.
@@ -94,6 +101,44 @@ impl<'a> Hidden<'a> {
                 .glGetTexImage(object.target.name, object.level, layout, kind, to.start())
         };
         self.check("read a texture")
+    }
+
+    /// Whether the faces of the bound cube map are alike at its base level.
+    fn has_all_faces(&self, face: Object) -> bool {
+        let base = self.texture_value(face, GL_TEXTURE_BASE_LEVEL);
+        let first = self.level_shape(face.target.name, base);
+        !first.0.contains(&0)
+            && FACES
+                .into_iter()
+                .all(|other| self.level_shape(other, base) == first)
+    }
+
+    /// For a 2D level of this size, and pixels on the host.
+    fn get_part_of_whole_image(
+        &self,
+        object: Object,
+        size: [usize; 3],
+        to: Pixels,
+        transfer: Transfer,
+    ) -> Result<()> {
+        let (format, whole, part) = (to.format(), Region::whole(size), to.region());
+        require!(
+            to.buffer().is_none() && part.is_within(size),
+            Operation,
+            "GL cannot read {part:?} of {object}"
+        );
+        let mut bytes = host_bytes(whole.texels() * format.texel_size())?;
+        self.get_whole_image(
+            object,
+            Pixels::in_bytes(&mut bytes, format, whole)?,
+            transfer,
+        )?;
+        let [x, y, _] = part.origin;
+        let rows = bytes.chunks(size[0] * format.texel_size()).skip(y);
+        for (to, from) in to.into_host_rows().zip(rows) {
+            to.copy_from_slice(&from[x * format.texel_size()..][..to.len()]);
+        }
+        Ok(())
     }
 
     fn get_sub_image(&self, object: Object, mut to: Pixels, transfer: Transfer) -> Result<()> {

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use crate::gl::error::{fault, require};
 use crate::gl::{Format, Object, Result};
+use crate::heap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Region {
@@ -48,6 +49,12 @@ pub struct Pixels<'a> {
     format: Format,
     row_pitch: usize,
     slice_pitch: usize,
+}
+
+/// Zeroed memory for texels on their way.
+pub(super) fn host_bytes(size: usize) -> Result<Vec<u8>> {
+    heap::zeroed(size)
+        .ok_or_else(|| fault!(HostMemory, "there is no room for {size} bytes of texels"))
 }
 
 fn packed_pitches(format: Format, [width, height, _]: [usize; 3]) -> [usize; 2] {

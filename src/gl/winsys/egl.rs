@@ -59,11 +59,18 @@ struct Request {
 
 const MAJOR: i32 = egl::CONTEXT_MAJOR_VERSION;
 const MINOR: i32 = egl::CONTEXT_MINOR_VERSION;
+const PROFILE: i32 = egl::CONTEXT_OPENGL_PROFILE_MASK;
+const COMPATIBILITY_PROFILE: i32 = egl::CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
 
 const DESKTOP: Request = Request {
     api: egl::OPENGL_API,
     versions: &[&[MAJOR, 3], &[MAJOR, 3, MINOR, 2]],
     reset_strategy: egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+};
+/// With the legacy formats, which OpenGL ES has and the core profile lacks.
+const COMPATIBILITY: Request = Request {
+    versions: &[&[MAJOR, 3, MINOR, 2, PROFILE, COMPATIBILITY_PROFILE]],
+    ..DESKTOP
 };
 const ES_3_1: Request = Request {
     api: egl::OPENGL_ES_API,
@@ -123,6 +130,16 @@ impl Egl {
         }
     }
 
+    fn is_mesa(&self) -> bool {
+        // SAFETY: EGL checks the handle, and answers with null or a C string.
+        unsafe {
+            symbols::lists(
+                (self.egl.eglQueryString)(self.display.raw(), egl::VENDOR),
+                "Mesa",
+            )
+        }
+    }
+
     fn query(&self, context: Handle, name: i32) -> Option<i32> {
         let mut value = 0;
         // SAFETY: EGL checks the handles.
@@ -174,16 +191,19 @@ impl Egl {
         })
     }
 
-    /// OpenGL ES 3.0 cannot be asked for a texture's size, but Mesa lets desktop GL share with it.
-    /// Failing that, the context is one that can at least tell its version for the refusal.
+    /// Mesa lets desktop GL share with OpenGL ES, which reads few formats back and before 3.1 cannot
+    /// be asked for a texture's size. Failing that, the context is one that can at least tell its
+    /// version for the refusal.
     fn create_beside_es(&self, share: Raw) -> Option<Handle> {
-        if let Some(context) = self.create_for(ES_3_1, share) {
-            return Some(context);
-        }
-        let Some(es) = self.create_for(ES_3_0, share) else {
-            return self.create_for(ES_2_0, share);
+        let (es, desktop) = match self.create_for(ES_3_1, share) {
+            Some(es) if self.is_mesa() => (es, COMPATIBILITY),
+            Some(es) => return Some(es),
+            None => match self.create_for(ES_3_0, share) {
+                Some(es) => (es, DESKTOP),
+                None => return self.create_for(ES_2_0, share),
+            },
         };
-        let Some(desktop) = self.create_for(DESKTOP, share) else {
+        let Some(desktop) = self.create_for(desktop, share) else {
             return Some(es);
         };
         // SAFETY: EGL checks the handles.
@@ -202,6 +222,10 @@ impl WindowSystem for Egl {
     fn is_context(&self, context: Handle) -> bool {
         let api = self.query(context, egl::CONTEXT_CLIENT_TYPE);
         api.is_some_and(|api| [egl::OPENGL_API, egl::OPENGL_ES_API].contains(&(api as u32)))
+    }
+
+    fn is_es(&self, context: Handle) -> bool {
+        self.query(context, egl::CONTEXT_CLIENT_TYPE) == Some(egl::OPENGL_ES_API as i32)
     }
 
     fn current(&self) -> Option<Handle> {

@@ -125,6 +125,11 @@ pub enum Fourcc {
 pub trait WindowSystem: Send + Sync {
     fn is_context(&self, context: Handle) -> bool;
 
+    /// False also where the binding does not say.
+    fn is_es(&self, _context: Handle) -> bool {
+        false
+    }
+
     /// The context that is current on this thread, of any display.
     fn current(&self) -> Option<Handle>;
 

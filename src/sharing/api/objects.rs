@@ -226,7 +226,7 @@ fn from_egl(
 fn share(
     sharing: &'static SharingState,
     context: &ContextRecord,
-    mut producer: Box<dyn Producer>,
+    producer: Box<dyn Producer>,
     flags: cl_mem_flags,
 ) -> Result<cl_mem> {
     let (transfers, access) = (&context.transfers, flags & ACCESS_FLAGS);
@@ -234,19 +234,12 @@ fn share(
     if let Some(shape) = producer.describe().image() {
         consumer.check_format(&shape, access)?;
     }
-    let Connected {
-        store,
-        connection,
-        format,
-    } = routes::connect(Request {
+    let Connected { store, connection } = routes::connect(Request {
         producer: &*producer,
         consumer,
         access,
         policy: transfers.policy,
     })?;
-    if let Some(format) = format {
-        producer.adopt_format(format);
-    }
     let description = producer.describe();
     let whole = View::whole(description.stored.whole());
     let buffer_image = match description.shown {

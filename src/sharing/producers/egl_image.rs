@@ -7,7 +7,7 @@ use super::{
     Description, Direction, Export, GlName, GlObject, Group, HostRegion, Producer, Staging,
     StorageKey, Twin, Usage,
 };
-use crate::cl::{ImageFormat, Result};
+use crate::cl::Result;
 use crate::dmabuf::PciAddress;
 use crate::gl;
 use crate::sharing::policy::Route;
@@ -75,10 +75,6 @@ impl Producer for EglImage {
         // The contexts that use the image are in other groups, where nothing could mend a move.
         usage.policy.protects_bindings = true;
         self.inner.export(usage)
-    }
-
-    fn adopt_format(&mut self, format: ImageFormat) {
-        self.inner.adopt_format(format);
     }
 
     fn create_twin(&self, export: &Export) -> Result<Twin> {

@@ -18,7 +18,6 @@ pub enum Place {
         offset: usize,
     },
     Image {
-        /// With the order in which GL really keeps the channels.
         shape: ImageShape,
         layout: Layout,
         class: ImageClass,
@@ -85,21 +84,18 @@ impl Export {
             group.quirks(),
         );
         let layout = layout.map_err(refuse)?;
-        let format = match image.is_order_in_doubt(target) {
-            true => group.call(|hidden| hidden.stored_format(object, image, &export))?,
-            false => Some(image.format),
-        };
-        let format = format.ok_or_else(|| {
-            refuse(
-                "GL stores the channels in an order that is unknown, or unknown to OpenCL".into(),
-            )
-        })?;
+        ensure!(
+            !image.is_order_in_doubt(target)
+                || group.call(|hidden| hidden.is_stored_in_order(object, image, &export))?,
+            CL_INVALID_OPERATION,
+            "GL stores the channels in another order than the format's, or does not say in which"
+        );
         let place = Place::Image {
-            shape: formats::image_shape(target.kind, format, image.size),
+            shape: formats::image_shape(target.kind, image.format, image.size),
             layout,
             class: ImageClass {
                 target,
-                format: format.unswapped(),
+                format: image.format.unswapped(),
                 size: image.size,
                 levels: image.levels,
                 memory_size,

@@ -11,7 +11,7 @@ use super::{
     StorageKey, Twin, Usage, formats, layout,
 };
 use crate::cl::sys::*;
-use crate::cl::{Error, ImageFormat, Result, bail};
+use crate::cl::{Error, Result, bail};
 use crate::dmabuf::PciAddress;
 use crate::gl::{self, BufferRange, Channels, Current, Hidden, Image, Kind, Pixels, ShareGroup};
 use crate::sharing::policy::Route;
@@ -20,7 +20,7 @@ use crate::sharing::region::Region;
 pub struct GlObject {
     pub(super) group: Arc<ShareGroup>,
     pub(super) object: gl::Object,
-    /// As it was when it was shared, with the order of channels that the application was told.
+    /// As it was when it was shared.
     pub(super) description: gl::Description,
     /// Its storage has been exported for kernels to write, and the GL driver has yet to be told.
     pub(super) has_unseen_writer: AtomicBool,
@@ -102,14 +102,6 @@ impl GlObject {
         match direction {
             Direction::ToOpenCl => hidden.read_image(self.object, now, pixels),
             Direction::ToGl => hidden.write_image(self.object, now, pixels),
-        }
-    }
-
-    /// The channels keep the order that the application was told, whatever the image has `now`.
-    fn format_for(&self, now: &Image) -> gl::Format {
-        match self.description {
-            gl::Description::Image(shared) => shared.format,
-            gl::Description::Bytes(..) => now.format,
         }
     }
 
@@ -208,15 +200,6 @@ impl Producer for GlObject {
         self.interpret(export, &self.description, usage)
     }
 
-    fn adopt_format(&mut self, format: ImageFormat) {
-        if let gl::Description::Image(image) = &mut self.description
-            && let Some(swapped) = image.format.swapped()
-            && formats::image_format(swapped) == format
-        {
-            image.format = swapped;
-        }
-    }
-
     fn create_twin(&self, export: &Export) -> Result<Twin> {
         match export.place {
             Place::Image { class, layout, .. } => Twin::new(&self.group, class, &layout),
@@ -256,7 +239,7 @@ impl Producer for GlObject {
                         hidden.write_range(&part_of(&range, part.region)?, part.bytes)?;
                     }
                     (gl::Description::Image(image), _) => {
-                        let (format, region) = (self.format_for(&image), in_gl_terms(part.region));
+                        let (format, region) = (image.format, in_gl_terms(part.region));
                         let pixels = match part.pitches {
                             Some(pitches) => Pixels::pitched(part.bytes, pitches, format, region),
                             None => Pixels::in_bytes(part.bytes, format, region),
@@ -285,8 +268,7 @@ impl Producer for GlObject {
                     hidden.copy_to_range(buffer, &part_of(&range, region)?, offset)?;
                 }
                 (gl::Description::Image(image), _) => {
-                    let format = self.format_for(&image);
-                    let pixels = staging.pixels(format, in_gl_terms(region));
+                    let pixels = staging.pixels(image.format, in_gl_terms(region));
                     self.copy_pixels(hidden, direction, &image, pixels)?;
                 }
             }

@@ -26,7 +26,7 @@ pub use synchronise::{Check, SyncPoint, synchronise};
 
 use super::policy::{Policy, Route};
 use super::region::Region;
-use crate::cl::{ImageFormat, Result};
+use crate::cl::Result;
 use crate::dmabuf::PciAddress;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,9 +82,6 @@ pub trait Producer: Display + Send + Sync {
     fn objection(&self, route: Route, usage: Usage) -> Option<&'static str>;
 
     fn export(&self, usage: Usage) -> Result<Export>;
-
-    /// Makes `format`, which an export has given, the one that is described and copied.
-    fn adopt_format(&mut self, format: ImageFormat);
 
     /// A private image that is stored as the exported one is.
     fn create_twin(&self, export: &Export) -> Result<Twin>;

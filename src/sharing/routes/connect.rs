@@ -4,11 +4,11 @@ use super::choice::{Choice, choose};
 use super::{Link, Request, copy, staged, zero_copy};
 use crate::cl::handle::{Handle, Mem};
 use crate::cl::sys::*;
-use crate::cl::{Error, ImageFormat, Result, bail};
+use crate::cl::{Error, Result, bail};
 use crate::dmabuf::descriptors_are_short;
 use crate::sharing::driver::Owned;
 use crate::sharing::policy::Route;
-use crate::sharing::producers::{Export, Place, StorageKey};
+use crate::sharing::producers::{Export, StorageKey};
 
 const FEW_DESCRIPTORS: &str = "the process has few file descriptors left";
 
@@ -32,8 +32,6 @@ struct Retry {
 pub struct Connected {
     pub store: Owned<Mem>,
     pub connection: Connection,
-    /// Of an image that is used in place, which has the order of channels that GL stores.
-    pub format: Option<ImageFormat>,
 }
 
 /// Whether the same attempt may work later.
@@ -71,14 +69,10 @@ pub fn connect(request: Request) -> Result<Connected> {
         };
         let Choice { route, reason } = choose(request.policy.forced_route, objection)
             .map_err(|why| Error::new(CL_INVALID_OPERATION, format!("{producer}: {why}")))?;
-        let mut format = None;
         let attempt = match route {
-            Route::ZeroCopy => producer.export(request.usage()).and_then(|export| {
-                if let Place::Image { shape, .. } = export.place {
-                    format = Some(shape.format);
-                }
-                zero_copy::connect(request, &export)
-            }),
+            Route::ZeroCopy => producer
+                .export(request.usage())
+                .and_then(|export| zero_copy::connect(request, &export)),
             Route::Staged => staged::connect(request),
             Route::Copy => copy::connect(request),
         };
@@ -90,11 +84,7 @@ pub fn connect(request: Request) -> Result<Connected> {
                     reason,
                     retry,
                 };
-                return Ok(Connected {
-                    store,
-                    connection,
-                    format,
-                });
+                return Ok(Connected { store, connection });
             }
             // Nothing comes after the last route, and its error is the one that tells most.
             Err(error) if route == Route::Copy => return Err(error),

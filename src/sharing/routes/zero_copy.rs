@@ -3,11 +3,10 @@
 use super::{Link, Request, canary};
 use crate::cl::handle::{Handle, Mem};
 use crate::cl::sys::*;
-use crate::cl::{Error, Result, ensure};
+use crate::cl::{Error, Result};
 use crate::sharing::driver::Owned;
-use crate::sharing::producers::{Export, Place, Stored};
+use crate::sharing::producers::{Export, Place};
 
-/// An image gets the order of channels that the export has.
 pub fn connect(request: Request, export: &Export) -> Result<(Owned<Mem>, Link)> {
     verify(request, export)?;
     let importer = request.consumer.importer()?;
@@ -17,7 +16,6 @@ pub fn connect(request: Request, export: &Export) -> Result<(Owned<Mem>, Link)> 
             importer.import_buffer(&export.memory, offset, size, request.access)?
         }
         Place::Image { shape, layout, .. } => {
-            request.consumer.check_format(&shape, request.access)?;
             importer.import_image(&export.memory, &shape, &layout, request.access)?
         }
     };
@@ -28,20 +26,10 @@ pub fn connect(request: Request, export: &Export) -> Result<(Owned<Mem>, Link)> 
 /// Moves the store onto the exported storage.
 pub fn rebind(request: Request, store: Handle<Mem>, export: &Export) -> Result<Link> {
     let importer = request.consumer.importer()?;
+    verify(request, export)?;
     match export.place {
-        Place::Buffer { offset } => {
-            verify(request, export)?;
-            importer.rebind_buffer(store, &export.memory, offset)?;
-        }
-        Place::Image { shape, layout, .. } => {
-            ensure!(
-                request.producer.describe().stored == Stored::Image(shape),
-                CL_INVALID_OPERATION,
-                "its channels are now in another order"
-            );
-            verify(request, export)?;
-            importer.rebind_image(store, &export.memory, &layout)?;
-        }
+        Place::Buffer { offset } => importer.rebind_buffer(store, &export.memory, offset)?,
+        Place::Image { layout, .. } => importer.rebind_image(store, &export.memory, &layout)?,
     }
     Ok(Link::ZeroCopy(export.identity))
 }
