@@ -20,7 +20,11 @@ libfuzzer_sys::fuzz_target!(|module: &[u8]| {
         high_offset: Some([1; 3]),
     };
     // A module that the driver would refuse may change its meaning here, but must not panic.
-    let rewritten = [il::with_geometry(module, geometry), il::lower(module, 2)];
+    let rewritten = [
+        il::with_geometry(module, geometry),
+        il::with_samples_as_layers(module, 4),
+        il::lower(module, 2),
+    ];
     for rewritten in rewritten.into_iter().flatten() {
         let _ = il::scan(&rewritten);
     }

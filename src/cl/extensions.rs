@@ -5,6 +5,8 @@ use crate::settings;
 pub const GL_SHARING: &str = "cl_khr_gl_sharing";
 pub const GL_EVENT: &str = "cl_khr_gl_event";
 pub const GL_DEPTH_IMAGES: &str = "cl_khr_gl_depth_images";
+/// On the ICD only, since it needs the compiler's help.
+pub const GL_MSAA_SHARING: &str = "cl_khr_gl_msaa_sharing";
 pub const EGL_IMAGE: &str = "cl_khr_egl_image";
 pub const EGL_EVENT: &str = "cl_khr_egl_event";
 

@@ -97,3 +97,12 @@ pub struct ImageShape {
     /// The whole image as an OpenCL region: a 1D array's layers come second, unused axes are 1.
     pub size: [usize; 3],
 }
+
+/// How a 2D array stands for a multisample image: sample `s` of layer `l` is in the array's layer
+/// `l * samples + s`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Multisample {
+    pub samples: u32,
+    /// Whether the multisample image is an array itself.
+    pub is_array: bool,
+}

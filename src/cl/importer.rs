@@ -2,7 +2,7 @@
 
 use super::handle::{Handle, Mem, NewReference, Queue};
 use super::sys::*;
-use super::{Events, ImageFormat, ImageShape, Result, bail};
+use super::{Events, ImageFormat, ImageShape, Multisample, Result, bail};
 use crate::dmabuf::{CpuAccess, DmaBuf, Layout};
 
 /// Makes memory objects of one OpenCL context that alias a DMA-BUF.
@@ -67,6 +67,16 @@ pub trait Importer: Send + Sync {
     /// Has kernels told that a depth image, imported or not, is of `format`, which has stencil.
     /// A driver that cannot be asked to goes on telling them of the depth alone.
     fn present_as(&self, _image: Handle<Mem>, _format: ImageFormat) {}
+
+    /// Makes a 2D array, imported or not, a multisample image to kernels and queries. Commands go on
+    /// treating it as the array, so the caller must keep the application's away from it.
+    #[expect(dead_code, reason = "sharing does not take multisample objects yet")]
+    fn present_as_multisample(&self, _array: Handle<Mem>, _multisample: Multisample) -> Result<()> {
+        bail!(
+            CL_INVALID_OPERATION,
+            "the OpenCL driver has no multisample images"
+        )
+    }
 
     /// Whether the device is the CPU, whose use of an import [`Self::bracket`] must enclose.
     fn works_on_host(&self) -> bool {

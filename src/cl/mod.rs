@@ -15,7 +15,7 @@ pub use arguments::{Events, list, property_list};
 pub(crate) use entry_points::entry_points;
 pub use error::{Error, Result};
 pub(crate) use error::{bail, ensure};
-pub use image::{ImageFormat, ImageShape};
+pub use image::{ImageFormat, ImageShape, Multisample};
 pub use importer::Importer;
 pub use info::{Info, name_version};
 

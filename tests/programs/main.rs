@@ -1,7 +1,7 @@
 //! Programs, kernels and launches, through the OpenCL loader.
 //!
-//! `bad_arguments`, `bad_programs`, `queries` and `real_driver` need no kernel's results, so they
-//! also run on Intel's real driver, and `oracle` compares it with Intel's OpenCL.
+//! `bad_arguments`, `bad_programs`, `multisample`, `queries` and `real_driver` need no kernel's
+//! results, so they also run on Intel's real driver, and `oracle` compares it with Intel's OpenCL.
 //! `runs` says which modules run where.
 
 mod applications;
@@ -16,6 +16,7 @@ mod host_process;
 mod large;
 mod launches;
 mod linking;
+mod multisample;
 mod oracle;
 mod printing;
 mod queries;

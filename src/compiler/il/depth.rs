@@ -3,11 +3,10 @@
 //! Level Zero knows such an image only by the one channel that holds it, so the driver would say
 //! `CLK_R`, and could not tell of a stencil that stays behind in GL.
 
-use std::collections::HashSet;
-
 use spirv::Op;
 
-use super::words::{Id, Instruction, Words, emit};
+use super::images::Images;
+use super::words::{Instruction, Words, emit};
 
 /// What OpenCL adds to SPIR-V's numbers.
 const FIRST_ORDER: u32 = 0x10B0;
@@ -20,41 +19,25 @@ pub struct DepthFormat {
     pub data_type: Option<u32>,
 }
 
-/// Follows which values are depth images.
-#[derive(Default)]
-pub struct DepthImages {
-    types: HashSet<Id>,
-    values: HashSet<Id>,
-}
-
-impl DepthImages {
-    /// To be shown every instruction in turn. True for one that asks for such an image's format.
-    pub fn note(&mut self, instruction: Instruction) -> bool {
-        match (instruction.op, instruction.operands) {
-            (Some(Op::TypeImage), &[id, _, _, 1, ..]) => _ = self.types.insert(id),
-            (
-                Some(Op::FunctionParameter | Op::Load | Op::CopyObject | Op::Phi | Op::Select),
-                &[of_type, id, ..],
-            ) if self.types.contains(&of_type) => {
-                self.values.insert(id);
-            }
-            (Some(Op::ImageQueryOrder | Op::ImageQueryFormat), [_, _, image]) => {
-                return self.values.contains(image);
-            }
-            _ => {}
-        }
-        false
-    }
+/// Whether the instruction asks for the format of a depth image.
+pub fn asks_for_depth_format(images: &Images, instruction: Instruction) -> bool {
+    let asks_for_format = matches!(
+        instruction.op,
+        Some(Op::ImageQueryOrder | Op::ImageQueryFormat)
+    );
+    let image = images.used_by(instruction);
+    asks_for_format && image.is_some_and(|image| image.is_depth)
 }
 
 pub fn with_depth_format(bytes: &[u8], format: DepthFormat) -> Result<Vec<u8>, String> {
     let words = Words::read(bytes)?;
-    let (mut images, mut bound) = (DepthImages::default(), words.bound());
+    let (mut images, mut bound) = (Images::default(), words.bound());
     // Constants must stand before the first function.
     let (mut declarations, mut functions) = (Vec::new(), Vec::new());
     for instruction in words.instructions() {
+        images.note(instruction);
         let answer = match instruction.op {
-            _ if !images.note(instruction) => None,
+            _ if !asks_for_depth_format(&images, instruction) => None,
             Some(Op::ImageQueryOrder) => format.order.map(|order| order - FIRST_ORDER),
             _ => format
                 .data_type

@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::{BuiltIn, Decoration, Op};
 
-use super::depth::DepthImages;
+use super::depth::asks_for_depth_format;
+use super::images::Images;
 use super::interface::{ArgumentKind, Effects};
+use super::multisample::counts_array_samples;
 use super::types::Types;
 use super::words::{Id, Instruction, string};
 
@@ -17,7 +19,7 @@ const PRINTF: u32 = 184;
 pub struct Tracer<'a> {
     opencl_instructions: Option<Id>,
     work_dims: HashSet<Id>,
-    depth_images: DepthImages,
+    images: Images,
     current: Id,
     /// Of the functions that have a body.
     effects: HashMap<Id, Effects>,
@@ -38,8 +40,12 @@ pub struct Trace {
 
 impl<'a> Tracer<'a> {
     pub fn note(&mut self, instruction: Instruction<'a>, types: &Types) {
-        if self.depth_images.note(instruction) {
+        self.images.note(instruction);
+        if asks_for_depth_format(&self.images, instruction) {
             self.own().reads_depth_format = true;
+        }
+        if counts_array_samples(&self.images, instruction) {
+            self.own().counts_array_samples = true;
         }
         let Some(op) = instruction.op else { return };
         self.note_pointer(op, instruction.operands, types);

@@ -14,6 +14,7 @@ pub struct Interface {
     pub global_variables: Option<u64>,
     /// Whether a kernel may write any of them.
     pub has_state: bool,
+    pub has_multisample_images: bool,
     /// Of all functions together.
     pub effects: Effects,
 }
@@ -23,6 +24,8 @@ pub struct Interface {
 pub struct Effects {
     pub reads_work_dim: bool,
     pub reads_depth_format: bool,
+    /// It reads a multisample array, or asks for its size or samples.
+    pub counts_array_samples: bool,
     pub prints: bool,
     pub has_atomics: bool,
     /// Through a pointer that was loaded or computed, and so may lead anywhere.
@@ -82,6 +85,8 @@ pub enum ImageType {
     Image1dArray,
     Image2d,
     Image2dArray,
+    Image2dMultisample,
+    Image2dMultisampleArray,
     Image3d,
 }
 
@@ -109,6 +114,7 @@ impl Effects {
         Self {
             reads_work_dim: self.reads_work_dim || other.reads_work_dim,
             reads_depth_format: self.reads_depth_format || other.reads_depth_format,
+            counts_array_samples: self.counts_array_samples || other.counts_array_samples,
             prints: self.prints || other.prints,
             has_atomics: self.has_atomics || other.has_atomics,
             has_stray_atomics: self.has_stray_atomics || other.has_stray_atomics,

@@ -3,12 +3,15 @@
 //! This is no validator. It checks the framing of every instruction and the meaning of those that
 //! it reads, and leaves the rest to the driver.
 
+mod additions;
 mod depth;
 mod diagnosis;
 mod effects;
 mod geometry;
+mod images;
 mod interface;
 mod lowering;
+mod multisample;
 mod scanner;
 mod specialise;
 mod types;
@@ -22,6 +25,7 @@ pub use diagnosis::diagnose;
 pub use geometry::{Geometry, with_geometry};
 pub use interface::{Access, Argument, ArgumentKind, Effects, ImageType, Interface, Signature};
 pub use lowering::{NEWEST_MINOR, has_reason_for_version, lower, readable_minor};
+pub use multisample::with_samples_as_layers;
 pub use scanner::scan;
 pub use specialise::specialise;
 pub use words::MAX_SIZE;

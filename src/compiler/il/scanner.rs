@@ -14,6 +14,15 @@ use super::words::{Id, Instruction, Words, string};
 const TYPE_NAMES: &str = "kernel_arg_type.";
 const QUALIFIERS: &str = "kernel_arg_type_qual.";
 
+/// Whether the instruction is one of those lists.
+pub fn describes_arguments(instruction: Instruction) -> bool {
+    let (Some(Op::String), [_, text @ ..]) = (instruction.op, instruction.operands) else {
+        return false;
+    };
+    let text = string(text);
+    text.starts_with(TYPE_NAMES) || text.starts_with(QUALIFIERS)
+}
+
 pub fn scan(bytes: &[u8]) -> Result<Interface, String> {
     let words = Words::read(bytes)?;
     let (mut scanner, mut tracer) = (Scanner::default(), Tracer::default());
@@ -111,6 +120,7 @@ impl<'a> Scanner<'a> {
                 let total = interface.global_variables.get_or_insert(0);
                 *total = total.saturating_add(self.types.pointee_size(pointer).unwrap_or(0));
             }
+            (Op::TypeImage, [_, _, _, _, _, 1, ..]) => interface.has_multisample_images = true,
             (
                 Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse,
                 &[of_type, id, ..],

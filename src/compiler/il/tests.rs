@@ -200,6 +200,7 @@ proptest! {
         let changed = [
             with_geometry(&bytes, WIDE),
             specialise(&bytes, &[(0, 1)].into()),
+            with_samples_as_layers(&bytes, 4),
             lower(&bytes, 2),
         ];
         for module in changed.into_iter().flatten() {

@@ -196,10 +196,10 @@ fn image(operands: &[u32]) -> Option<ArgumentKind> {
     let &[_, dim, _, arrayed, multisampled, _, _, ref access @ ..] = operands else {
         return None;
     };
-    if multisampled != 0 {
-        return Some(ArgumentKind::Unsupported("multisample image"));
-    }
     let of = match (Dim::from_u32(dim)?, arrayed != 0) {
+        (Dim::Dim2D, false) if multisampled == 1 => ImageType::Image2dMultisample,
+        (Dim::Dim2D, true) if multisampled == 1 => ImageType::Image2dMultisampleArray,
+        _ if multisampled == 1 => return None,
         (Dim::DimBuffer, false) => ImageType::Buffer,
         (Dim::Dim1D, false) => ImageType::Image1d,
         (Dim::Dim1D, true) => ImageType::Image1dArray,

@@ -365,7 +365,7 @@ pub(super) fn image_of(mem: &Mem) -> Result<&ImageInfo> {
 
 pub unsafe fn get_image_info(image: cl_mem, name: cl_image_info, info: Info) -> Result<()> {
     let mem = Object::<Mem>::get(image)?;
-    let ImageInfo { shape, layout } = image_of(mem)?;
+    let ImageInfo { shape, layout } = &mem.presented_image(*image_of(mem)?);
     let [width, second, third] = shape.size;
     let [height, depth, layers] = match shape.kind {
         CL_MEM_OBJECT_IMAGE1D_ARRAY => [0, 0, second],
@@ -388,7 +388,8 @@ pub unsafe fn get_image_info(image: cl_mem, name: cl_image_info, info: Info) -> 
                 .as_ref()
                 .map_or(null_mut(), |parent| parent.handle()),
         ),
-        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => info.value::<cl_uint>(0),
+        CL_IMAGE_NUM_MIP_LEVELS => info.value::<cl_uint>(0),
+        CL_IMAGE_NUM_SAMPLES => info.value(mem.multisample().map_or(0, |image| image.samples)),
         _ => unknown_query(name),
     }
 }

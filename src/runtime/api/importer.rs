@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use super::command::Call;
 use crate::cl::handle::{Handle, Mem, NewReference, Queue};
 use crate::cl::sys::*;
-use crate::cl::{Error, Events, ImageFormat, ImageShape, Importer, Result};
+use crate::cl::{Error, Events, ImageFormat, ImageShape, Importer, Multisample, Result};
 use crate::dmabuf::{DmaBuf, Layout};
 use crate::runtime::objects::memory::{
     Contents, ImageInfo, Request, allocate_exported, check_import, exporting_device,
@@ -119,6 +119,10 @@ impl Importer for RuntimeImporter {
         if let Ok(image) = object(image) {
             image.presented_as.get_or_init(|| format);
         }
+    }
+
+    fn present_as_multisample(&self, array: Handle<Mem>, multisample: Multisample) -> Result<()> {
+        object(array)?.present_as_multisample(multisample)
     }
 
     fn enqueue_acquire(

@@ -37,7 +37,7 @@ pub unsafe fn set_mem_object_destructor_callback(
 pub unsafe fn get_mem_object_info(mem: cl_mem, name: cl_mem_info, info: Info) -> Result<()> {
     let mem = Object::<Mem>::get(mem)?;
     match name {
-        CL_MEM_TYPE => info.value(mem.kind()),
+        CL_MEM_TYPE => info.value(mem.presented_kind()),
         CL_MEM_FLAGS => info.value(mem.flags),
         CL_MEM_SIZE => info.value(mem.size),
         CL_MEM_HOST_PTR => info.value(mem.host_address),

@@ -144,7 +144,7 @@ fn memory(memory: &Object<Mem>, kind: ArgumentKind, context: &Object<Context>) -
         CL_INVALID_MEM_OBJECT,
         "the memory object belongs to another context"
     );
-    check_memory(kind, memory.kind(), memory.flags)?;
+    check_memory(kind, memory)?;
     Ok(Value::Memory(Arc::downgrade(&memory.share())))
 }
 

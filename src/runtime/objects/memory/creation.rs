@@ -69,6 +69,7 @@ impl Request<'_> {
             is_import: matches!(self.contents, Contents::Exact(..) | Contents::External(_)),
             offset,
             presented_as: <_>::default(),
+            multisample: <_>::default(),
             destructors: Destructors::default(),
             parent,
             context: self.context.share(),

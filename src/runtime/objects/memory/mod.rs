@@ -6,6 +6,7 @@ mod geometry;
 mod host;
 mod import;
 mod mapping;
+mod multisample;
 mod place;
 mod staging;
 mod storage;
@@ -28,7 +29,7 @@ pub use usm::{Usm, UsmKind};
 
 use super::{Context, Destructors, HandleType, Object, Ref};
 use crate::cl::sys::*;
-use crate::cl::{ImageFormat, ImageShape};
+use crate::cl::{ImageFormat, ImageShape, Multisample};
 use crate::dmabuf::Layout;
 use crate::lock::Mutex;
 
@@ -40,6 +41,7 @@ pub struct Mem {
     pub image: Option<ImageInfo>,
     /// What kernels are told instead of the format in `image`.
     pub presented_as: OnceLock<ImageFormat>,
+    multisample: OnceLock<Multisample>,
     /// The application's memory under `CL_MEM_USE_HOST_PTR` if the host can address it, else 0.
     pub host_address: usize,
     /// As the application gave them.

@@ -48,11 +48,8 @@ pub(super) struct Setting {
 }
 
 /// Checks a memory object's type and flags against the argument that it is given to.
-pub fn check_memory(
-    kind: ArgumentKind,
-    given: cl_mem_object_type,
-    flags: cl_mem_flags,
-) -> Result<()> {
+pub fn check_memory(kind: ArgumentKind, memory: &Mem) -> Result<()> {
+    let (given, flags) = (memory.presented_kind(), memory.flags);
     let is_buffer = given == CL_MEM_OBJECT_BUFFER;
     let ArgumentKind::Image { of, access } = kind else {
         ensure!(
@@ -67,18 +64,33 @@ pub fn check_memory(
         CL_INVALID_MEM_OBJECT,
         "it takes an image, not a buffer"
     );
+    let takes_samples = matches!(
+        of,
+        ImageType::Image2dMultisample | ImageType::Image2dMultisampleArray
+    );
+    ensure!(
+        takes_samples == memory.multisample().is_some(),
+        CL_INVALID_MEM_OBJECT,
+        "it takes {} multisample image",
+        if takes_samples { "a" } else { "no" }
+    );
     let wanted = match of {
         ImageType::Buffer => CL_MEM_OBJECT_IMAGE1D_BUFFER,
         ImageType::Image1d => CL_MEM_OBJECT_IMAGE1D,
         ImageType::Image1dArray => CL_MEM_OBJECT_IMAGE1D_ARRAY,
-        ImageType::Image2d => CL_MEM_OBJECT_IMAGE2D,
-        ImageType::Image2dArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
+        ImageType::Image2d | ImageType::Image2dMultisample => CL_MEM_OBJECT_IMAGE2D,
+        ImageType::Image2dArray | ImageType::Image2dMultisampleArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
         ImageType::Image3d => CL_MEM_OBJECT_IMAGE3D,
     };
     ensure!(
         given == wanted,
         CL_INVALID_ARG_VALUE,
         "it takes an image of type {wanted:#x}, not {given:#x}"
+    );
+    ensure!(
+        access == Access::Read || !takes_samples,
+        CL_INVALID_ARG_VALUE,
+        "the kernel writes it, and a multisample image can only be read"
     );
     ensure!(
         access == Access::Write || flags & CL_MEM_WRITE_ONLY == 0,

@@ -131,6 +131,7 @@ fn macros(device: &Device) -> Vec<&'static str> {
     own.into_iter()
         .map(|(name, _)| name)
         .chain(sharing)
+        .chain(has_depth_images.then_some(cl::extensions::GL_MSAA_SHARING))
         .collect()
 }
 

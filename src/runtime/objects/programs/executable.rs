@@ -18,12 +18,17 @@ use crate::ze::{self, sys::*};
 pub const LARGEST_SMALL_BUFFER: u64 = (4 << 30) - (8 << 10);
 const LARGE_BUFFERS_FLAG: &str = "-ze-opt-greater-than-4GB-buffer-required";
 
+/// The sample count that a program is first built for.
+pub const USUAL_SAMPLES: u32 = 4;
+
 /// What a launch needs of the native code. Each costs speed, so it is built only on demand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Variant {
     pub large_buffers: bool,
     pub geometry: Geometry,
     pub depth_format: DepthFormat,
+    /// Of the multisample arrays, unless it is [`USUAL_SAMPLES`].
+    pub array_samples: Option<u32>,
 }
 
 pub struct Executable {
@@ -71,8 +76,8 @@ impl Executable {
             !self.interface.has_state,
             CL_OUT_OF_RESOURCES,
             "this launch needs the program rebuilt (for global ids above 2^31, get_work_dim with a \
-             last dimension of size 1, or the format of a depth image), which would split its \
-             program-scope variables"
+             last dimension of size 1, the format of a depth image, or the samples of a \
+             multisample array), which would split its program-scope variables"
         );
         log::info!("rebuilding a program for {variant:?}");
         let (module, _) = Job::new(self.device, &self.binary, &self.interface, variant)
@@ -103,6 +108,7 @@ pub fn interface(binary: &Binary) -> Result<Interface, String> {
         let sizes = all.global_variables.into_iter().chain(one.global_variables);
         all.global_variables = sizes.reduce(u64::saturating_add);
         all.has_state |= one.has_state;
+        all.has_multisample_images |= one.has_multisample_images;
         all.effects = all.effects.with(one.effects);
         all.minor_version = all.minor_version.max(one.minor_version);
     }
@@ -164,6 +170,12 @@ impl<'a> Job<'a> {
             }
             if variant.depth_format != DepthFormat::default() {
                 *module = il::with_depth_format(module, variant.depth_format)
+                    .map_err(Failure::rejected)?
+                    .into();
+            }
+            if interface.has_multisample_images {
+                let samples = variant.array_samples.unwrap_or(USUAL_SAMPLES);
+                *module = il::with_samples_as_layers(module, samples)
                     .map_err(Failure::rejected)?
                     .into();
             }

@@ -9,7 +9,7 @@ use super::instance::Instance;
 use super::launch::{KernelLaunch, Memories};
 use super::program::{Attachment, Program};
 use super::range::Range;
-use super::{atomics, depth};
+use super::{atomics, images};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
 use crate::compiler::il::{Argument, ArgumentKind, DepthFormat, Signature};
@@ -186,9 +186,14 @@ impl Kernel {
             large_buffers: base.variant.large_buffers || memories.largest() > LARGEST_SMALL_BUFFER,
             geometry: range.geometry(base.effects.reads_work_dim),
             depth_format: if base.effects.reads_depth_format {
-                depth::format_of(&settings)?
+                images::depth_format(&settings)?
             } else {
                 DepthFormat::default()
+            },
+            array_samples: if base.effects.counts_array_samples {
+                images::array_samples(&settings)?
+            } else {
+                None
             },
         };
         let mut instance = base.clone();

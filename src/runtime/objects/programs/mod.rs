@@ -3,8 +3,8 @@
 mod argument;
 mod atomics;
 mod build;
-mod depth;
 mod executable;
+mod images;
 mod indirect;
 mod instance;
 mod kernel;
