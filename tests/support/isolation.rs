@@ -41,6 +41,7 @@ pub struct Process {
     environment: Vec<(OsString, Option<OsString>)>,
     limit: Duration,
     label: String,
+    wrapper: String,
 }
 
 /// What a child left behind.
@@ -66,6 +67,7 @@ impl Process {
             environment: Vec::new(),
             limit: Duration::from_secs(120),
             label: String::new(),
+            wrapper: env::var(WRAPPER).unwrap_or_default(),
         };
         process.env(
             "ZEGLASS_LOG",
@@ -93,6 +95,11 @@ impl Process {
             limit: Duration::from_secs(limit),
             ..self
         }
+    }
+
+    /// Puts this command line before the child, in place of `ZEGLASS_TEST_WRAPPER`.
+    pub fn under(self, wrapper: String) -> Self {
+        Self { wrapper, ..self }
     }
 
     /// Tells the bodies of one test apart when one fails.
@@ -163,8 +170,7 @@ impl Process {
         let read = |name| {
             String::from_utf8_lossy(&fs::read(folder.path().join(name)).unwrap()).into_owned()
         };
-        let wrapper = env::var(WRAPPER).unwrap_or_default();
-        let mut command = this_test(&wrapper);
+        let mut command = this_test(&self.wrapper);
         command.env(BODY, index).env(FOLDER, folder.path());
         command
             .stdin(Stdio::null())
@@ -176,7 +182,7 @@ impl Process {
                 None => command.env_remove(name),
             };
         }
-        let limit = self.limit * if wrapper.is_empty() { 1 } else { 20 };
+        let limit = self.limit * if self.wrapper.is_empty() { 1 } else { 20 };
         let (status, timed_out) = wait(command.spawn().unwrap(), limit);
         Finished {
             status,

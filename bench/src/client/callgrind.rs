@@ -1,13 +1,11 @@
 //! Requests to callgrind, which counts nothing until it is asked to.
 
-use anyhow::Result;
-
 const DUMP: usize = 0x4354_0000;
 const ZERO: usize = DUMP + 1;
 const START: usize = DUMP + 4;
 
 /// Has callgrind write a file with the counts of `work`, in all threads.
-pub fn count(work: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn count<E>(work: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
     request(START);
     request(ZERO);
     work()?;

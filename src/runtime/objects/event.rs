@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::queue::{Cause, Deferred, Hold, Signal, Ticket, now};
+use super::queue::{Cause, Deferred, Dependent, Hold, Signal, Ticket, now};
 use super::{Context, HandleType, Object, Queue, Ref};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
@@ -41,8 +41,8 @@ struct State {
     signal: Option<Arc<Signal>>,
     /// Each with the status that it waits for.
     callbacks: Vec<(cl_int, Callback)>,
-    /// Queues that hold a command for this event.
-    dependents: Vec<Ref<Queue>>,
+    /// The held commands that wait for it.
+    dependents: Vec<Dependent>,
     /// It has to complete even if nobody waits.
     is_watched: bool,
     has_sleepers: bool,
@@ -55,7 +55,6 @@ struct State {
 pub enum Readiness {
     Met,
     OnDevice(Arc<Signal>),
-    /// The command's queue is pumped when the event completes.
     Unmet,
     Failed,
 }
@@ -123,6 +122,10 @@ impl Event {
 
     pub(super) fn has_ended(&self) -> bool {
         self.status() <= CL_COMPLETE
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.status() < CL_COMPLETE
     }
 
     /// Asks the device first.
@@ -208,7 +211,25 @@ impl Event {
     }
 
     pub(super) fn readiness(&self, waiter: &Object<Queue>) -> Readiness {
+        self.readiness_in(&self.state.lock(), waiter)
+    }
+
+    /// As [`Self::readiness`]. If that is unmet, `dependent` gets news when the event's command
+    /// reaches the device and when it ends.
+    pub(super) fn subscribe(
+        &self,
+        waiter: &Object<Queue>,
+        dependent: impl FnOnce() -> Dependent,
+    ) -> Readiness {
         let mut state = self.state.lock();
+        let readiness = self.readiness_in(&state, waiter);
+        if matches!(readiness, Readiness::Unmet) {
+            state.dependents.push(dependent());
+        }
+        readiness
+    }
+
+    fn readiness_in(&self, state: &State, waiter: &Object<Queue>) -> Readiness {
         match (self.status(), &self.queue, &state.signal) {
             (CL_COMPLETE, ..) => Readiness::Met,
             (..CL_COMPLETE, ..) => Readiness::Failed,
@@ -216,12 +237,7 @@ impl Event {
             (_, Some(queue), Some(signal)) if queue.device.is(&waiter.device) => {
                 Readiness::OnDevice(signal.clone())
             }
-            _ => {
-                if !state.dependents.iter().any(|known| known.is(waiter)) {
-                    state.dependents.push(waiter.share());
-                }
-                Readiness::Unmet
-            }
+            _ => Readiness::Unmet,
         }
     }
 }
@@ -231,10 +247,11 @@ impl Object<Event> {
     pub fn on(&self, trigger: cl_int, callback: Callback) {
         let mut deferred = Deferred::default();
         let mut state = self.state.lock();
-        state.callbacks.push((trigger, callback));
-        self.advance(&mut state, self.status(), &mut deferred);
-        if !state.callbacks.is_empty() {
-            deferred.awaited.push(self.share());
+        if self.status() <= trigger {
+            self.call_back(trigger, callback, &mut deferred);
+        } else {
+            state.callbacks.push((trigger, callback));
+            deferred.watch_event(self.share());
         }
         drop(state);
         deferred.run(&self.context);
@@ -270,7 +287,7 @@ impl Object<Event> {
         let mut state = self.state.lock();
         (state.ticket, state.signal) = (Some(ticket), signal);
         if state.is_watched {
-            deferred.awaited.push(self.share());
+            deferred.watch_event(self.share());
         }
         self.advance(&mut state, CL_SUBMITTED, deferred);
     }
@@ -291,20 +308,35 @@ impl Object<Event> {
             hold.lift();
         }
         self.status.store(status, Ordering::Release);
-        state.callbacks.sort_by_key(|(trigger, _)| -trigger);
-        for (trigger, callback) in state
-            .callbacks
-            .extract_if(.., |(trigger, _)| status <= *trigger)
-        {
-            let has_failed = status < CL_COMPLETE;
-            let reported = if has_failed { status } else { trigger };
-            deferred.callbacks.push((self.share(), callback, reported));
-        }
-        if status <= CL_COMPLETE {
-            deferred.unblocked.append(&mut state.dependents);
+        if !state.callbacks.is_empty() || !state.dependents.is_empty() {
+            self.announce(state, status, deferred);
         }
         if std::mem::take(&mut state.has_sleepers) {
             self.changed.notify_all();
         }
+    }
+
+    fn announce(&self, state: &mut State, status: cl_int, deferred: &mut Deferred) {
+        state.callbacks.sort_by_key(|(trigger, _)| -trigger);
+        let due = (state.callbacks).extract_if(.., |(trigger, _)| status <= *trigger);
+        for (trigger, callback) in due {
+            self.call_back(trigger, callback, deferred);
+        }
+        let dependents = match status {
+            ..=CL_COMPLETE => std::mem::take(&mut state.dependents),
+            _ => state.dependents.clone(),
+        };
+        for dependent in dependents {
+            deferred.tasks().news.push((dependent, status));
+        }
+    }
+
+    fn call_back(&self, trigger: cl_int, callback: Callback, deferred: &mut Deferred) {
+        let reported = if self.has_failed() {
+            self.status()
+        } else {
+            trigger
+        };
+        (deferred.tasks().callbacks).push((self.share(), callback, reported));
     }
 }

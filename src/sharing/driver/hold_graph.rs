@@ -2,7 +2,8 @@
 //!
 //! Each command and each event costs a constant amount of work for each of its dependencies.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, DefaultHasher};
 
 /// How a command stands to the others of its queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub enum Order {
 /// Of an event or a queue.
 type Address = usize;
 type NodeId = u64;
+/// With a hasher that can be made in a constant.
+type Map<K, V> = HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
 
 /// An unset event, or something that is held. It is removed once it is neither.
 struct Node {
@@ -41,18 +44,18 @@ struct Tail {
 
 pub struct HoldGraph {
     next: NodeId,
-    nodes: BTreeMap<NodeId, Node>,
-    events: BTreeMap<Address, NodeId>,
-    queues: BTreeMap<Address, Tail>,
+    nodes: Map<NodeId, Node>,
+    events: Map<Address, NodeId>,
+    queues: Map<Address, Tail>,
 }
 
 impl HoldGraph {
     pub const fn new() -> Self {
         Self {
             next: 0,
-            nodes: BTreeMap::new(),
-            events: BTreeMap::new(),
-            queues: BTreeMap::new(),
+            nodes: Map::with_hasher(BuildHasherDefault::new()),
+            events: Map::with_hasher(BuildHasherDefault::new()),
+            queues: Map::with_hasher(BuildHasherDefault::new()),
         }
     }
 
@@ -93,6 +96,11 @@ impl HoldGraph {
             obstacles.append(&mut tail.last);
         }
         if let Some(node) = self.add(obstacles, event) {
+            // One event may stay unset while any number of other commands come and go.
+            if tail.last.len() == tail.last.capacity() {
+                tail.last.retain(|node| self.nodes.contains_key(node));
+                tail.last.reserve(tail.last.len());
+            }
             tail.last.push(node);
             if matches!(order, Order::Serial | Order::Barrier) {
                 tail.barrier = Some(node);
@@ -220,6 +228,20 @@ mod tests {
         assert!(!graph.is_held(FIRST) && graph.is_held(PROBE));
         graph.set(SECOND_USER);
         assert!(graph.is_empty());
+    }
+
+    #[test]
+    fn commands_that_have_been_let_go_are_forgotten_while_another_is_held() {
+        let graph = &mut HoldGraph::new();
+        graph.add_unset(USER);
+        graph.add_command(QUEUE, Order::Free, &[USER], None);
+        for _ in 0..1000 {
+            graph.add_unset(SECOND_USER);
+            graph.add_command(QUEUE, Order::Free, &[SECOND_USER], None);
+            graph.set(SECOND_USER);
+        }
+        assert!(graph.queues[&QUEUE].last.len() < 10);
+        assert!(holds(graph, QUEUE, Order::Marker, &[]));
     }
 
     #[test]

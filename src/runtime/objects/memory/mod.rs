@@ -21,7 +21,7 @@ pub use host::is_private_memory;
 pub use import::{allocate_exported, check_import, exporting_device};
 pub use mapping::MappedRegion;
 pub use place::{HostRows, Place, Rows};
-pub use staging::StagingPool;
+pub use staging::{Slicer, StagingPool};
 pub use storage::BoundMemory;
 use storage::Storage;
 pub use svm::SvmAllocations;

@@ -10,6 +10,9 @@ const PAGE: usize = 4096;
 const MAX_BLOCKS: usize = 64;
 /// Enough for a 4K image of four floats.
 const MAX_BYTES: usize = 160 << 20;
+/// A request of up to [`MAX_SLICE`] bytes gets a slice of a block of this size.
+const SLICED_BLOCK: usize = 256 << 10;
+const MAX_SLICE: usize = 32 << 10;
 
 /// A block is free when the pool holds the only reference to it.
 pub struct StagingPool {
@@ -56,6 +59,38 @@ impl StagingPool {
     pub fn clear(&self) {
         self.blocks.lock().clear();
     }
+}
+
+/// Serves small requests from one block after another. Each pinned allocation takes a page or more
+/// and a mapping, of which a process has only about 65,000.
+#[derive(Default)]
+pub struct Slicer {
+    rest: Option<Rows>,
+}
+
+impl Slicer {
+    /// Room for `extent` with no gaps. What lies beyond it may be in use.
+    pub fn take(&mut self, pool: &StagingPool, extent: Extent) -> ze::Result<Rows> {
+        let Some(size) = slice_size(extent) else {
+            return pool.take(extent);
+        };
+        let rest = match self.rest.take().filter(|rest| rest.capacity() >= size) {
+            Some(rest) => rest,
+            None => pool.take(Extent::bytes(SLICED_BLOCK))?,
+        };
+        self.rest = Some(rest.at(size, rest.pitches));
+        Ok(rest.at(0, extent.tight()))
+    }
+
+    /// The bytes that [`Self::take`] has set aside to give `rows` for `extent`.
+    pub fn size_of(rows: &Rows, extent: Extent) -> usize {
+        slice_size(extent).unwrap_or(rows.memory.size())
+    }
+}
+
+fn slice_size(extent: Extent) -> Option<usize> {
+    let size = extent.volume().max(1);
+    (size <= MAX_SLICE).then(|| size.next_multiple_of(ze::Memory::ALIGNMENT))
 }
 
 fn is_free(block: &mut Arc<ze::Memory>) -> bool {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::super::event::Callback;
 use super::super::{Context, Event, Object, Ref};
-use super::{Queue, Transfer, Work};
+use super::{Dependent, Queue, Transfer, Work};
 use crate::cl::Error;
 use crate::cl::sys::cl_int;
 
@@ -15,15 +15,23 @@ use crate::cl::sys::cl_int;
 #[must_use]
 pub struct Deferred {
     /// Dropping these may run destructor hooks.
-    pub(super) finished: SmallVec<[Work; 4]>,
+    pub(super) finished: SmallVec<[Work; 2]>,
+    /// Most commands leave none.
+    tasks: Option<Box<Tasks>>,
+}
+
+#[derive(Default)]
+pub struct Tasks {
     pub(super) unneeded: Vec<Arc<Transfer>>,
     /// A command of any queue that was to come first may still name their memory by its address.
     pub(super) skipped_unmaps: Vec<Arc<Transfer>>,
     pub callbacks: Vec<(Ref<Event>, Callback, cl_int)>,
+    /// Held commands, each with the new status of an event that it waits for.
+    pub news: Vec<(Dependent, cl_int)>,
     /// Queues with held commands that may be able to go now.
-    pub unblocked: Vec<Ref<Queue>>,
+    unblocked: Vec<Ref<Queue>>,
     /// Events that have to complete without anybody waiting for them.
-    pub awaited: Vec<Ref<Event>>,
+    awaited: Vec<Ref<Event>>,
     /// Queues whose watcher has something to wait for.
     pub(super) watched: Vec<Ref<Queue>>,
     /// Failures that no call can return.
@@ -31,50 +39,73 @@ pub struct Deferred {
 }
 
 impl Deferred {
+    pub fn tasks(&mut self) -> &mut Tasks {
+        self.tasks.get_or_insert_default()
+    }
+
+    /// Has `event` complete even if nobody waits for it.
+    pub fn watch_event(&mut self, event: Ref<Event>) {
+        self.tasks().awaited.push(event);
+    }
+
     #[inline]
     pub fn run(&mut self, context: &Object<Context>) {
-        if context.take_news_of_loss() {
-            self.unblocked.extend(context.queues());
-        }
-        // Most commands leave nothing to do.
-        while !(self.callbacks.is_empty()
-            && self.unblocked.is_empty()
-            && self.skipped_unmaps.is_empty()
-            && self.awaited.is_empty()
-            && self.watched.is_empty()
-            && self.failures.is_empty())
-        {
+        self.note_loss(context);
+        if self.tasks.is_some() {
             self.follow_up(context);
         }
         self.finished.clear();
-        self.unneeded.clear();
+    }
+
+    #[inline]
+    fn note_loss(&mut self, context: &Object<Context>) {
+        if context.take_news_of_loss() {
+            self.tasks().unblocked.extend(context.queues());
+        }
     }
 
     /// A list of work, and not recursion, because a chain of events can be of any length.
     fn follow_up(&mut self, context: &Object<Context>) {
-        while let Some(queue) = self.unblocked.pop() {
-            queue.pump(self);
+        let mut unneeded = Vec::new();
+        while let Some(mut tasks) = self.tasks.take() {
+            unneeded.append(&mut tasks.unneeded);
+            tasks.run(context, self);
+            self.note_loss(context);
         }
-        let unmaps = std::mem::take(&mut self.skipped_unmaps);
-        if !unmaps.is_empty() {
-            for queue in context.queues() {
-                queue.schedule.lock().keep(&queue, &unmaps, self);
+    }
+}
+
+impl Tasks {
+    /// What they give rise to goes into `deferred`.
+    fn run(mut self, context: &Object<Context>, deferred: &mut Deferred) {
+        // All the news comes first, so that the commands which it lets go are sent together.
+        for (Dependent { queue, number }, status) in self.news {
+            (queue.schedule.lock().held).review(&queue, number, status < 0);
+            if !self.unblocked.last().is_some_and(|last| last.is(&queue)) {
+                self.unblocked.push(queue);
             }
         }
-        self.awaited.drain(..).for_each(|event| event.watch());
-        self.watched
-            .drain(..)
-            .for_each(|queue| queue.watcher.wake(&queue));
-        for error in self.failures.drain(..) {
+        for queue in self.unblocked {
+            queue.pump(deferred);
+        }
+        if !self.skipped_unmaps.is_empty() {
+            for queue in context.queues() {
+                (queue.schedule.lock()).keep(&queue, &self.skipped_unmaps, deferred);
+            }
+        }
+        for event in self.awaited {
+            event.watch();
+        }
+        for queue in self.watched {
+            queue.watcher.wake(&queue);
+        }
+        for error in self.failures {
             let message = format!("a command failed: {}: {error}", error.code_name());
             log::error!("{message}");
             context.post_notification(message);
         }
-        for (event, callback, status) in std::mem::take(&mut self.callbacks) {
-            callback(event, status, self);
-        }
-        if context.take_news_of_loss() {
-            self.unblocked.extend(context.queues());
+        for (event, callback, status) in self.callbacks {
+            callback(event, status, deferred);
         }
     }
 }

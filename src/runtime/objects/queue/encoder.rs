@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::super::memory::{Extent, Place, Rows, StagingPool};
+use super::super::memory::{Extent, Place, Rows, Slicer, StagingPool};
 use crate::ze::{self, Block, Result};
 
 /// The driver's kernels for region and image copies count in 32 bits.
@@ -16,14 +16,24 @@ pub(super) struct Encoder<'a> {
     pub stream: &'a mut ze::Stream,
     pub device: &'a ze::Device,
     pub staging: &'a StagingPool,
-    pub scratch: &'a mut Vec<Place>,
+    pub slicer: &'a mut Slicer,
+    pub scratch: &'a mut Scratch,
+}
+
+/// What a command needs for its copies, besides the objects that it names.
+#[derive(Default)]
+pub(super) struct Scratch {
+    places: Vec<Place>,
+    /// Their size in bytes.
+    pub size: usize,
 }
 
 impl Encoder<'_> {
     /// Room for `extent` with no gaps.
     pub fn scratch(&mut self, extent: Extent) -> Result<Rows> {
-        let rows = self.staging.take(extent)?;
-        self.scratch.push(Place::Memory(rows.clone()));
+        let rows = self.slicer.take(self.staging, extent)?;
+        self.scratch.places.push(Place::Memory(rows.clone()));
+        self.scratch.size += Slicer::size_of(&rows, extent);
         Ok(rows)
     }
 
@@ -54,7 +64,8 @@ impl Encoder<'_> {
                         ..image.desc
                     };
                     let plain = Image(Arc::new(ze::Image::new(self.device, &desc)?), [0; 3]);
-                    self.scratch.push(plain.clone());
+                    self.scratch.places.push(plain.clone());
+                    self.scratch.size += extent.volume();
                     self.copy(from, &plain, extent)?;
                     self.copy(&plain, to, extent)
                 }

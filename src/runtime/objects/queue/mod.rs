@@ -4,10 +4,12 @@
 //! [`timeline`], which is the device's side. Whoever waits does so on the device itself, and
 //! retires what has run. The [`watcher`] stands in when something is due and nobody waits.
 
+mod backlog;
 mod clock;
 mod deferred;
 mod encoder;
 mod hold;
+mod host_access;
 mod schedule;
 mod signal;
 mod timeline;
@@ -17,6 +19,7 @@ mod work;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use backlog::Dependent;
 pub use clock::now;
 pub use deferred::Deferred;
 pub use hold::{Cause, Hold};
@@ -167,15 +170,20 @@ impl Object<Queue> {
 
     /// Waits for every command that needs nothing but devices, so this cannot deadlock.
     pub fn drain(&self) -> Result<()> {
-        while let Some((queue, ticket)) = self.blocker() {
-            queue.wait_until(ticket)?;
+        loop {
+            let blockers = self.blockers();
+            if blockers.is_empty() {
+                return self.wait_for_in_flight();
+            }
+            for (queue, ticket) in blockers {
+                queue.wait_until(ticket)?;
+            }
         }
-        self.wait_for_in_flight()
     }
 
-    /// A command in flight that a held command waits for, itself or through those held in other
-    /// queues. It may have been retired by now.
-    fn blocker(&self) -> Option<(Ref<Queue>, Ticket)> {
+    /// Commands in flight that held commands wait for, themselves or through those held in other
+    /// queues. They may have been retired by now.
+    fn blockers(&self) -> Vec<(Ref<Queue>, Ticket)> {
         let (mut queues, mut visited, mut events) = (vec![self.share()], 0, Vec::new());
         while let Some(queue) = queues.get(visited).cloned() {
             visited += 1;
@@ -183,7 +191,7 @@ impl Object<Queue> {
                 (schedule.awaited(&queue, deferred), schedule.obstacle())
             });
             if let Some(ticket) = obstacle {
-                return Some((queue, ticket));
+                return vec![(queue, ticket)];
             }
             for other in awaited.iter().filter_map(|event| event.queue.as_ref()) {
                 if !queues.iter().any(|known| known.is(other)) {
@@ -192,8 +200,8 @@ impl Object<Queue> {
             }
             events.extend(awaited);
         }
-        let mut in_flight = events.iter();
-        in_flight.find_map(|event| event.queue.clone().zip(event.ticket()))
+        let in_flight = |event: &Ref<Event>| event.queue.clone().zip(event.ticket());
+        events.iter().filter_map(in_flight).collect()
     }
 
     /// Does one step of the watcher's work for the held commands. False if there is none.
@@ -207,7 +215,7 @@ impl Object<Queue> {
     pub fn wait_and_abandon(&self) {
         // A thread or hook of our own may be the one that has to end a host event.
         if thread::role() != Role::Internal && !exit::has_begun() {
-            let awaited = self.schedule.lock().awaited_without_application();
+            let awaited = self.schedule.lock().held.awaited_without_application();
             awaited.iter().for_each(|event| drop(event.wait()));
         }
         drop(self.drain());

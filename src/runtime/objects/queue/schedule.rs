@@ -1,14 +1,13 @@
 //! Decides when a command may go to the device. The device never waits for the host, so a command
 //! that does is held here.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::super::event::Readiness;
 use super::super::{Event, Object, Ref};
-use super::hold::{Cause, Hold, QueueHolds};
+use super::backlog::Backlog;
 use super::timeline::{InFlight, Ticket, Timeline};
 use super::{Deferred, Queue, Signal, Transfer, Work};
 use crate::cl::sys::*;
@@ -41,19 +40,9 @@ impl Dependencies {
     };
 }
 
-struct HeldCommand {
-    command: Command,
-    /// `None` if it waits only for devices and for tasks of our own.
-    hold: Option<Arc<Hold>>,
-}
-
 pub(super) struct Schedule {
     pub timeline: Timeline,
-    /// Oldest first.
-    held: VecDeque<HeldCommand>,
-    holds: QueueHolds,
-    /// How many held commands precede all later commands.
-    barriers: usize,
+    pub held: Backlog,
     /// The watcher retires commands up to this one.
     pub wanted: Ticket,
     /// The watcher is to retire the held commands too, once they go.
@@ -63,8 +52,8 @@ pub(super) struct Schedule {
     pub refusal: Option<Error>,
     /// Skipped unmaps, whose memory a held command may name.
     kept: Vec<Arc<Transfer>>,
-    /// The bytes that had been taken at the last [`Self::tidy`].
-    tidied_at: usize,
+    /// The last ticket, and the bytes that had been taken, at the last [`Self::tidy`].
+    tidied_at: (Ticket, usize),
 }
 
 enum Verdict {
@@ -78,14 +67,12 @@ impl Schedule {
     pub fn new(timeline: Timeline) -> Self {
         Self {
             timeline,
-            held: VecDeque::new(),
-            holds: QueueHolds::default(),
-            barriers: 0,
+            held: Backlog::default(),
             wanted: 0,
             watches_held: false,
             refusal: None,
             kept: Vec::new(),
-            tidied_at: 0,
+            tidied_at: (0, 0),
         }
     }
 
@@ -99,15 +86,20 @@ impl Schedule {
     pub fn admit(
         &mut self,
         queue: &Object<Queue>,
-        command: Command,
+        mut command: Command,
         deferred: &mut Deferred,
     ) -> Result<()> {
-        let is_behind = self.has_held()
-            && (self.barriers > 0 || command.order.follows_all || queue.is_in_order());
+        if queue.is_in_order() {
+            command.order = Dependencies::IN_ORDER;
+        }
+        let is_behind = self.held.precedes(command.order);
         let verdict = if is_behind {
             Verdict::Hold
         } else {
-            self.judge(queue, &command, deferred)
+            match judge(queue, &command) {
+                Verdict::Go(_) if self.timeline.obstacle(&command.work).is_some() => Verdict::Hold,
+                verdict => verdict,
+            }
         };
         match verdict {
             Verdict::Go(waits) => {
@@ -119,75 +111,34 @@ impl Schedule {
                 // waiting for.
                 self.submit(queue, command, waits, deferred)
                     .inspect_err(|_| self.pump(queue, deferred))?;
-                self.tidy(queue, deferred);
+                if self.tidy(queue, deferred) && self.has_held() {
+                    self.pump(queue, deferred);
+                }
             }
             Verdict::Hold => {
                 if let Err(lost) = queue.context.check_not_lost() {
                     deferred.finished.push(command.work);
                     return Err(lost);
                 }
-                self.hold_back(queue, command);
+                self.held.add(command);
+                if !is_behind {
+                    self.pump(queue, deferred);
+                }
             }
             Verdict::Fail => skip(command, failed_wait(), deferred),
         }
         Ok(())
     }
 
-    fn hold_back(&mut self, queue: &Object<Queue>, command: Command) {
-        let order = if queue.is_in_order() {
-            Dependencies::IN_ORDER
-        } else {
-            command.order
-        };
-        let waits = command.waits.iter().filter_map(|event| event.hold());
-        let hold = self.holds.add(order, waits);
-        if let (Some(event), Some(hold)) = (&command.event, &hold) {
-            event.set_hold(hold.clone());
-        }
-        self.barriers += usize::from(command.order.precedes_all);
-        self.held.push_back(HeldCommand { command, hold });
-    }
-
     /// Lets go of every held command that can go. On a lost device none ever can, so all fail.
     pub fn pump(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) {
-        let (mut index, before) = (0, self.timeline.last());
-        let mut held = std::mem::take(&mut self.held);
-        while let Some(HeldCommand { command, .. }) = held.get(index) {
-            let (order, lost) = (command.order, queue.context.check_not_lost().err());
-            let verdict = match lost {
-                Some(_) => Verdict::Fail,
-                None if index > 0 && order.follows_all => Verdict::Hold,
-                None => self.judge(queue, command, deferred),
-            };
-            if matches!(verdict, Verdict::Hold) {
-                if self.timeline.is_printing() {
-                    self.watch(queue, self.timeline.last(), deferred);
-                    break;
-                }
-                if order.precedes_all || queue.is_in_order() {
-                    break;
-                }
-                index += 1;
-                continue;
-            }
-            let HeldCommand { command, hold } =
-                held.remove(index).expect("it has just been judged");
-            if let Some(hold) = hold {
-                hold.lift();
-            }
-            self.barriers -= usize::from(order.precedes_all);
-            match verdict {
-                Verdict::Go(waits) if self.refusal.is_none() => {
-                    self.submit_held(queue, command, waits, deferred);
-                    if self.refusal.is_some() {
-                        // As in `admit`.
-                        index = 0;
-                    }
-                }
-                _ => skip(command, lost.unwrap_or_else(failed_wait), deferred),
+        let before = self.timeline.last();
+        while queue.context.check_not_lost().is_ok() && self.let_one_go(queue, deferred) {}
+        if let Err(lost) = queue.context.check_not_lost() {
+            while let Some(command) = self.held.take_oldest() {
+                skip(command, lost.clone(), deferred);
             }
         }
-        self.held = held;
         if !self.has_held() {
             self.timeline.keep(&mut self.kept, deferred);
         }
@@ -201,6 +152,27 @@ impl Schedule {
             }
         }
         self.watches_held &= self.has_held();
+    }
+
+    /// False if no held command can go. One that waits for a command in flight keeps the others
+    /// back too, which would run after that command anyway.
+    fn let_one_go(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) -> bool {
+        let Some((command, has_failed)) = self.held.next_due(queue, deferred) else {
+            return false;
+        };
+        if !has_failed && let Some(ticket) = self.timeline.obstacle(&command.work) {
+            self.watch(queue, ticket, deferred);
+            return false;
+        }
+        let command = self.held.take_due().expect("it is due");
+        match judge(queue, &command) {
+            Verdict::Go(waits) if self.refusal.is_none() => {
+                self.submit_held(queue, command, waits, deferred);
+                self.tidy(queue, deferred);
+            }
+            _ => skip(command, failed_wait(), deferred),
+        }
+        true
     }
 
     /// Completes the commands up to a ticket, or fails all that are on the device.
@@ -220,7 +192,7 @@ impl Schedule {
     pub fn watch(&mut self, queue: &Object<Queue>, ticket: Ticket, deferred: &mut Deferred) {
         if ticket > self.wanted && ticket >= self.timeline.first() {
             self.wanted = ticket;
-            deferred.watched.push(queue.share());
+            deferred.tasks().watched.push(queue.share());
         }
     }
 
@@ -255,60 +227,15 @@ impl Schedule {
 
     /// Lets go of what can go, and gives the events that the rest were then waiting for.
     pub fn awaited(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) -> Vec<Ref<Event>> {
-        let unordered = if queue.is_in_order() { 1 } else { usize::MAX };
+        self.pump(queue, deferred);
         loop {
-            let waits = self
-                .held
-                .iter()
-                .take(unordered)
-                .flat_map(|held| &held.command.waits);
-            let awaited = waits.filter(|event| !event.has_ended()).cloned().collect();
+            let awaited = self.held.review_all(queue);
             let count = self.held.len();
             self.pump(queue, deferred);
             if self.held.len() == count {
                 return awaited;
             }
         }
-    }
-
-    /// The events that held commands wait for, of those commands that need nothing more of the
-    /// application.
-    pub fn awaited_without_application(&self) -> Vec<Ref<Event>> {
-        let needs_application =
-            |hold: &Hold| hold.has(Cause::UserEvent) || hold.has(Cause::FreeFunction);
-        self.held
-            .iter()
-            .filter(|held| !held.hold.as_deref().is_some_and(needs_application))
-            .flat_map(|held| &held.command.waits)
-            .filter(|event| !event.has_ended())
-            .cloned()
-            .collect()
-    }
-
-    fn judge(
-        &mut self,
-        queue: &Object<Queue>,
-        command: &Command,
-        deferred: &mut Deferred,
-    ) -> Verdict {
-        let mut signals = Vec::new();
-        let mut unmet = None;
-        for event in &command.waits {
-            match event.readiness(queue) {
-                Readiness::Met => {}
-                Readiness::OnDevice(signal) => signals.push(signal),
-                Readiness::Failed => return Verdict::Fail,
-                Readiness::Unmet => unmet = Some(event),
-            }
-        }
-        if let Some(event) = unmet {
-            deferred.awaited.push(event.clone());
-        } else if let Some(ticket) = self.timeline.obstacle(&command.work) {
-            self.watch(queue, ticket, deferred);
-        } else {
-            return Verdict::Go(signals);
-        }
-        Verdict::Hold
     }
 
     #[inline]
@@ -340,25 +267,42 @@ impl Schedule {
             }
             let earlier = format!("an earlier command of the queue failed: {error}");
             self.refusal = Some(Error::new(error.code(), earlier));
-            deferred.failures.push(error);
+            deferred.tasks().failures.push(error);
         }
     }
 
-    /// Never waits for the device.
-    fn tidy(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) {
+    /// Retires what has run, if it is time to, and says whether it was. Never waits for the device.
+    #[inline]
+    fn tidy(&mut self, queue: &Object<Queue>, deferred: &mut Deferred) -> bool {
         let last = self.timeline.last();
-        let taken = queue
-            .context
-            .allocated()
-            .wrapping_add(self.timeline.ever_pinned());
-        if last.is_multiple_of(RETIRE_INTERVAL)
-            || taken.wrapping_sub(self.tidied_at) >= RETIRE_BYTES
-        {
-            self.tidied_at = taken;
+        let taken = (queue.context.allocated()).wrapping_add(self.timeline.ever_pinned());
+        let is_time = last - self.tidied_at.0 >= RETIRE_INTERVAL
+            || taken.wrapping_sub(self.tidied_at.1) >= RETIRE_BYTES;
+        if is_time {
+            self.tidied_at = (last, taken);
             let signalled = self.timeline.signal_after(&queue.context, last);
             let progress = signalled.and_then(|_| self.timeline.progress(&queue.context));
-            drop(self.retire(queue, progress, deferred));
+            drop(self.timeline.retire(progress, deferred));
         }
+        is_time
+    }
+}
+
+/// By the wait list alone.
+#[inline]
+fn judge(queue: &Object<Queue>, command: &Command) -> Verdict {
+    let (mut signals, mut is_unmet) = (Vec::new(), false);
+    for event in &command.waits {
+        match event.readiness(queue) {
+            Readiness::Met => {}
+            Readiness::OnDevice(signal) => signals.push(signal),
+            Readiness::Failed => return Verdict::Fail,
+            Readiness::Unmet => is_unmet = true,
+        }
+    }
+    match is_unmet {
+        true => Verdict::Hold,
+        false => Verdict::Go(signals),
     }
 }
 
@@ -368,7 +312,7 @@ fn skip(command: Command, error: Error, deferred: &mut Deferred) {
     }
     match command.work {
         Work::Transfer(transfer) if transfer.is_unmap() => {
-            deferred.skipped_unmaps.push(transfer.into())
+            deferred.tasks().skipped_unmaps.push(transfer.into())
         }
         work => deferred.finished.push(work),
     }

@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::super::memory::Place;
+use super::super::memory::Slicer;
 use super::super::{Context, Event, Ref};
 use super::clock::{Clock, Stamps};
-use super::encoder::Encoder;
+use super::encoder::{Encoder, Scratch};
+use super::host_access::HostWrites;
 use super::signal::{Signal, Signals, retry};
-use super::transfer::{HostAccess, Transfer};
+use super::transfer::Transfer;
 use super::{Deferred, Work};
 use crate::cl::Result;
 use crate::ze;
@@ -29,8 +30,8 @@ pub struct Timeline {
     /// Oldest first. The last has the ticket `last`.
     in_flight: VecDeque<InFlight>,
     last: Ticket,
-    /// Of the commands in flight that write to memory that the application can address.
-    host_writes: VecDeque<(Ticket, HostAccess)>,
+    host_writes: HostWrites,
+    slicer: Slicer,
     /// The bytes of scratch memory that the commands in flight have, and that all commands ever
     /// had.
     pinned: usize,
@@ -44,7 +45,7 @@ pub(super) struct InFlight {
     /// Only commands that somebody may ask about have one.
     signal: Option<Arc<Signal>>,
     waits: Vec<Arc<Signal>>,
-    scratch: Vec<Place>,
+    scratch: Scratch,
     stamps: Option<Stamps>,
     /// Skipped unmaps, whose memory this or an earlier command may name.
     kept: Vec<Arc<Transfer>>,
@@ -60,19 +61,11 @@ impl InFlight {
             event,
             signal: None,
             waits,
-            scratch: Vec::new(),
+            scratch: Scratch::default(),
             stamps: None,
             kept: Vec::new(),
             has_failed: false,
         }
-    }
-
-    fn pinned(&self) -> usize {
-        let size = |place: &Place| match place {
-            Place::Memory(rows) => rows.memory.size(),
-            Place::Image(..) => 0,
-        };
-        self.scratch.iter().map(size).sum()
     }
 }
 
@@ -85,7 +78,8 @@ impl Timeline {
             clock: Clock::default(),
             in_flight: VecDeque::new(),
             last: 0,
-            host_writes: VecDeque::new(),
+            host_writes: HostWrites::default(),
+            slicer: Slicer::default(),
             pinned: 0,
             ever_pinned: 0,
         })
@@ -121,7 +115,8 @@ impl Timeline {
     pub(super) fn keep(&mut self, unmaps: &mut Vec<Arc<Transfer>>, deferred: &mut Deferred) {
         match self.in_flight.back_mut() {
             Some(last) => last.kept.append(unmaps),
-            None => deferred.unneeded.append(unmaps),
+            None if unmaps.is_empty() => {}
+            None => deferred.tasks().unneeded.append(unmaps),
         }
     }
 
@@ -134,11 +129,7 @@ impl Timeline {
         if self.pinned > MAX_PINNED && matches!(work, Work::Transfer(_)) {
             return Some(self.first());
         }
-        let host_access = work.host_access()?;
-        let mut writes = self.host_writes.iter().rev();
-        writes
-            .find(|(_, earlier)| host_access.must_follow(earlier))
-            .map(|(ticket, _)| *ticket)
+        self.host_writes.obstacle(work.host_access()?)
     }
 
     /// Gives a command to the device. After a failure nothing of it is still running.
@@ -205,6 +196,7 @@ impl Timeline {
             stream,
             device,
             staging,
+            slicer: &mut self.slicer,
             scratch: &mut command.scratch,
         };
         // SAFETY: the command keeps all that is named here, and `submit` records it even on
@@ -230,15 +222,11 @@ impl Timeline {
 
     fn record(&mut self, command: InFlight, deferred: &mut Deferred) {
         self.last += 1;
-        if let Some(host_access) = command
-            .work
-            .host_access()
-            .filter(|host_access| host_access.is_write())
-        {
-            self.host_writes.push_back((self.last, host_access.clone()));
+        if let Some(host_access) = command.work.host_access() {
+            self.host_writes.add(self.last, host_access);
         }
-        self.pinned += command.pinned();
-        self.ever_pinned = self.ever_pinned.wrapping_add(command.pinned());
+        self.pinned += command.scratch.size;
+        self.ever_pinned = self.ever_pinned.wrapping_add(command.scratch.size);
         if let Some(event) = &command.event {
             // Another queue may wait for the signal on the device only if that is all there is to
             // wait for.
@@ -329,13 +317,7 @@ impl Timeline {
         {
             log::warn!("what a kernel printed may be late: {error}");
         }
-        while self
-            .host_writes
-            .front()
-            .is_some_and(|(ticket, _)| *ticket <= last)
-        {
-            self.host_writes.pop_front();
-        }
+        self.host_writes.retire(last);
         for command in self.in_flight.drain(..count) {
             if let (Work::Transfer(transfer), Ok(_), false) =
                 (&command.work, &through, command.has_failed)
@@ -352,12 +334,17 @@ impl Timeline {
                     deferred,
                 );
             }
-            self.pinned -= command.pinned();
-            deferred.unneeded.extend(command.kept);
+            self.pinned -= command.scratch.size;
+            if !command.kept.is_empty() {
+                deferred.tasks().unneeded.extend(command.kept);
+            }
             deferred.finished.push(command.work);
         }
-        if count > 0 {
-            deferred.failures.extend(through.clone().err());
+        if self.in_flight.is_empty() {
+            self.slicer = Slicer::default();
+        }
+        if let (Err(error), 1..) = (&through, count) {
+            deferred.tasks().failures.push(error.clone());
         }
         through.map(drop)
     }

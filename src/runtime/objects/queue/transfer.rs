@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::super::memory::{Extent, HostRows, Place, Rows, is_private_memory};
 use super::super::{Context, Mem, Object, Ref};
 use super::encoder::Encoder;
+use super::host_access::{HostAccess, HostAccessKind};
 use crate::cl::Result;
 
 /// Up to this size Intel's driver may copy pageable memory with the CPU, waiting for the device
@@ -61,44 +62,6 @@ enum Operation {
         to: HostRows,
         is_staged: bool,
     },
-}
-
-/// What a command does to memory that the application can address. Staging moves that access out
-/// of the device's order, so a later command may have to be held for it.
-#[derive(Clone)]
-pub(super) struct HostAccess {
-    range: Range<usize>,
-    access: HostAccessKind,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum HostAccessKind {
-    ReadOnSubmission,
-    ReadByDevice,
-    WrittenByDevice,
-    WrittenOnCompletion,
-}
-
-impl HostAccess {
-    pub fn is_write(&self) -> bool {
-        matches!(
-            self.access,
-            HostAccessKind::WrittenByDevice | HostAccessKind::WrittenOnCompletion
-        )
-    }
-
-    pub fn must_follow(&self, earlier: &Self) -> bool {
-        let is_out_of_order = match earlier.access {
-            HostAccessKind::WrittenOnCompletion => {
-                self.access != HostAccessKind::WrittenOnCompletion
-            }
-            HostAccessKind::WrittenByDevice => self.access == HostAccessKind::ReadOnSubmission,
-            _ => false,
-        };
-        is_out_of_order
-            && self.range.start < earlier.range.end
-            && earlier.range.start < self.range.end
-    }
 }
 
 impl Transfer {
@@ -237,17 +200,17 @@ impl Transfer {
         Self {
             host_access: Some(HostAccess {
                 range: 0..usize::MAX,
-                access: HostAccessKind::WrittenOnCompletion,
+                kind: HostAccessKind::WrittenOnCompletion,
             }),
             ..self
         }
     }
 
-    fn accessing(self, rows: HostRows, access: HostAccessKind) -> Self {
+    fn accessing(self, rows: HostRows, kind: HostAccessKind) -> Self {
         Self {
             host_access: Some(HostAccess {
                 range: rows.range(self.extent),
-                access,
+                kind,
             }),
             ..self
         }
@@ -310,7 +273,7 @@ impl Transfer {
             *is_staged = true;
         }
         if let Some(host_access) = &mut self.host_access {
-            host_access.access = HostAccessKind::WrittenOnCompletion;
+            host_access.kind = HostAccessKind::WrittenOnCompletion;
         }
     }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::super::BoundMemory;
 use super::encoder::Encoder;
-use super::transfer::{HostAccess, Transfer};
+use super::host_access::HostAccess;
+use super::transfer::Transfer;
 use crate::cl::Result;
 use crate::ze;
 
