@@ -20,7 +20,6 @@ use clap::builder::PossibleValuesParser;
 
 use counts::Counts;
 use measure::Side;
-use protocol::Workload;
 use report::Outcome;
 use rows::{Measure, Row};
 use stack::from_script;
@@ -85,9 +84,7 @@ fn run(options: &Options) -> Result<()> {
     let mut outcomes: Vec<_> = rows.iter().map(outcome).collect();
     let load = fs::read_to_string("/proc/loadavg")?;
     let load = load.split(' ').next().unwrap_or_default();
-    if !options.no_counts {
-        add_counts(&mut outcomes);
-    }
+    add_counts(&mut outcomes, !options.no_counts);
     let tables = report::tables(&outcomes, load);
     if !outcomes.is_empty() {
         print!("{tables}");
@@ -118,7 +115,19 @@ fn outcome(row: &Row) -> Outcome<'_> {
         seconds: Vec::new(),
         counts: Vec::new(),
     };
-    match figure(&mut outcome) {
+    let figure = match &row.measure {
+        Measure::Time(sides) => measure::times(sides).map(|samples| {
+            let median = |side: &Vec<f64>| Figure::median(side).value;
+            outcome.seconds = samples.iter().map(median).collect();
+            Figure::ratio(&samples[0], &samples[1])
+        }),
+        Measure::Amount(stack, amount) => {
+            measure::amount(stack, *amount).map(|value| Figure::median(&[value]))
+        }
+        // That comes with the counts.
+        Measure::Instructions(_) => return outcome,
+    };
+    match figure {
         Ok(figure) => outcome.figure = Some(figure),
         Err(error) => eprintln!("bench: {error:#}"),
     }
@@ -126,64 +135,57 @@ fn outcome(row: &Row) -> Outcome<'_> {
     outcome
 }
 
-/// Also notes the times or counts from which the figure comes.
-fn figure(outcome: &mut Outcome) -> Result<Figure> {
-    match &outcome.row.measure {
-        Measure::Time(sides) => {
-            let samples = measure::times(sides)?;
-            outcome.seconds = samples
-                .iter()
-                .map(|side| Figure::median(side).value)
-                .collect();
-            Ok(Figure::ratio(&samples[0], &samples[1]))
+/// Counts for the rows that are measured so, and `for_details` for the others that have any.
+fn add_counts(outcomes: &mut [Outcome], for_details: bool) {
+    let is_counted = |row: &Row| match row.measure {
+        Measure::Instructions(_) => true,
+        _ => for_details && row.has_counts,
+    };
+    let rows = outcomes.iter().map(|outcome| outcome.row);
+    let counted = count(rows.filter(|row| is_counted(row)).flat_map(Row::sides));
+    let samples_of = |side: &Side| {
+        let found = counted.iter().find(|(known, _)| known.is_like(side));
+        found.map(|(_, samples)| samples)
+    };
+    for outcome in outcomes {
+        let samples: Vec<_> = outcome.row.sides().iter().map(samples_of).collect();
+        if let (Measure::Instructions(_), [Some(above), Some(below)]) =
+            (&outcome.row.measure, &samples[..])
+        {
+            let [above, below] = [above, below]
+                .map(|side| Vec::from_iter(side.iter().map(|counts| counts.process.instructions)));
+            outcome.figure = Some(Figure::ratio(&above, &below));
         }
-        Measure::Instructions([first, second]) => {
-            let samples = [measure::counts(first)?, measure::counts(second)?];
-            outcome.counts = samples.iter().map(|side| Some(middle(side))).collect();
-            let [above, below] = samples.map(|side| {
-                side.iter()
-                    .map(|counts| counts.process.instructions)
-                    .collect::<Vec<_>>()
-            });
-            Ok(Figure::ratio(&above, &below))
-        }
-        Measure::Memory(stack) => Ok(Figure::median(&[measure::weight(stack, rows::UHD)?])),
+        let middle = |samples: Option<&Vec<Counts>>| samples.map(|all| all[all.len() / 2]);
+        outcome.counts = samples.into_iter().map(middle).collect();
     }
 }
 
-fn middle(samples: &[Counts]) -> Counts {
-    samples[samples.len() / 2]
-}
-
-/// Counts hardly depend on the load, so every processor takes part.
-fn add_counts(outcomes: &mut [Outcome]) {
-    eprintln!("bench: counting under callgrind");
-    let count = |side: &Side| match side.workload {
-        // A compiler runs in another process, and only a part of a first frame's step is timed.
-        Workload::Build { .. } | Workload::FirstFrame(_) => None,
-        _ => measure::counts(side)
-            .inspect_err(|error| {
-                eprintln!(
-                    "bench: no counts for {} on {}: {error:#}",
-                    side.label, side.stack
-                )
-            })
-            .ok()
-            .map(|samples| middle(&samples)),
-    };
-    let waiting = Mutex::new(
-        outcomes
-            .iter_mut()
-            .filter(|outcome| outcome.counts.is_empty()),
-    );
+/// Counts hardly depend on the load, so every processor takes part. Like sides are counted once.
+fn count<'a>(sides: impl Iterator<Item = &'a Side>) -> Vec<(&'a Side, Vec<Counts>)> {
+    let mut distinct: Vec<&Side> = Vec::new();
+    for side in sides {
+        if !distinct.iter().any(|known| known.is_like(side)) {
+            distinct.push(side);
+        }
+    }
+    eprintln!("bench: counting {} sides under callgrind", distinct.len());
+    let (waiting, counted) = (Mutex::new(distinct.into_iter()), Mutex::new(Vec::new()));
     let next = || waiting.lock().ok()?.next();
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
-                while let Some(outcome) = next() {
-                    outcome.counts = outcome.row.sides().iter().map(count).collect();
+                while let Some(side) = next() {
+                    let Side { label, stack, .. } = side;
+                    match measure::counts(side) {
+                        Ok(samples) => counted.lock().unwrap().push((side, samples)),
+                        Err(error) => {
+                            eprintln!("bench: no counts for {label} on {stack}: {error:#}")
+                        }
+                    }
                 }
             });
         }
     });
+    counted.into_inner().unwrap()
 }

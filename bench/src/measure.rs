@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::counts::Counts;
-use crate::protocol::{Object, Request, Workload};
+use crate::protocol::{Amount, Request, Workload};
 use crate::stack::{Client, Stack};
 
 /// Where a process's memory and threads happen to lie shifts all its samples, so there are several.
@@ -17,6 +17,13 @@ pub struct Side {
     pub label: &'static str,
     pub stack: Stack,
     pub workload: Workload,
+}
+
+impl Side {
+    /// Whether the two are the same but for their labels.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.stack == other.stack && self.workload == other.workload
+    }
 }
 
 /// The seconds that a step takes: for each side, one sample a round.
@@ -77,7 +84,11 @@ pub fn counts(side: &Side) -> Result<Vec<Counts>> {
     let mut client = Client::start(&side.stack, true)?;
     client.ask(Request::Prepare(side.workload))?;
     let seconds = client.ask(Request::Time(1))?;
-    let (steps, rounds) = if seconds < 0.02 { (100, 9) } else { (1, 1) };
+    let (steps, rounds) = match seconds {
+        ..0.002 => (100, 9),
+        ..0.02 => (10, 5),
+        _ => (1, 1),
+    };
     let mut samples = (0..rounds)
         .map(|_| client.count(steps))
         .collect::<Result<Vec<_>>>()?;
@@ -86,10 +97,9 @@ pub fn counts(side: &Side) -> Result<Vec<Counts>> {
     Ok(samples)
 }
 
-/// The memory that sharing `object` costs, in multiples of the object.
-pub fn weight(stack: &Stack, object: Object) -> Result<f64> {
+pub fn amount(stack: &Stack, amount: Amount) -> Result<f64> {
     let mut client = Client::start(stack, false)?;
-    let bytes = client.ask(Request::Weigh(object))?;
+    let value = client.ask(Request::Take(amount))?;
     client.finish()?;
-    Ok(bytes / object.bytes() as f64)
+    Ok(value)
 }

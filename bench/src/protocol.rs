@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::client::Backlog;
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Checks the results of the last workload, then sets this one up and warms it.
@@ -10,8 +12,37 @@ pub enum Request {
     Time(u32),
     /// Takes so many steps, and has callgrind write their counts.
     Count(u32),
-    /// Answers with the bytes that sharing this object costs.
-    Weigh(Object),
+    Take(Amount),
+}
+
+/// Something that is counted once.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Amount {
+    /// The memory that sharing this object costs.
+    Shared(Object),
+    /// Of a step of [`Workload::Resized`]: the memory that sharing adds at its peak.
+    ResizedPeak,
+    /// Of the same step: how often the host waits for the software device.
+    ResizedWaits,
+    /// The memory that mapping a buffer of this size adds.
+    Mapped(usize),
+    /// The memory that a buffer of this size adds to the application's, which it is told to use.
+    HostPointer(usize),
+    /// The peak of memory with so many 1080p frames held behind a user event.
+    QueuedFrames(usize),
+    /// The same with so many writes of a word.
+    QueuedWrites(usize),
+}
+
+impl Amount {
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Shared(_) | Self::ResizedPeak => "images",
+            Self::ResizedWaits => "waits",
+            Self::Mapped(_) | Self::HostPointer(_) => "copies",
+            Self::QueuedFrames(_) | Self::QueuedWrites(_) => "MiB",
+        }
+    }
 }
 
 /// Something that is done again and again, a step at a time.
@@ -22,6 +53,19 @@ pub enum Workload {
     ByHand(Object, Access),
     /// Sharing an object in a new context, and its first frame.
     FirstFrame(Object),
+    /// A frame that makes and releases its memory object, on an unsized texture of this size.
+    SharedAnew(usize, usize),
+    /// A texture of a new size near 1600x900 is made, cleared, perhaps shared and used, and deleted.
+    Resized {
+        is_shared: bool,
+    },
+    /// A frame that makes something of an EGL object, perhaps while an unrelated image is shared.
+    Egl {
+        made: EglObject,
+        keeps_another: bool,
+    },
+    /// With so many user events, in a context that shares.
+    Backlog(Backlog, usize),
     /// So many launches of an empty kernel, and a finish.
     Launches(u32),
     /// A write, a launch, a read and a few queries, with no GL in the process.
@@ -29,6 +73,12 @@ pub enum Workload {
     Build {
         is_cached: bool,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum EglObject {
+    Fence,
+    Image,
 }
 
 /// Acquire, launch, release and finish.

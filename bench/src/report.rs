@@ -28,7 +28,10 @@ impl Outcome<'_> {
                 spread: [low, high],
             }) => {
                 let (measured, spread) = match row.measure {
-                    Measure::Memory(_) => (format!("{:.2} images", value.max(0.0)), String::new()),
+                    Measure::Amount(_, amount) => (
+                        format!("{} {}", number(value.max(0.0)), amount.unit()),
+                        String::new(),
+                    ),
                     _ => (
                         format!("{}x", ratio(value)),
                         format!("{} to {}", ratio(low), ratio(high)),
@@ -44,7 +47,7 @@ impl Outcome<'_> {
         let target = match row.target {
             Target::AtMost(limit) => format!("at most {limit}x"),
             Target::AtLeast(limit) => format!("at least {limit}x"),
-            Target::Images(count) => format!("{count}"),
+            Target::Amount(count) => format!("{count}"),
             Target::Report => "report".into(),
         };
         let (name, title, rig) = (row.name.into(), row.title.clone(), row.stack().to_string());
@@ -96,7 +99,8 @@ pub fn tables(outcomes: &[Outcome], load: &str) -> String {
             "System calls",
             "Allocations",
         ],
-        outcomes.iter().flat_map(Outcome::details),
+        (outcomes.chunk_by(|first, next| first.row.sides() == next.row.sides()))
+            .flat_map(|alike| alike[0].details()),
     );
     format!(
         "The load average was {load} as the timings ended; the benchmark alone makes about 1.\n\n\

@@ -78,10 +78,7 @@ impl fmt::Display for Stack {
             if self.is_latest { "--latest " } else { "" },
             self.rig
         )?;
-        let mut devices = self
-            .variables
-            .iter()
-            .filter(|(name, _)| *name == "SIM_DEVICE");
+        let mut devices = (self.variables.iter()).filter(|(name, _)| *name == "SIM_DEVICE");
         devices.try_for_each(|(_, device)| write!(out, " {device}"))
     }
 }

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use harness::cl::{Kernel, Mem, sys::*};
+use harness::cl::{self, Kernel, Mem, sys::*};
 use harness::gl;
 
 use super::scene::{GlObject, Scene, open_gl};
-use super::{Job, memory, timed};
+use super::{Backlog, Job, memory, timed};
 use crate::protocol::{Access, Frame, Object};
 
 /// The kernel of a frame. It writes the first element, or reads it if the object is read-only.
-struct Touch {
+pub struct Touch {
     kernel: Kernel,
     access: Access,
     seen: Mem,
@@ -19,7 +19,7 @@ struct Touch {
 }
 
 impl Touch {
-    fn new(scene: &Scene, object: Object, access: Access) -> Result<Self> {
+    pub fn new(scene: &Scene, object: Object, access: Access) -> Result<Self> {
         let kernel = scene.program.kernel(match (object, access) {
             (Object::Buffer(_), Access::ReadWrite) => "put_word",
             (Object::Buffer(_), Access::ReadOnly) => "get_word",
@@ -36,7 +36,7 @@ impl Touch {
     }
 
     /// Sets both arguments every time, as most applications do.
-    fn launch(&mut self, scene: &Scene, mem: &Mem) -> Result<()> {
+    pub fn launch(&mut self, scene: &Scene, mem: &Mem) -> Result<()> {
         self.value += 1;
         self.kernel.set(0, mem)?;
         match self.access {
@@ -46,13 +46,13 @@ impl Touch {
         Ok(scene.launch(&self.kernel)?)
     }
 
-    fn frame(&mut self, scene: &Scene, shared: &Mem) -> Result<()> {
+    pub fn frame(&mut self, scene: &Scene, shared: &Mem) -> Result<()> {
         // SAFETY: the handle is borrowed from its owner.
         unsafe { scene.holding(&[shared.raw()], || self.launch(scene, shared)) }
     }
 
     /// Checks the latest launch, before which GL wrote `MARK`.
-    fn check(&self, scene: &Scene, object: &GlObject) -> Result<()> {
+    pub fn check(&self, scene: &Scene, object: &GlObject) -> Result<()> {
         let (found, expected) = match self.access {
             Access::ReadWrite => (object.first_word(), self.value),
             Access::ReadOnly => (scene.queue.read(&self.seen)?[0], MARK),
@@ -196,6 +196,40 @@ impl Job for First {
         drop(shared);
         object.delete();
         Ok(time)
+    }
+}
+
+pub struct Held {
+    backlog: Backlog,
+    count: usize,
+    context: cl::Context,
+    _gl: gl::Context,
+}
+
+impl Held {
+    pub fn new(backlog: Backlog, count: usize) -> Result<Self> {
+        let (gl, device) = (open_gl()?, cl::Device::first()?);
+        // PoCL alone does not share.
+        let context = match device.has_extension("cl_khr_gl_sharing") {
+            true => cl::Context::sharing(device, &gl),
+            false => cl::Context::new(device),
+        }?;
+        Ok(Self {
+            backlog,
+            count,
+            context,
+            _gl: gl,
+        })
+    }
+}
+
+impl Job for Held {
+    fn step(&mut self) -> Result<Duration> {
+        timed(|| {
+            let is_right = self.backlog.run(&self.context, self.count)?;
+            ensure!(is_right, "a marker ended too early or not at all");
+            Ok(())
+        })
     }
 }
 

@@ -14,14 +14,26 @@ pub fn held() -> Result<u64> {
         let known = sizes.entry(inode).or_insert(0);
         *known = size.max(*known);
     }
-    Ok(private()? + sizes.values().sum::<u64>())
+    Ok(status("RssAnon:")? + sizes.values().sum::<u64>())
 }
 
-fn private() -> Result<u64> {
+/// In bytes, the most by which the resident memory grows during `work`.
+pub fn peak_during(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    const RESET_PEAK: &str = "5";
+    fs::write("/proc/self/clear_refs", RESET_PEAK)?;
+    let before = status("VmHWM:")?;
+    work()?;
+    Ok(status("VmHWM:")? as f64 - before as f64)
+}
+
+fn status(key: &str) -> Result<u64> {
     let status = fs::read_to_string("/proc/self/status")?;
     let mut words = status.split_whitespace();
-    let kibibytes = words.find(|word| *word == "RssAnon:").and(words.next());
-    Ok(kibibytes.context("no RssAnon")?.parse::<u64>()? << 10)
+    let kibibytes = words.find(|word| *word == key).and(words.next());
+    Ok(kibibytes
+        .with_context(|| format!("no {key}"))?
+        .parse::<u64>()?
+        << 10)
 }
 
 /// The inode of each shared mapping, and how far into it the mapping reaches.

@@ -1,14 +1,19 @@
 //! The application that is measured. It is the same on every stack, and knows only the public APIs.
 
+mod amounts;
+mod backlog;
 mod callgrind;
 mod frames;
 mod memory;
 mod plain;
+mod renewed;
 mod scene;
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+
+pub use backlog::Backlog;
 
 use crate::protocol::{Request, Workload};
 
@@ -34,6 +39,13 @@ fn prepare(workload: Workload) -> Result<Box<dyn Job>> {
         Workload::Shared(frame) => Box::new(frames::Shared::new(frame)?),
         Workload::ByHand(object, access) => Box::new(frames::ByHand::new(object, access)?),
         Workload::FirstFrame(object) => Box::new(frames::First::new(object)?),
+        Workload::SharedAnew(width, height) => Box::new(renewed::SharedAnew::new(width, height)?),
+        Workload::Resized { is_shared } => Box::new(renewed::Resized::new(is_shared)?),
+        Workload::Egl {
+            made,
+            keeps_another,
+        } => Box::new(renewed::EglFrames::new(made, keeps_another)?),
+        Workload::Backlog(backlog, count) => Box::new(frames::Held::new(backlog, count)?),
         Workload::Launches(count) => Box::new(plain::Launches::new(count)?),
         Workload::PlainCalls => Box::new(plain::Calls::new()?),
         Workload::Build { is_cached } => Box::new(plain::Build::new(is_cached)?),
@@ -71,7 +83,7 @@ pub fn serve() -> Result<()> {
                 callgrind::count(|| (0..steps).try_for_each(|_| job.step().map(drop)))?;
                 0.0
             }
-            Request::Weigh(object) => frames::weigh(object)?,
+            Request::Take(amount) => amounts::take(amount)?,
         };
         println!("{answer}");
     }

@@ -176,6 +176,13 @@ impl GlObject {
         made
     }
 
+    pub fn name(&self) -> u32 {
+        match self {
+            Self::Buffer(buffer) => buffer.name,
+            Self::Texture(texture, _) => texture.name,
+        }
+    }
+
     /// All of the object, which `bytes` has room for.
     pub fn download(&self, bytes: &mut [u8]) {
         let (size, start) = (bytes.len(), bytes.as_mut_ptr().cast());
