@@ -11,6 +11,7 @@ pub mod il;
 mod includes;
 mod ocloc;
 pub mod options;
+mod scratch;
 pub mod source;
 mod toolchain;
 

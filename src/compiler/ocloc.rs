@@ -5,15 +5,16 @@
 //! device, including one that is newer or older than those it knows.
 
 use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use memchr::memmem;
 
+use super::scratch::Scratch;
 use super::{Compiled, Failure, Header, Unit, source};
 use crate::settings;
 
@@ -34,12 +35,7 @@ const CHATTER: [&str; 3] = [
 
 /// Compiles `text`, the unit's source with its prelude.
 pub fn run(program: &Path, unit: &Unit, text: &[u8]) -> Result<Compiled, Failure> {
-    // Private, and removed on every way out.
-    let directory = tempfile::Builder::new()
-        .prefix("zeglass-build.")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()
-        .map_err(no_scratch_space)?;
+    let directory = Scratch::new().map_err(no_scratch_space)?;
     let scratch = directory.path();
     let headers = write_headers(scratch, unit.headers)?;
     let mut command = command(program, scratch, text).map_err(no_scratch_space)?;

@@ -1,7 +1,9 @@
 //! The compiler is a child of a process that is not ours.
 
 use std::fs::{self, Permissions};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
 
 use crate::common::*;
 
@@ -54,6 +56,44 @@ fn builds_on_many_threads_leave_no_file_or_child_behind() {
             let child = unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG) };
             assert_eq!(child, -1);
         });
+}
+
+#[test]
+fn a_build_removes_the_directory_of_one_that_was_interrupted_and_no_other() {
+    const WAITS: &str =
+        "#!/bin/sh\ntouch \"$0.started\"\nwhile kill -0 $PPID; do sleep 0.1; done\n";
+    let scratch = Scratch::new();
+    let process = scratch
+        .process()
+        .uncached()
+        .env("TMPDIR", scratch.join("tmp"));
+    // It ends while its build is under way.
+    let interrupted = process.clone().env("ZEGLASS_OCLOC", scratch.join("ocloc"));
+    interrupted.run(|| {
+        fs::create_dir(scratch.join("tmp")).unwrap();
+        fs::set_permissions(scratch.write("ocloc", WAITS), Permissions::from_mode(0o700)).unwrap();
+        std::thread::spawn(|| drop(Gpu::new().context.build(ANSWER, "")));
+        while !scratch.join("ocloc.started").exists() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let directory = fs::File::open(&scratch.list("tmp")[0]).unwrap();
+        // SAFETY: the descriptor is open.
+        let locked = unsafe { libc::flock(directory.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) };
+        assert_eq!(locked, -1, "a build does not hold its directory");
+    });
+    process.run(|| {
+        assert_eq!(scratch.list("tmp").len(), 1);
+        let in_use = scratch.join("tmp/zeglass-build-12345678");
+        fs::create_dir(&in_use).unwrap();
+        let directory = fs::File::open(&in_use).unwrap();
+        // SAFETY: the descriptor is open.
+        assert_eq!(
+            unsafe { libc::flock(directory.as_raw_fd(), libc::LOCK_EX) },
+            0
+        );
+        builds_and_rejects(&Gpu::new());
+        assert_eq!(scratch.list("tmp"), [in_use]);
+    });
 }
 
 #[test]
