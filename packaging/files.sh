@@ -1,15 +1,14 @@
 # shellcheck shell=bash
-# The files of an installation, the same for the package and for scripts/install.
+# The files of an installation, the same for the package, the tarball and scripts/install.
 
-# lay_out TREE PREFIX ETC: puts them in TREE, as they will be under PREFIX and ETC.
+# lay_out TREE PREFIX: puts them in TREE, as they will be under PREFIX. None holds the prefix.
 lay_out() {
-    local tree=$1 prefix=$2 etc=$3 command=$TARGET/release/zeglass
+    local tree=$1 prefix=$2 command=$TARGET/release/zeglass
     local share=$tree$prefix/share
     install -Dm755 "$command" "$tree$prefix/bin/zeglass"
     install -Dm644 "$TARGET/release/libzeglass.so" "$tree$prefix/lib/zeglass/libzeglass.so"
-    mkdir -p "$tree$etc/OpenCL/vendors" "$share/man/man1"
-    echo "$prefix/lib/zeglass/libzeglass.so" >"$tree$etc/OpenCL/vendors/zeglass.icd"
 
+    mkdir -p "$share/man/man1"
     "$command" manual "$share/man/man1"
     gzip -9n "$share"/man/man1/*.1
     completion bash "$share/bash-completion/completions/zeglass"
@@ -25,6 +24,12 @@ lay_out() {
     crate_licences | gzip -9n | install -Dm644 /dev/stdin "$share/doc/zeglass/crate-licences.gz"
     install -Dm644 -t "$share/doc/zeglass" "$ROOT"/docs/{command,troubleshooting}.md
     install -Dm644 -t "$share/doc/zeglass/examples" "$ROOT"/examples/*/share.*
+}
+
+# lay_out_registration TREE PREFIX ETC: adds the file by which loaders find the driver.
+lay_out_registration() {
+    mkdir -p "$1$3/OpenCL/vendors"
+    echo "$2/lib/zeglass/libzeglass.so" >"$1$3/OpenCL/vendors/zeglass.icd"
 }
 
 # Prints the licences of the crates that are linked in, as their sources have them.

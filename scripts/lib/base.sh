@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What every script needs: strict mode, messages, Debian packages, cargo and the cache.
+# What every script needs: strict mode, messages, packages, cargo and the cache.
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -16,5 +16,7 @@ die() {
 source "$ROOT/scripts/lib/cache.sh"
 # shellcheck source=scripts/lib/packages.sh
 source "$ROOT/scripts/lib/packages.sh"
+# shellcheck source=scripts/lib/needs.sh
+source "$ROOT/scripts/lib/needs.sh"
 # shellcheck source=scripts/lib/cargo.sh
 source "$ROOT/scripts/lib/cargo.sh"

@@ -11,11 +11,13 @@ as_root() {
     fi
 }
 
+has_apt() { hash dpkg-query apt-get 2>/dev/null && [[ " $(system_names) " == *" debian "* ]]; }
+
 # need_packages PACKAGE...: installs those that are missing.
 need_packages() {
     local package installed missing=()
     (($#)) || return 0
-    command -v dpkg-query >/dev/null || die "this needs Debian, to install: $*"
+    has_apt || die "this needs Debian's apt, to install: $*"
     # shellcheck disable=SC2016 # The variables are dpkg's.
     installed=$(dpkg-query -Wf '${db:Status-Status}:${Package} ' "$@" 2>/dev/null || true)
     for package; do
@@ -23,7 +25,7 @@ need_packages() {
     done
     ((${#missing[@]})) || return 0
     say "installing Debian packages: ${missing[*]}"
-    mkdir -p "$CACHE"
+    mkdir -p "$CACHE" || return
     (
         # apt waits for dpkg's lock, but fails at once on the lock of its lists.
         flock 9

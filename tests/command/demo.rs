@@ -122,6 +122,21 @@ mod stock {
     }
 
     #[test]
+    fn without_apt_or_a_gpu_the_script_runs_over_the_installed_opencl() {
+        let root = Root::new();
+        let mut script = root.script_without(&["apt", "dpkg"], "demo", &SMALL[1..]);
+        let output = script
+            .args(["--frames", "2"])
+            .current_dir(root.path())
+            .exits(0);
+        assert_has(&output.out, POCL);
+        assert_is_the_galaxy(&root.join("demo.png"));
+
+        let no_drivers = script.env("OCL_ICD_VENDORS", root.path()).exits(2);
+        assert_has(&no_drivers.err, "sudo apt install pocl-opencl-icd\n");
+    }
+
+    #[test]
     fn the_librarys_log_reaches_whoever_asks_for_it() {
         let demo = |name, value| {
             let mut demo = zeglass(&SMALL);
@@ -155,12 +170,15 @@ mod soft {
     #[test]
     fn the_script_draws_the_galaxy_without_a_copy_and_says_where() {
         let root = Root::new();
-        let mut script = command(support::repository().join("scripts/demo"), &SMALL[1..]);
+        let mut script = script("demo", &SMALL[1..]);
         let output = script
             .args(["--frames", "2"])
             .current_dir(root.path())
             .exits(0);
-        assert_has(&output.err, "running on the software device");
+        assert_has(
+            &output.err,
+            "as the driver of this machine's Level Zero device",
+        );
         assert_eq!(
             output.out.matches(": zero-copy (").count(),
             3,

@@ -1,9 +1,10 @@
 //! The command under test, and private roots for it to work on.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,6 +37,10 @@ pub fn command(program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
 
 pub fn zeglass(arguments: &[&str]) -> Command {
     command(executable(), arguments)
+}
+
+pub fn script(name: &str, arguments: &[&str]) -> Command {
+    command(support::repository().join("scripts").join(name), arguments)
 }
 
 /// The library that Debian's package of a driver has registered.
@@ -154,6 +159,27 @@ impl Root {
         let mut command = zeglass(arguments);
         command.args(["--root", self.path()]);
         command
+    }
+
+    /// One of `scripts/`, on a path that lacks the programs whose names start in these ways.
+    pub fn script_without(&self, starts: &[&str], name: &str, arguments: &[&str]) -> Command {
+        let programs = self.join(&format!("without {}", starts.join(" ")));
+        fs::create_dir_all(&programs).unwrap();
+        for directory in env::split_paths(&env::var_os("PATH").unwrap()) {
+            for program in fs::read_dir(directory).into_iter().flatten().flatten() {
+                let name = program.file_name();
+                let is_hidden = starts
+                    .iter()
+                    .any(|start| name.to_string_lossy().starts_with(start));
+                // Of two with one name the first stays, as on the path.
+                if !is_hidden && !programs.join(&name).is_symlink() {
+                    symlink(program.path(), programs.join(&name)).unwrap();
+                }
+            }
+        }
+        let mut script = script(name, arguments);
+        script.env("PATH", programs);
+        script
     }
 
     /// Copies these files into `bin`, where any user can reach them, and gives the command there.

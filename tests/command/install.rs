@@ -5,10 +5,6 @@ use std::process::Command;
 
 use crate::fixtures::*;
 
-fn script(name: &str, arguments: &[&str]) -> Command {
-    command(support::repository().join("scripts").join(name), arguments)
-}
-
 mod stock {
     use super::*;
 
@@ -58,6 +54,82 @@ mod stock {
     }
 
     #[test]
+    fn it_installs_without_dpkg_and_apt() {
+        let root = Root::new();
+        let arguments = ["--prefix", "/usr", "--destdir", root.path()];
+        root.script_without(&["apt", "dpkg"], "install", &arguments)
+            .exits(0);
+        command(root.join("usr/bin/zeglass"), &["run", "true"]).exits(0);
+    }
+
+    #[test]
+    fn what_the_build_lacks_is_named_in_the_distributions_packages() {
+        let root = Root::new();
+        for (os_release, advice) in [
+            (
+                "ID=fedora\n",
+                "sudo dnf install gcc OpenCL-ICD-Loader-devel\n",
+            ),
+            (
+                "ID=\"manjaro\"\r\nID_LIKE='arch'",
+                "sudo pacman -S --needed gcc ocl-icd\n",
+            ),
+            (
+                "ID=sles\nID_LIKE=\"opensuse suse\"\n",
+                "sudo zypper install gcc ocl-icd-devel\n",
+            ),
+            (
+                "ID=ubuntu\nID_LIKE=debian\n",
+                "sudo apt install gcc libc6-dev ocl-icd-opencl-dev\n",
+            ),
+            (
+                "ID=nixos\n",
+                "missing: a C compiler (on Debian: gcc libc6-dev)\n",
+            ),
+        ] {
+            let output = root
+                .script_without(
+                    &["apt", "dpkg", "cc"],
+                    "install",
+                    &["--destdir", root.path()],
+                )
+                .env("ZEGLASS_OS_RELEASE", root.write("os-release", os_release))
+                .exits(2);
+            assert_has(&output.err, advice);
+            assert!(!root.join("usr").exists());
+        }
+    }
+
+    #[test]
+    fn the_tarball_works_wherever_it_is_unpacked() {
+        let root = Root::new();
+        let mut package = root.script_without(&["apt", "dpkg"], "package", &[root.path()]);
+        assert_has(&package.exits(2).err, "--tarball");
+        let tarball = package.arg("--tarball").exits(0).out;
+        command(
+            "tar",
+            &[
+                "--strip-components=1",
+                "-xf",
+                tarball.trim_end(),
+                "-C",
+                root.path(),
+            ],
+        )
+        .exits(0);
+        let layers = command(
+            root.join("bin/zeglass"),
+            &["run", "printenv", "OPENCL_LAYERS"],
+        )
+        .exits(0);
+        assert_eq!(
+            layers.out,
+            format!("{}/lib/zeglass/libzeglass.so\n", root.path())
+        );
+        assert!(!root.join("etc").exists());
+    }
+
+    #[test]
     fn bash_completes_the_public_commands() {
         let complete = r#"source <("$0" completions bash); COMP_WORDS=(zeglass ''); COMP_CWORD=1
             _zeglass zeglass '' zeglass; echo "${COMPREPLY[*]}""#;
@@ -75,12 +147,10 @@ mod stock {
 mod slow {
     use super::*;
 
-    fn package(directory: &Root) -> String {
-        script("package", &[directory.path()])
-            .exits(0)
-            .out
-            .trim_end()
-            .to_owned()
+    /// Runs `scripts/package`, and gives the path of what it has made.
+    fn package(directory: &Root, options: &[&str]) -> String {
+        let output = script("package", options).arg(directory.path()).exits(0);
+        output.out.trim_end().to_owned()
     }
 
     /// Runs one part of `clean_root`, and checks the pictures that it leaves.
@@ -105,7 +175,7 @@ mod slow {
         let directory = Root::new();
         let lintian = command(
             "lintian",
-            &["--fail-on", "error,warning", &package(&directory)],
+            &["--fail-on", "error,warning", &package(&directory, &[])],
         )
         .exits(0);
         assert_eq!(lintian.out, "");
@@ -114,14 +184,42 @@ mod slow {
     #[test]
     fn the_package_works_on_a_clean_debian_and_leaves_nothing() {
         let directory = Root::new();
-        in_a_clean_root(
-            &["package", &package(&directory)],
-            &["layer.png", "icd.png"],
-        );
+        let arguments = ["bookworm", "package", &package(&directory, &[])];
+        in_a_clean_root(&arguments, &["layer.png", "icd.png"]);
     }
 
     #[test]
     fn an_install_from_a_deleted_clone_works_on_a_clean_debian_and_leaves_nothing() {
-        in_a_clean_root(&["clone"], &["layer.png", "icd.png"]);
+        in_a_clean_root(&["bookworm", "clone"], &["layer.png", "icd.png"]);
+    }
+
+    fn clone_works_without_apt(suite: &str) {
+        in_a_clean_root(&[suite, "clone_without_apt"], &["script.png", "layer.png"]);
+    }
+
+    #[test]
+    fn a_clone_works_without_apt_on_debian_12() {
+        clone_works_without_apt("bookworm");
+    }
+
+    #[test]
+    fn a_clone_works_without_apt_on_debian_13() {
+        clone_works_without_apt("trixie");
+    }
+
+    fn tarball_works_without_apt(suite: &str) {
+        let directory = Root::new();
+        let arguments = [suite, "tarball", &package(&directory, &["--tarball"])];
+        in_a_clean_root(&arguments, &["layer.png"]);
+    }
+
+    #[test]
+    fn the_tarball_works_without_apt_on_debian_12() {
+        tarball_works_without_apt("bookworm");
+    }
+
+    #[test]
+    fn the_tarball_works_without_apt_on_debian_13() {
+        tarball_works_without_apt("trixie");
     }
 }
