@@ -14,9 +14,9 @@ use crate::{library, probe};
 pub enum FrontEnd {
     /// zeglass is the program's only OpenCL driver.
     Icd,
-    /// zeglass adds sharing to the installed drivers where they have none.
+    /// zeglass adds the sharing that the installed drivers lack.
     Layer,
-    /// As `Layer`, and also where they have.
+    /// As `Layer`, but with none of their own sharing.
     ForcedLayer,
     /// OpenCL as the system has it, with or without zeglass.
     System,
@@ -30,12 +30,18 @@ pub struct Choice {
     /// Use zeglass as a layer over the installed drivers, in place of any sharing of their own
     #[arg(long, group = "front_end")]
     layer: bool,
+    /// Use zeglass as a layer over the installed drivers, which keep their own sharing
+    #[arg(long, group = "front_end")]
+    keep_drivers: bool,
 }
 
 impl Choice {
     pub fn front_end(&self) -> Result<FrontEnd> {
         if self.layer {
             return Ok(FrontEnd::ForcedLayer);
+        }
+        if self.keep_drivers {
+            return Ok(FrontEnd::Layer);
         }
         let zeglass = probe::driver(&library::find()?, probe::TIME_LIMIT);
         if zeglass.is_ok_and(|platforms| !platforms.is_empty()) {
@@ -68,16 +74,12 @@ impl Stack {
         // The ICD hides every other platform, so naming one asks for the layer.
         let names_another = (self.platform.as_deref())
             .is_some_and(|text| !probe::PLATFORM_NAME.contains(&text.to_lowercase()));
-        match (self.system, &self.choice) {
-            (true, _) => Ok(FrontEnd::System),
-            (
-                _,
-                Choice {
-                    icd: false,
-                    layer: false,
-                },
-            ) if names_another => Ok(FrontEnd::Layer),
-            (_, choice) => choice.front_end(),
+        if self.system {
+            Ok(FrontEnd::System)
+        } else if names_another && !self.choice.icd && !self.choice.layer {
+            Ok(FrontEnd::Layer)
+        } else {
+            self.choice.front_end()
         }
     }
 }

@@ -1,9 +1,12 @@
 //! The `zeglass` command: a client of the public OpenCL API, like any other program.
 
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod demo;
 mod doctor;
 mod front_end;
 mod library;
+mod output;
 mod probe;
 mod register;
 mod registry;
@@ -20,7 +23,7 @@ mod ze_sys;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 
 use crate::worker::JobKind;
@@ -71,11 +74,18 @@ reason for each error. ZEGLASS_ROUTE=zero-copy, staged or copy forces a route. \
 ZEGLASS_NATIVE=never makes the layer take over from a driver's own sharing.";
 
 fn main() -> ExitCode {
-    // Rust ignores this signal, which would make `zeglass doctor | head` a panic.
+    // Rust ignores this signal, and `zeglass doctor | head` would end with an error message.
     // SAFETY: restoring a default action has no preconditions.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-    dispatch(&Command::parse()).unwrap_or_else(|error| {
-        eprintln!("zeglass: {error:#}");
+    let status = match Command::try_parse() {
+        Ok(command) => dispatch(&command),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => {
+            (help.print().map(|()| ExitCode::SUCCESS)).context("cannot write to standard output")
+        }
+    };
+    status.unwrap_or_else(|error| {
+        output::note(format_args!("zeglass: {error:#}"));
         ExitCode::from(2)
     })
 }
@@ -94,7 +104,9 @@ fn dispatch(command: &Command) -> Result<ExitCode> {
             JobKind::Demo => worker::serve(job, demo::work),
         },
         Command::Completions { shell } => {
-            clap_complete::generate(*shell, &mut public(), "zeglass", &mut std::io::stdout());
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut public(), "zeglass", &mut script);
+            output::bytes(&script)?;
             Ok(ExitCode::SUCCESS)
         }
         Command::Manual { directory } => {

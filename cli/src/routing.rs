@@ -1,5 +1,7 @@
 //! The route that zeglass has given a shared object.
 
+use std::fmt;
+
 use harness::cl;
 use serde::{Deserialize, Serialize};
 
@@ -22,9 +24,17 @@ impl Routing {
         shared.routing().ok().flatten().map(Self::from)
     }
 
+    pub fn copies(&self) -> bool {
+        matches!(self.route.as_str(), "staged" | "copy")
+    }
+
     pub fn describe(routing: Option<&Self>) -> String {
-        routing.map_or("the driver's own sharing".to_owned(), |routing| {
-            format!("{} ({})", routing.route, routing.reason)
-        })
+        routing.map_or("the driver's own sharing".to_owned(), Self::to_string)
+    }
+}
+
+impl fmt::Display for Routing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} ({})", self.route, self.reason)
     }
 }

@@ -8,6 +8,7 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 
 use crate::front_end::Choice;
+use crate::output;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -26,7 +27,10 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     command.args(&arguments.program[1..]);
     arguments.choice.front_end()?.open(&mut command)?;
     let error = command.exec();
-    eprintln!("zeglass: cannot run {}: {error}", program.display());
+    output::note(format_args!(
+        "zeglass: cannot run {}: {error}",
+        program.display()
+    ));
     // The statuses that a shell gives.
     Ok(ExitCode::from(match error.kind() {
         ErrorKind::NotFound => 127,

@@ -15,6 +15,8 @@ use clap::ValueEnum;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::output;
+
 const REPORT_PREFIX: &str = "zeglass-report: ";
 const LOG_PREFIX: &str = "zeglass: ";
 
@@ -142,7 +144,7 @@ impl Worker {
                 None if line.is_empty() => {}
                 None => {
                     if shows_log() {
-                        eprintln!("{line}");
+                        output::note(&line);
                     }
                     self.log.push(line);
                 }

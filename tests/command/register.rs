@@ -78,6 +78,36 @@ mod stock {
     }
 
     #[test]
+    fn a_change_that_fails_undoes_those_before_it() {
+        let root = Root::with_drivers(&["pocl"]);
+        root.write("etc/OpenCL/layers", "a file in the place of the directory");
+        for earlier in [None, Some("/an/older/libzeglass.so\n")] {
+            earlier.inspect(|library| root.add_driver("zeglass", library));
+            let before = root.snapshot();
+            let output = root.zeglass(&["register", "--layer"]).exits(2);
+            assert_has(&output.err, "Nothing was changed");
+            assert_eq!((output.out.as_str(), root.snapshot()), ("", before));
+        }
+
+        root.write("etc/OpenCL/vendors/intel.icd.set-aside-by-zeglass", "");
+        fs::remove_file(root.join("etc/OpenCL/layers")).unwrap();
+        fs::create_dir_all(root.join("etc/OpenCL/layers/zeglass.lay")).unwrap();
+        let before = root.snapshot();
+        root.zeglass(&["unregister"]).exits(2);
+        assert_eq!(root.snapshot(), before);
+    }
+
+    #[test]
+    fn a_full_disk_leaves_no_file_and_no_directory() {
+        let root = Root::new();
+        let script = r#"ulimit -f 0; trap '' XFSZ; exec "$1" register --root "$0""#;
+        command("sh", &["-c", script, root.path()])
+            .arg(executable())
+            .exits(2);
+        assert!(root.snapshot().is_empty());
+    }
+
+    #[test]
     fn no_driver_is_set_aside_for_a_zeglass_without_a_device() {
         let root = Root::with_drivers(&["pocl"]);
         let before = root.snapshot();

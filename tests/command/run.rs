@@ -24,6 +24,7 @@ mod stock {
     #[test]
     fn only_an_explicit_layer_takes_over_from_native_sharing() {
         zeglass(&["run", "printenv", "ZEGLASS_NATIVE"]).exits(1);
+        zeglass(&["run", "--keep-drivers", "printenv", "ZEGLASS_NATIVE"]).exits(1);
         assert_eq!(
             zeglass(&["run", "--layer", "printenv", "ZEGLASS_NATIVE"])
                 .exits(0)
@@ -83,6 +84,10 @@ mod intel {
         assert_eq!(listed(&["run", "clinfo", "-l"]), ["zeglass"]);
         assert_eq!(
             listed(&["run", "--layer", "clinfo", "-l"]),
+            root.platforms()
+        );
+        assert_eq!(
+            listed(&["run", "--keep-drivers", "clinfo", "-l"]),
             root.platforms()
         );
     }

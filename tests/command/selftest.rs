@@ -1,5 +1,7 @@
 //! `zeglass selftest`. The sharing suite runs the whole matrix, so these run slices of it.
 
+use std::fs;
+
 use serde_json::Value;
 
 use crate::fixtures::*;
@@ -77,6 +79,23 @@ mod stock {
     }
 
     #[test]
+    fn a_test_that_cannot_start_still_gives_a_report() {
+        let root = Root::new();
+        let mut selftest = zeglass(&["selftest", "--system", "--report"]);
+        selftest.arg(root.join("report.json")).exits(2);
+        let report: Value =
+            serde_json::from_slice(&fs::read(root.join("report.json")).unwrap()).unwrap();
+        assert_has(
+            report["selftest"]["Err"].as_str().unwrap(),
+            "has cl_khr_gl_sharing",
+        );
+        assert_eq!(report["doctor"]["pairs"][0]["platform"], POCL);
+
+        let output = zeglass(&["selftest", "--report", "/no/such/file"]).exits(2);
+        assert_has(&output.err, "cannot write /no/such/file");
+    }
+
+    #[test]
     fn testing_nothing_is_not_a_pass() {
         let impossible = zeglass(&[
             "selftest",
@@ -125,6 +144,86 @@ mod soft {
         assert_has(&text, "target       auto         zero-copy  staged  copy\n");
         assert_has(&text, "many frames  1 zero-copy  1 ok       1 ok    1 ok\n");
         assert_has(&text, "PASS: 4 right, 0 wrong, 0 failed");
+    }
+
+    #[test]
+    fn a_frame_is_timed_on_each_route_beside_copies_by_hand() {
+        let text = zeglass(&["selftest", "--only", "timing", "--frames", "2"])
+            .exits(0)
+            .out;
+        let rows = text.lines().filter(|line| line.contains(" ms "));
+        let rows = Vec::from_iter(rows.map(|row| Vec::from_iter(row.split_whitespace().rev())));
+        let routes = Vec::from_iter(rows.iter().map(|row| row[5]));
+        assert_eq!(routes, ["auto", "zero-copy", "staged", "copy"].repeat(2));
+        for row in rows {
+            let [ratio, by_hand, shared] = [0, 2, 4].map(|at| row[at].parse::<f64>().unwrap());
+            assert!(
+                shared > 0.0 && (shared / by_hand - ratio).abs() < 0.01 * (1.0 + ratio),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_frame_with_a_wrong_value_has_no_time() {
+        let report = zeglass(&["selftest", "--json", "--only", "timing", "--frames", "1"])
+            .args(["--route", "zero-copy"])
+            .env("SOFTZE_MISREAD", "private")
+            .exits(1)
+            .json();
+        assert_eq!(results(&report), [["zero-copy", "wrong", "zero-copy"]; 2]);
+        assert_eq!(report["checks"][0].get("timing"), None);
+    }
+
+    #[test]
+    fn the_report_has_the_hardware_pages_columns_and_no_names() {
+        let root = Root::new();
+        let home = root.join("jdoe");
+        command("install", &["-Dt"])
+            .arg(home.join("bin"))
+            .args([executable(), library()])
+            .exits(0);
+        command(
+            home.join("bin/zeglass"),
+            &["selftest", "--only", "timing", "--frames", "1"],
+        )
+        .args(["--route", "auto", "--report", "report.json"])
+        .current_dir(&home)
+        .env("HOME", &home)
+        .env("TMPDIR", &home)
+        .env("USER", "jdoe")
+        .exits(0);
+        let text = fs::read_to_string(home.join("report.json")).unwrap();
+        let host = command("uname", &["-n"]).exits(0).out;
+        let words = Vec::from_iter(text.split(['"', ' ', '/']));
+        for name in ["jdoe", host.trim()] {
+            assert!(!words.contains(&name), "{name} is in {text}");
+        }
+        assert!(!text.contains(root.path()));
+
+        let report: Value = serde_json::from_str(&text).unwrap();
+        assert_eq!(report["doctor"]["library"]["Ok"], "<zeglass>/libzeglass.so");
+        let row = &report["hardware"];
+        assert_eq!(
+            row["gpu"],
+            report["doctor"]["level_zero"]["Ok"]["devices"][0]["name"]
+        );
+        assert_eq!(row["runtime"], "1.3.39122");
+        assert_has(
+            report["selftest"]["Ok"]["gl_version"].as_str().unwrap(),
+            row["mesa"].as_str().unwrap(),
+        );
+        assert_eq!(
+            [&row["route_of_buffer"], &row["route_of_1920x1080"]],
+            ["zero-copy"; 2]
+        );
+        assert!(
+            row["frame_of_1920x1080"]["by_hand_microseconds"]
+                .as_f64()
+                .unwrap()
+                > 0.0
+        );
+        assert_has(row["result"].as_str().unwrap(), "PASS: 2 right");
     }
 
     #[test]

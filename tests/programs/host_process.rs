@@ -87,10 +87,8 @@ fn a_build_removes_the_directory_of_one_that_was_interrupted_and_no_other() {
         fs::create_dir(&in_use).unwrap();
         let directory = fs::File::open(&in_use).unwrap();
         // SAFETY: the descriptor is open.
-        assert_eq!(
-            unsafe { libc::flock(directory.as_raw_fd(), libc::LOCK_EX) },
-            0
-        );
+        let locked = unsafe { libc::flock(directory.as_raw_fd(), libc::LOCK_EX) };
+        assert_eq!(locked, 0);
         builds_and_rejects(&Gpu::new());
         assert_eq!(scratch.list("tmp"), [in_use]);
     });

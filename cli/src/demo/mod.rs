@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use self::galaxy::Galaxy;
 use self::window::Window;
 use crate::front_end::Stack;
+use crate::output;
 use crate::routing::Routing;
 use crate::session::{Description, Session, WindowSystem};
 use crate::worker::{self, JobKind, Worker};
@@ -87,11 +88,12 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
                 let mistyped = worker
                     .complaints()
                     .filter(|text| text.starts_with("ZEGLASS_"));
-                mistyped.for_each(|text| eprintln!("zeglass: {text}"));
-                println!("{description}");
+                mistyped.for_each(|text| output::note(format_args!("zeglass: {text}")));
+                output::line(description)?;
             }
             Progress::Shared(object, routing) => {
-                println!("route of {object}: {}", Routing::describe(routing.as_ref()));
+                let route = Routing::describe(routing.as_ref());
+                output::line(format_args!("route of {object}: {route}"))?;
             }
             Progress::Frame { took, of } => {
                 times.push(took);
@@ -108,9 +110,13 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(median) = times.get(times.len() / 2) {
         let ([width, height], frames) = (arguments.size, times.len());
         let milliseconds = median.as_secs_f64() * 1e3;
-        println!("frame time: {milliseconds:.1} ms at {width}x{height}, median of {frames}");
+        output::line(format_args!(
+            "frame time: {milliseconds:.1} ms at {width}x{height}, median of {frames}"
+        ))?;
     }
-    wrote.inspect(|file| println!("wrote {file}"));
+    if let Some(file) = wrote {
+        output::line(format_args!("wrote {file}"))?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,11 +1,12 @@
 //! `zeglass doctor`: surveys the machine, draws findings from the survey, and prints both.
 
+mod distribution;
 mod findings;
-mod nodes;
+mod gpus;
 mod survey;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use serde::Serialize;
 
 use self::findings::{Finding, Severity};
 use self::survey::Survey;
-use crate::probe;
+use crate::{output, probe};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -25,37 +26,39 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value_t = probe::TIME_LIMIT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
-    /// Read the registration, render nodes and groups under DIR in place of /
+    /// Read the registration, GPUs, groups and os-release under DIR in place of /
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+pub struct Diagnosis {
     #[serde(flatten)]
-    survey: &'a Survey,
-    findings: &'a [Finding],
+    pub survey: Survey,
+    findings: Vec<Finding>,
+}
+
+impl Diagnosis {
+    pub fn make(root: Option<&Path>, limit: Duration) -> Self {
+        let survey = Survey::take(root, limit);
+        Self {
+            findings: findings::of(&survey),
+            survey,
+        }
+    }
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(root) = &arguments.root {
         anyhow::ensure!(root.is_dir(), "{} is not a directory", root.display());
     }
-    let survey = Survey::take(
-        arguments.root.as_deref(),
-        Duration::from_secs(arguments.timeout),
-    );
-    let findings = &findings::of(&survey);
+    let limit = Duration::from_secs(arguments.timeout);
+    let diagnosis = Diagnosis::make(arguments.root.as_deref(), limit);
+    let Diagnosis { survey, findings } = &diagnosis;
     if arguments.json {
-        println!(
-            "{}",
-            serde_json::to_string_pretty(&Report {
-                survey: &survey,
-                findings
-            })?
-        );
+        output::json(&diagnosis)?;
     } else {
-        text::print(&survey, findings);
+        output::line(text::render(survey, findings))?;
     }
     let broken = findings
         .iter()

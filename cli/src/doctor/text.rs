@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::findings::{Finding, Severity};
-use super::survey::{Probed, Survey};
+use super::survey::{Hidden, Probed, Survey};
 use crate::probe::{LevelZero, Platform};
 use crate::routing::Routing;
 use crate::table;
@@ -14,41 +14,53 @@ macro_rules! row {
     ($($cell:expr),*) => { vec![$($cell.to_string()),*] };
 }
 
-pub fn print(survey: &Survey, findings: &[Finding]) {
-    println!("zeglass {} on Linux {}", survey.version, survey.kernel);
-    section("Loader", &loader(survey));
-    section("Registered drivers", &drivers(survey));
-    section(
-        "OpenCL platforms, as programs get them",
-        &rows(&survey.platforms, |all| platforms(all)),
-    );
-    section("Level Zero devices", &rows(&survey.level_zero, level_zero));
-    section("Render nodes", &render_nodes(survey));
-    section("OpenGL", &gl(survey));
-    section("Routes", &routes(survey));
-    println!();
+pub fn render(survey: &Survey, findings: &[Finding]) -> String {
+    let mut text = format!("zeglass {} on Linux {}", survey.version, survey.kernel);
+    if let Some(name) = &survey.distribution.name {
+        text += &format!(", {name}");
+    }
+    text += "\n";
+    text += &section("Loader", &loader(survey));
+    text += &section("Registered drivers", &drivers(survey));
+    let platforms = rows(&survey.platforms, |all| platforms(all));
+    text += &section("OpenCL platforms, as programs get them", &platforms);
+    if let Some(hidden) = survey
+        .would_hide
+        .as_ref()
+        .filter(|it| !it.run_icd.is_empty())
+    {
+        text += &section(
+            "Platforms that zeglass's driver would hide",
+            &would_hide(hidden),
+        );
+    }
+    text += &section("Level Zero devices", &rows(&survey.level_zero, level_zero));
+    text += &section("Render nodes", &render_nodes(survey));
+    text += &section("OpenGL", &gl(survey));
+    text += &section("Routes", &routes(survey));
     for finding in findings {
         let severity = match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
         };
-        println!(
-            "{severity} [{}]: {}\n  fix: {}",
+        text += &format!(
+            "\n{severity} [{}]: {}\n  fix: {}",
             finding.id, finding.cause, finding.fix
         );
     }
     if findings.is_empty() {
-        println!("No problems found.");
+        text += "\nNo problems found.";
     }
+    text
 }
 
-fn section(title: &str, rows: &Rows) {
+fn section(title: &str, rows: &Rows) -> String {
     let text = if rows.is_empty() {
         "  none\n".to_owned()
     } else {
         table::render(rows)
     };
-    print!("\n{title}\n{text}");
+    format!("\n{title}\n{text}")
 }
 
 fn rows<T>(probed: &Probed<T>, list: impl Fn(&T) -> Rows) -> Rows {
@@ -76,7 +88,7 @@ fn loader(survey: &Survey) -> Rows {
         survey
             .layer_files
             .iter()
-            .map(|layer| row!["layer", layer.file.display()]),
+            .map(|layer| row!["layer", layer.entry.file.display()]),
     );
     rows
 }
@@ -86,7 +98,9 @@ fn drivers(survey: &Survey) -> Rows {
         let state = match &driver.platforms {
             Ok(all) if all.is_empty() => "no platform".to_owned(),
             Ok(all) => Vec::from_iter(all.iter().map(|one| one.name.as_str())).join(", "),
-            Err(failure) => failure.to_string(),
+            Err(failure) => {
+                (driver.entry.flaw.as_ref()).map_or(failure.to_string(), ToString::to_string)
+            }
         };
         row![driver.entry.file.display(), state]
     });
@@ -110,6 +124,20 @@ fn platforms(platforms: &[Platform]) -> Rows {
     rows
 }
 
+fn would_hide(hidden: &Hidden) -> Rows {
+    let names = |names: &[String]| {
+        if names.is_empty() {
+            "none".to_owned()
+        } else {
+            names.join(", ")
+        }
+    };
+    vec![
+        row!["zeglass run [--icd]", names(&hidden.run_icd)],
+        row!["zeglass register --prefer", names(&hidden.register_prefer)],
+    ]
+}
+
 fn level_zero(level_zero: &LevelZero) -> Rows {
     match level_zero {
         LevelZero::NoLoader(why) => vec![row![why]],
@@ -130,6 +158,7 @@ fn render_nodes(survey: &Survey) -> Rows {
         row![
             node.path.display(),
             node.kernel_driver.as_deref().unwrap_or(""),
+            node.pci_id.as_deref().unwrap_or(""),
             node.pci_address.as_deref().unwrap_or(""),
             format!("group {}, mode {}", node.group, node.mode),
             if node.accessible {
@@ -159,8 +188,9 @@ fn routes(survey: &Survey) -> Rows {
             pair.front_end.description()
         )]);
         all.extend(rows(&pair.routes, |routes| {
-            [("  buffer", &routes.buffer), ("  texture", &routes.texture)]
-                .map(|(object, routing)| row![object, Routing::describe(routing.as_ref())])
+            let objects = routes.by_object();
+            objects
+                .map(|(object, routing)| row![format!("  {object}"), Routing::describe(routing)])
                 .into()
         }));
     }

@@ -25,6 +25,13 @@ pub struct Device {
     pub driver_version: String,
 }
 
+impl Device {
+    /// The number by which Intel's runtimes are told apart.
+    pub fn build(&self) -> Option<u32> {
+        self.driver_version.rsplit('.').next()?.parse().ok()
+    }
+}
+
 /// Calls a function of the loader's, and fails unless it succeeds. It is as unsafe as the function.
 macro_rules! call {
     ($loader:expr, $name:ident($($argument:expr),*)) => {

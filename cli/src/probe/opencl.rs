@@ -21,10 +21,6 @@ pub struct Loader {
 impl Loader {
     const OCL_ICD: &str = "ocl-icd";
 
-    pub fn sorts_platforms(&self) -> bool {
-        self.name == Self::OCL_ICD
-    }
-
     pub fn reads_layer_files(&self) -> bool {
         let version = self
             .version
@@ -52,12 +48,39 @@ impl Platform {
     pub fn is_zeglass(&self) -> bool {
         self.name == PLATFORM_NAME
     }
+
+    pub fn has_gpu(&self) -> bool {
+        self.count(DeviceKind::Gpu) > 0
+    }
+
+    /// Whether `loader` may list this platform before `other`.
+    ///
+    /// ocl-icd sorts platforms by their numbers of devices and leaves equal ones as the directory
+    /// lists them. The Khronos loader does not sort. No file name changes either order.
+    pub fn may_precede(&self, other: &Self, loader: &Loader) -> bool {
+        let rank = |one: &Self| {
+            [
+                one.count(DeviceKind::Gpu),
+                one.count(DeviceKind::Cpu),
+                one.devices.len(),
+            ]
+        };
+        loader.name != Loader::OCL_ICD || rank(self) >= rank(other)
+    }
+
+    fn count(&self, kind: DeviceKind) -> usize {
+        self.devices
+            .iter()
+            .filter(|device| device.kind == kind)
+            .count()
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Device {
     pub name: String,
     pub kind: DeviceKind,
+    pub vendor_id: u32,
     pub driver_version: String,
     pub compiler: bool,
 }
@@ -148,6 +171,7 @@ fn describe_device(device: cl::Device) -> Result<Device> {
             kind if kind & sys::CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
             _ => DeviceKind::Other,
         },
+        vendor_id: device.info(sys::CL_DEVICE_VENDOR_ID)?,
         driver_version: device.info_text(sys::CL_DRIVER_VERSION)?,
         compiler: device.info::<sys::cl_bool>(sys::CL_DEVICE_COMPILER_AVAILABLE)? != 0,
     })

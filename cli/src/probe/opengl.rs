@@ -22,7 +22,22 @@ pub struct GlDriver {
 
 impl GlDriver {
     pub fn mesa_version(&self) -> Option<&str> {
-        self.version.split_once("Mesa ")?.1.split([' ', '-']).next()
+        mesa_version(&self.version)
+    }
+
+    pub fn is_mesa_before(&self, wanted: [u32; 2]) -> bool {
+        self.mesa_version().is_some_and(|version| {
+            let parts = version.split('.').map(|part| part.parse().unwrap_or(0));
+            parts.lt(wanted)
+        })
+    }
+
+    pub fn is_llvmpipe(&self) -> bool {
+        self.renderer.starts_with("llvmpipe")
+    }
+
+    pub fn is_intel(&self) -> bool {
+        self.renderer.starts_with("Mesa Intel")
     }
 }
 
@@ -35,6 +50,11 @@ impl fmt::Display for GlDriver {
         };
         write!(f, "{}, {}: {interop}", self.renderer, self.version)
     }
+}
+
+/// From a `GL_VERSION` string.
+pub fn mesa_version(version: &str) -> Option<&str> {
+    version.split_once("Mesa ")?.1.split([' ', '-']).next()
 }
 
 pub fn driver(system: WindowSystem) -> Result<GlDriver> {

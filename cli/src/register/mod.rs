@@ -1,7 +1,8 @@
-//! `zeglass register` and `unregister`: each makes a plan, then prints it and carries it out.
+//! `zeglass register` and `unregister`: each makes a plan, carries it out whole, and prints it.
 
 mod rivals;
 mod step;
+mod transaction;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -9,8 +10,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use self::step::Step;
+use self::transaction::Transaction;
 use crate::registry::{Entry, Registry};
-use crate::{library, probe};
+use crate::{library, output, probe};
 
 #[derive(Debug, clap::Args)]
 pub struct Target {
@@ -64,7 +66,7 @@ pub fn unregister(target: &Target) -> Result<ExitCode> {
     let ours = [registry.our_driver_file(), registry.our_layer_file()];
     plan.extend(
         ours.into_iter()
-            .filter(|file| step::exists(file))
+            .filter(|file| transaction::exists(file))
             .map(Step::Remove),
     );
     carry_out(&plan, target)?;
@@ -82,15 +84,15 @@ fn restore_all(registry: &Registry) -> Vec<Step> {
 
 fn carry_out(plan: &[Step], target: &Target) -> Result<()> {
     if plan.is_empty() {
-        println!("nothing to change");
+        return output::line("nothing to change");
     }
-    for step in plan {
-        if target.dry_run {
-            println!("would {step}");
-        } else {
-            step.take()?;
-            println!("{step}");
-        }
+    if target.dry_run {
+        return (plan.iter()).try_for_each(|step| output::line(format_args!("would {step}")));
+    }
+    Transaction::run(|changes| plan.iter().try_for_each(|step| step.take(changes)))?;
+    // The status says whether the changes were made, and they have been.
+    if let Err(error) = plan.iter().try_for_each(output::line) {
+        output::note(format_args!("zeglass: the changes are made, but {error:#}"));
     }
     Ok(())
 }
@@ -99,10 +101,10 @@ fn warn_of_a_loader_without_layer_files(library: &Path) {
     if let Ok(loader) = probe::loader(probe::TIME_LIMIT)
         && !loader.reads_layer_files()
     {
-        eprintln!(
-            "zeglass: {loader} ignores layer files. Start programs with `zeglass run`, \
-             or set OPENCL_LAYERS={}",
+        output::note(format_args!(
+            "zeglass: {loader} ignores layer files. Start programs with \
+             `zeglass run --keep-drivers`, or set OPENCL_LAYERS={}",
             library.display()
-        );
+        ));
     }
 }

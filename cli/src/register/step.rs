@@ -1,14 +1,11 @@
-//! One change to the registration files. Each is atomic, and a run that stops half way is
-//! finished or undone by the next.
+//! One change to the registration files.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
+use std::{fmt, fs, io};
 
 use anyhow::{Result, anyhow};
-use rustix::fs::Mode;
 
+use super::transaction::{Transaction, exists, with_suffix};
 use crate::registry::SET_ASIDE;
 
 #[derive(Debug)]
@@ -40,12 +37,12 @@ impl Step {
         }
     }
 
-    pub fn take(&self) -> Result<()> {
+    pub fn take(&self, changes: &mut Transaction) -> Result<()> {
         let done = match self {
-            Self::Write { file, library } => write(file, &line(library)),
-            Self::Remove(file) => remove(file),
-            Self::SetAside(file) => fs::rename(file, with_suffix(file, SET_ASIDE)),
-            Self::Restore(file) => fs::rename(with_suffix(file, SET_ASIDE), file),
+            Self::Write { file, library } => changes.write(file, &line(library)),
+            Self::Remove(file) => changes.remove(file),
+            Self::SetAside(file) => changes.rename(file, &with_suffix(file, SET_ASIDE)),
+            Self::Restore(file) => changes.rename(&with_suffix(file, SET_ASIDE), file),
         };
         done.map_err(|error| match error.kind() {
             io::ErrorKind::PermissionDenied => {
@@ -69,39 +66,6 @@ impl fmt::Display for Step {
     }
 }
 
-/// True of a dangling link too.
-pub fn exists(file: &Path) -> bool {
-    file.symlink_metadata().is_ok()
-}
-
 fn line(library: &Path) -> Vec<u8> {
     [library.as_os_str().as_encoded_bytes(), b"\n"].concat()
-}
-
-fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
-    let mut name = file.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
-fn write(file: &Path, text: &[u8]) -> io::Result<()> {
-    // Every user's programs read these files, however private root's mask is.
-    rustix::process::umask(Mode::from_raw_mode(0o022));
-    fs::create_dir_all(file.parent().unwrap_or(file))?;
-    let draft = with_suffix(file, ".new");
-    fs::write(&draft, text)
-        .and_then(|()| fs::set_permissions(&draft, Permissions::from_mode(0o644)))
-        .and_then(|()| fs::rename(&draft, file))
-        .inspect_err(|_| drop(fs::remove_file(&draft)))
-}
-
-/// Also removes the file's directory and `OpenCL` above it if that leaves them empty.
-fn remove(file: &Path) -> io::Result<()> {
-    fs::remove_file(file)?;
-    let _ = file
-        .ancestors()
-        .skip(1)
-        .take(2)
-        .try_for_each(fs::remove_dir);
-    Ok(())
 }

@@ -1,19 +1,22 @@
 //! The checks, and the worker that runs them.
 
 use anyhow::Result;
-use harness::cl::sys;
+use harness::cl::{self, sys};
 use harness::gl::{Api, Buffer, raw};
 use harness::matrix::{self, Case, Outcome, Runner, Shape};
 use serde::{Deserialize, Serialize};
 
+use super::timing::{self, Timed, Timing};
 use crate::routing::Routing;
 use crate::session::{Session, WindowSystem};
 use crate::worker;
 
 /// GPU drivers tile large images differently, and export only those in place.
 #[rustfmt::skip]
-const LARGE: [(&str, u32, u32, [usize; 3]); 9] = [
+const LARGE: [(&str, u32, u32, [usize; 3]); 11] = [
     ("large 2D",           raw::TEXTURE_2D,       raw::RGBA8,   [1920, 1080, 1]),
+    ("large 2D",           raw::TEXTURE_2D,       raw::RGBA8,   [1281, 1025, 1]),
+    ("large 2D",           raw::TEXTURE_2D,       raw::RGBA8,   [256, 256, 1]),
     ("large 2D",           raw::TEXTURE_2D,       raw::R8,      [1281, 1025, 1]),
     ("large 2D",           raw::TEXTURE_2D,       raw::R32F,    [1281, 513, 1]),
     ("large 2D",           raw::TEXTURE_2D,       raw::RGBA16F, [1281, 257, 1]),
@@ -40,6 +43,7 @@ pub enum Check {
     Frames,
     /// Kernels that read each other's writes with no wait, which shows a stale sampler cache.
     PingPong,
+    Timing(Timed),
 }
 
 impl Check {
@@ -50,11 +54,24 @@ impl Check {
             Self::Image { row, case, .. } => (row, Some(case.format.name)),
             Self::Frames => ("many frames", None),
             Self::PingPong => ("ping-pong", None),
+            Self::Timing(timed) => ("timing", Some(timed.name())),
         }
     }
 
-    fn run(&self, runner: &Runner, frames: u32) -> Outcome {
+    pub fn image_size(&self) -> Option<[usize; 3]> {
         match self {
+            Self::Image { size, .. } => Some(*size),
+            _ => None,
+        }
+    }
+
+    fn run(
+        &self,
+        context: &cl::Context,
+        runner: &Runner,
+        frames: u32,
+    ) -> (Answer, Option<Routing>) {
+        let outcome = match self {
             Self::Buffer => runner.check_buffer(),
             Self::Image { case, size, .. } => match runner.check_shape(case, Shape::of(*size)) {
                 Outcome::Refused(error) if !runner.device_has(case) => {
@@ -64,7 +81,9 @@ impl Check {
             },
             Self::Frames => runner.check_frames_at(FRAME_SIZE, frames as usize),
             Self::PingPong => runner.check_ping_pong(PING_PONG_ROUNDS),
-        }
+            Self::Timing(timed) => return timing::run(*timed, context, runner, frames),
+        };
+        (outcome.into(), runner.take_routing().map(Routing::from))
     }
 }
 
@@ -86,7 +105,8 @@ pub fn matching(text: Option<&str>) -> Vec<Check> {
     let all = [Check::Buffer]
         .into_iter()
         .chain(images)
-        .chain([Check::Frames, Check::PingPong]);
+        .chain([Check::Frames, Check::PingPong])
+        .chain([Timed::Buffer, Timed::Texture].map(Check::Timing));
     all.filter(|check| {
         let (target, format) = check.names();
         format!("{target} {}", format.unwrap_or_default())
@@ -112,16 +132,31 @@ pub enum Verdict {
 pub enum Answer {
     Pass,
     PassByHost,
+    Timed(Timing),
     Absent(String),
     Refused { code: i32, text: String },
     Wrong(String),
 }
 
 impl Answer {
+    pub fn refused(error: &cl::Error) -> Self {
+        Self::Refused {
+            code: error.code,
+            text: error.to_string(),
+        }
+    }
+
+    pub fn timing(&self) -> Option<Timing> {
+        match self {
+            Self::Timed(timing) => Some(*timing),
+            _ => None,
+        }
+    }
+
     /// Other drivers share only some of what their device has. zeglass must share all of it.
     pub fn verdict(&self, route_forced: bool, by_zeglass: bool) -> Verdict {
         match self {
-            Self::Pass | Self::PassByHost => Verdict::Passed,
+            Self::Pass | Self::PassByHost | Self::Timed(_) => Verdict::Passed,
             Self::Wrong(_) => Verdict::Wrong,
             Self::Absent(_) => Verdict::Unsupported,
             Self::Refused {
@@ -135,7 +170,7 @@ impl Answer {
 
     pub fn detail(&self) -> Option<&str> {
         match self {
-            Self::Pass => None,
+            Self::Pass | Self::Timed(_) => None,
             Self::PassByHost => Some(
                 "checked by host copies: the device's kernels misread this format, shared or not",
             ),
@@ -150,10 +185,7 @@ impl From<Outcome> for Answer {
             Outcome::Pass => Self::Pass,
             Outcome::PassByHost => Self::PassByHost,
             Outcome::Absent(why) => Self::Absent(why),
-            Outcome::Refused(error) => Self::Refused {
-                code: error.code,
-                text: error.to_string(),
-            },
+            Outcome::Refused(error) => Self::refused(&error),
             Outcome::Wrong(how) => Self::Wrong(how),
         }
     }
@@ -181,8 +213,7 @@ pub fn work(job: &Job) -> Result<()> {
         .share_buffer(sys::CL_MEM_READ_WRITE, Buffer::new(&[0u8; 64]).name);
     worker::report(&shared.ok().and_then(|shared| Routing::of(&shared)));
     for check in matching(job.only.as_deref()).iter().skip(job.first) {
-        let answer = Answer::from(check.run(&runner, job.frames));
-        worker::report(&(answer, runner.take_routing().map(Routing::from)));
+        worker::report(&check.run(&session.cl, &runner, job.frames));
     }
     Ok(())
 }

@@ -1,9 +1,13 @@
 //! `zeglass selftest`: every check on every route, each route in a worker of its own.
 
+mod anonymous;
 mod checks;
+mod report;
 mod route;
 mod summary;
+mod timing;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -12,9 +16,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use self::checks::{Answer, Check, Verdict};
 pub use self::checks::{Job, work};
+use self::report::ReportFile;
 use self::route::{Route, routes_to_test};
-use self::summary::{Line, Report};
+use self::summary::{Line, Summary};
 use crate::front_end::{FrontEnd, Stack};
+use crate::output;
 use crate::routing::Routing;
 use crate::session::{Description, WindowSystem};
 use crate::worker::{self, JobKind, Worker};
@@ -37,21 +43,43 @@ pub struct Arguments {
     /// Run only the checks whose target or format contains TEXT
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
-    /// The length of the test for stale caches
+    /// The length of the test for stale caches, and the most frames that are timed
     #[arg(long, value_name = "N", default_value_t = 100)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     frames: u32,
     /// Print every result as JSON
     #[arg(long)]
     json: bool,
+    /// Also write the results and the doctor's to FILE, without user or host names
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let checks = checks::matching(arguments.only.as_deref());
     if checks.is_empty() {
-        bail!("no check has such a target or format; try 2D, RGBA8, buffer or frames");
+        bail!("no check has such a target or format; try 2D, RGBA8, buffer, frames or timing");
     }
     let routes = routes_to_test(&arguments.route)?;
+    let report = arguments
+        .report
+        .as_deref()
+        .map(ReportFile::create)
+        .transpose()?;
+    let summary = test(arguments, checks, routes);
+    if let Some(report) = report {
+        report.write(&summary)?;
+    }
+    let summary = summary?;
+    if arguments.json {
+        output::json(&summary)?;
+    } else {
+        output::line(summary.render())?;
+    }
+    Ok(summary.status())
+}
+
+fn test(arguments: &Arguments, checks: Vec<Check>, routes: Vec<Route>) -> Result<Summary> {
     let style = ProgressStyle::with_template("{msg:9} {wide_bar} {pos}/{len}")?;
     let bar = ProgressBar::new((checks.len() * routes.len()) as u64).with_style(style);
     let mut run = Run {
@@ -74,17 +102,8 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     }
     run.bar.finish_and_clear();
 
-    let report = Report::new(
-        run.front_end,
-        described.context("no route was asked for")?,
-        run.lines,
-    );
-    if arguments.json {
-        println!("{}", serde_json::to_string_pretty(&report)?);
-    } else {
-        report.print();
-    }
-    Ok(report.status())
+    let description = described.context("no route was asked for")?;
+    Ok(Summary::new(run.front_end, description, run.lines))
 }
 
 struct Run<'a> {
@@ -126,25 +145,29 @@ impl Run<'_> {
                 })
             };
             alive = answer.is_ok();
-            let (verdict, taken, detail) = match answer {
-                Ok((answer, taken)) => (
-                    answer.verdict(route != Route::Auto, tester.by_zeglass),
-                    taken,
-                    answer.detail().map(|detail| tester.worker.explain(detail)),
-                ),
-                Err(failure) => {
-                    crashed_targets.extend((crashes < MOST_CRASHES).then_some(target));
-                    (Verdict::Failed, None, Some(failure.to_string()))
-                }
-            };
-            self.lines.push(Line {
+            let mut line = Line {
                 target,
                 format,
+                size: check.image_size(),
                 route,
-                verdict,
-                taken,
-                detail,
-            });
+                verdict: Verdict::Failed,
+                taken: None,
+                detail: None,
+                timing: None,
+            };
+            match answer {
+                Ok((answer, taken)) => {
+                    line.verdict = answer.verdict(route != Route::Auto, tester.by_zeglass);
+                    line.taken = taken;
+                    line.detail = answer.detail().map(|detail| tester.worker.explain(detail));
+                    line.timing = answer.timing();
+                }
+                Err(failure) => {
+                    crashed_targets.extend((crashes < MOST_CRASHES).then_some(target));
+                    line.detail = Some(failure.to_string());
+                }
+            }
+            self.lines.push(line);
             self.bar.inc(1);
         }
         Ok(tester)

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::checks::Verdict;
 use super::route::Route;
+use super::timing::Timing;
 use crate::front_end::FrontEnd;
 use crate::routing::Routing;
 use crate::session::Description;
@@ -18,12 +19,16 @@ const MOST_FAILURES_SHOWN: usize = 20;
 pub struct Line {
     pub target: &'static str,
     pub format: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<[usize; 3]>,
     /// What was asked for.
     pub route: Route,
     pub verdict: Verdict,
     /// What the library chose, and why.
     pub taken: Option<Routing>,
     pub detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
 }
 
 impl Line {
@@ -44,12 +49,12 @@ impl Line {
 }
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct Summary {
     version: &'static str,
     #[serde(rename = "door")]
     front_end: FrontEnd,
     #[serde(flatten)]
-    description: Description,
+    pub description: Description,
     passed: usize,
     unsupported: usize,
     wrong: usize,
@@ -57,7 +62,7 @@ pub struct Report {
     checks: Vec<Line>,
 }
 
-impl Report {
+impl Summary {
     pub(super) fn new(front_end: FrontEnd, description: Description, checks: Vec<Line>) -> Self {
         let count = |verdict| checks.iter().filter(|line| line.verdict == verdict).count();
         Self {
@@ -84,13 +89,18 @@ impl Report {
         }
     }
 
-    pub fn print(&self) {
-        println!("{}\n\n{}", self.description, table::render(&self.rows()));
-        let mut failures: Vec<_> = self
-            .checks
-            .iter()
-            .filter(|line| line.is_failure())
-            .collect();
+    /// The checks in which zeglass chose the route.
+    pub fn unforced(&self) -> impl Iterator<Item = &Line> {
+        self.checks.iter().filter(|line| line.route == Route::Auto)
+    }
+
+    pub fn render(&self) -> String {
+        let mut text = format!("{}\n\n{}\n", self.description, table::render(&self.rows()));
+        let times = self.times();
+        if times.len() > 1 {
+            text += &(table::render(&times) + "\n");
+        }
+        let mut failures = Vec::from_iter(self.checks.iter().filter(|line| line.is_failure()));
         let count = failures.len();
         failures.dedup_by_key(|line| (line.target, &line.detail));
         failures.truncate(MOST_FAILURES_SHOWN);
@@ -99,15 +109,19 @@ impl Report {
                 line.format.unwrap_or(""),
                 line.detail.as_deref().unwrap_or(""),
             );
-            println!(
-                "{} {format} on route {}: {detail}",
+            text += &format!(
+                "{} {format} on route {}: {detail}\n",
                 line.target,
                 line.route.name()
             );
         }
         if count > failures.len() {
-            println!("and {} more, which --json lists", count - failures.len());
+            text += &format!("and {} more, which --json lists\n", count - failures.len());
         }
+        text + &self.last_line()
+    }
+
+    pub fn last_line(&self) -> String {
         let Self {
             passed,
             unsupported,
@@ -116,9 +130,28 @@ impl Report {
             ..
         } = self;
         let word = self.conclusion().1;
-        println!(
-            "{word}: {passed} right, {wrong} wrong, {failed} failed, {unsupported} unsupported"
-        );
+        format!("{word}: {passed} right, {wrong} wrong, {failed} failed, {unsupported} unsupported")
+    }
+
+    /// A heading, and a row for each object and route that was timed.
+    fn times(&self) -> Vec<Vec<String>> {
+        let heading = ["a frame of", "route", "shared", "copied by hand", "ratio"];
+        let mut rows = Vec::from_iter(self.checks.iter().filter_map(|line| {
+            let Timing {
+                shared_microseconds: shared,
+                by_hand_microseconds: by_hand,
+            } = line.timing?;
+            Some(vec![
+                line.format?.to_owned(),
+                line.route.name(),
+                format!("{:.3} ms", shared / 1e3),
+                format!("{:.3} ms", by_hand / 1e3),
+                format!("{:.3}", shared / by_hand),
+            ])
+        }));
+        rows.sort_by(|one, other| one[0].cmp(&other[0]));
+        rows.insert(0, heading.map(String::from).into());
+        rows
     }
 
     /// A row for each target and a column for each route.

@@ -121,7 +121,18 @@ impl Queue {
     /// `count` values, from `offset` bytes in.
     pub fn read_at<T: Pod>(&self, buffer: &Mem, offset: usize, count: usize) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); count];
-        let (size, out) = (size_of_val(&values[..]), values.as_mut_ptr().cast());
+        self.read_into(buffer, offset, &mut values)?;
+        Ok(values)
+    }
+
+    /// Fills `values`, from `offset` bytes in.
+    pub fn read_into<T: Pod>(
+        &self,
+        buffer: &Mem,
+        offset: usize,
+        values: &mut [T],
+    ) -> Result<Event> {
+        let (size, out) = (size_of_val(values), values.as_mut_ptr().cast());
         // SAFETY: the call blocks, and there is room for `size` bytes.
         unsafe {
             enqueue!(
@@ -129,8 +140,7 @@ impl Queue {
                 &[],
                 clEnqueueReadBuffer(buffer.0, sys::CL_TRUE, offset, size, out)
             )
-        }?;
-        Ok(values)
+        }
     }
 
     pub fn write<T: Pod>(&self, buffer: &Mem, offset: usize, values: &[T]) -> Result<Event> {
@@ -247,6 +257,14 @@ impl Queue {
     pub fn read_image<T: Pod>(&self, image: &Mem) -> Result<Vec<T>> {
         let region = image.region()?;
         let mut values = vec![T::zeroed(); packed_size(image, region)?.div_ceil(size_of::<T>())];
+        self.read_image_into(image, &mut values)?;
+        Ok(values)
+    }
+
+    /// The same into `values`, which have room for it.
+    pub fn read_image_into<T: Pod>(&self, image: &Mem, values: &mut [T]) -> Result<Event> {
+        let region = image.region()?;
+        assert!(size_of_val(values) >= packed_size(image, region)?);
         let (origin, out) = ([0; 3], values.as_mut_ptr().cast());
         // SAFETY: the call blocks, and there is room for the region.
         unsafe {
@@ -263,8 +281,7 @@ impl Queue {
                     out
                 )
             )
-        }?;
-        Ok(values)
+        }
     }
 
     /// Replaces the whole image with tightly packed `values`.

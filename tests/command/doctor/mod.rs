@@ -1,5 +1,8 @@
 //! `zeglass doctor`: what it lists, and each finding provoked.
 
+mod gpus;
+mod vendors;
+
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::Command;
@@ -34,7 +37,7 @@ fn assert_finding(report: &Value, id: &str, cause: &str, fix: &str) {
     assert_has(text("cause"), cause);
     assert_has(text("fix"), fix);
     let row = format!("| `{id}` | {} |", text("severity"));
-    assert_has(include_str!("../../docs/troubleshooting.md"), &row);
+    assert_has(include_str!("../../../docs/troubleshooting.md"), &row);
 }
 
 fn add_intel_node(root: &Root, mode: u32) {
@@ -121,6 +124,37 @@ mod stock {
         let report = doctor(&root).exits(1).json();
         assert_finding(&report, "driver-missing", "libgone.so", "gone.icd");
         assert_finding(&report, "no-opencl-device", "has a device", "pocl");
+    }
+
+    #[test]
+    fn what_an_editor_has_added_to_a_file_is_named_and_the_fix_mends_it() {
+        let root = Root::new();
+        let pocl = system_driver("pocl").trim().to_owned();
+        let flawed = [
+            (format!("{pocl}\r\n"), "a carriage return"),
+            (format!("\u{feff}{pocl}\n"), "a byte-order mark"),
+            (format!("{pocl} \n"), "a trailing blank"),
+        ];
+        for (index, (contents, _)) in flawed.iter().enumerate() {
+            root.add_driver(&format!("it's {index}"), contents);
+        }
+        root.write(
+            "etc/OpenCL/layers/zeglass.lay",
+            &format!("{}\r\n", library().display()),
+        );
+        assert!(root.platforms().is_empty());
+
+        let report = doctor(&root).exits(1).json();
+        assert_finding(&report, "layer-missing", "a carriage return", "zeglass.lay");
+        let findings = report["findings"].as_array().unwrap().iter();
+        let findings = Vec::from_iter(findings.filter(|finding| finding["id"] == "driver-missing"));
+        assert_eq!(findings.len(), flawed.len());
+        for (finding, (_, flaw)) in findings.iter().zip(&flawed) {
+            assert_has(finding["cause"].as_str().unwrap(), flaw);
+        }
+        let fix = findings[0]["fix"].as_str().unwrap().replace("sudo ", "");
+        command("sh", &["-c", &fix]).exits(0);
+        assert_eq!(root.platforms(), [POCL]);
     }
 
     #[test]
@@ -253,6 +287,39 @@ mod soft {
     }
 
     #[test]
+    fn a_temporary_directory_that_cannot_be_used_is_an_error() {
+        let root = registered();
+        let report = doctor(&root)
+            .env("TMPDIR", root.join("gone"))
+            .exits(1)
+            .json();
+        assert_finding(&report, "tmpdir-unusable", "gone (TMPDIR)", "set TMPDIR");
+    }
+
+    #[test]
+    fn a_slower_route_comes_with_what_would_make_it_zero_copy() {
+        let root = registered();
+        for (name, value, cause, fix) in [
+            (
+                "ZEGLASS_ROUTE",
+                "copy",
+                "a buffer takes copy",
+                "unset ZEGLASS_ROUTE",
+            ),
+            (
+                "SOFTZE_MISREAD",
+                "tiling",
+                "a texture takes staged",
+                "selftest --report",
+            ),
+        ] {
+            let report = doctor(&root).env(name, value).exits(0).json();
+            assert_eq!(ids(&report), ["slower-route"]);
+            assert_finding(&report, "slower-route", cause, fix);
+        }
+    }
+
+    #[test]
     fn a_runtime_before_26_22_is_a_warning_on_xe_alone() {
         for (kernel_driver, build, is_old) in [
             ("xe", 38308, true),
@@ -312,5 +379,17 @@ mod intel {
             ["8086:9a49", "0000:00:02.0"]
         );
         assert_has(device["name"].as_str().unwrap(), "Intel");
+    }
+}
+
+/// Debian 12's runtime, with Mesa 25.
+mod old_stack {
+    use super::*;
+
+    #[test]
+    fn a_slower_route_names_the_versions_that_share_in_place() {
+        let report = doctor(&registered()).exits(0).json();
+        let fix = "install Mesa 26.1 or later and Intel's compute runtime 26.27 or later";
+        assert_finding(&report, "slower-route", "a texture takes", fix);
     }
 }
