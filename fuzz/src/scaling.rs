@@ -82,6 +82,7 @@ fn binary(size: usize) -> Vec<u8> {
         kind: BinaryType::Library,
         modules: vec![[0; 20].into(); size / 32],
         flags: Default::default(),
+        allows_non_uniform_groups: false,
         native: None,
     };
     binary.encode()

@@ -1,7 +1,7 @@
 //! A module that is accepted keeps its kernels through each of our rewrites.
 #![no_main]
 
-use zeglass_fuzz::il::{self, Geometry};
+use zeglass_fuzz::il;
 
 fn kernels(module: &[u8]) -> Result<Vec<String>, String> {
     let kernels = il::scan(module)?.kernels;
@@ -15,13 +15,12 @@ libfuzzer_sys::fuzz_target!(|module: &[u8]| {
     let values = interface.constants.keys().map(|id| (*id, 1)).collect();
     let specialised = il::specialise(module, &values).unwrap();
     assert_eq!(kernels(&specialised), kernels(module));
-    let geometry = Geometry {
-        work_dim: Some(2),
-        high_offset: Some([1; 3]),
-    };
+    let sizes = interface.kernels.iter().map(|kernel| (&*kernel.name, 16));
     // A module that the driver would refuse may change its meaning here, but must not panic.
     let rewritten = [
-        il::with_geometry(module, geometry),
+        il::with_geometry(&[module]).map(|modules| modules.concat()),
+        il::with_any_group_size(module),
+        il::with_sub_group_sizes(module, &sizes.collect()),
         il::with_samples_as_layers(module, 4),
         il::lower(module, 2),
     ];

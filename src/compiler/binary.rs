@@ -15,6 +15,7 @@ const VERSION: u32 = 1;
 const SPIRV_SECTION: u32 = 1;
 const FLAGS_SECTION: u32 = 2;
 const NATIVE_SECTION: u32 = 3;
+const NON_UNIFORM_SECTION: u32 = 4;
 
 /// The numbers are those of `cl_program_binary_type`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +39,7 @@ pub struct Binary {
     pub modules: Vec<Arc<[u8]>>,
     /// For the Level Zero driver.
     pub flags: BTreeSet<String>,
+    pub allows_non_uniform_groups: bool,
     pub native: Option<Native>,
 }
 
@@ -60,6 +62,9 @@ impl Binary {
         }
         let flags: Vec<_> = self.flags.iter().map(String::as_str).collect();
         put_section(&mut bytes, FLAGS_SECTION, &[flags.join(" ").as_bytes()]);
+        if self.allows_non_uniform_groups {
+            put_section(&mut bytes, NON_UNIFORM_SECTION, &[]);
+        }
         if let Some(Native { origin, code }) = &self.native {
             put_section(&mut bytes, NATIVE_SECTION, &[origin, code]);
         }
@@ -83,6 +88,7 @@ impl Binary {
             kind: kinds.into_iter().find(|&kind| kind as u32 == number)?,
             modules: Vec::new(),
             flags: BTreeSet::new(),
+            allows_non_uniform_groups: false,
             native: None,
         };
         while !rest.is_empty() {
@@ -95,6 +101,7 @@ impl Binary {
                     let flags = str::from_utf8(section).ok().filter(|f| !f.contains('\0'))?;
                     binary.flags = flags.split_whitespace().map(String::from).collect();
                 }
+                NON_UNIFORM_SECTION => binary.allows_non_uniform_groups = true,
                 NATIVE_SECTION => {
                     let origin = take(&mut section)?;
                     let code = section.into();
@@ -166,14 +173,18 @@ mod tests {
             ),
             vec(bytes(), 1..4),
             btree_set("-[a-z=-]{1,9}", 0..4),
+            any::<bool>(),
             prop::option::of(native.prop_map(|(origin, code)| Native { origin, code })),
         )
-            .prop_map(|(kind, modules, flags, native)| Binary {
-                kind,
-                modules,
-                flags,
-                native,
-            })
+            .prop_map(
+                |(kind, modules, flags, allows_non_uniform_groups, native)| Binary {
+                    kind,
+                    modules,
+                    flags,
+                    allows_non_uniform_groups,
+                    native,
+                },
+            )
     }
 
     /// `binary` with `more` after its sections, and a checksum that matches.
@@ -204,7 +215,7 @@ mod tests {
         }
 
         #[test]
-        fn an_unknown_section_is_skipped(binary in binaries(), tag in 4u32.., data: Vec<u8>) {
+        fn an_unknown_section_is_skipped(binary in binaries(), tag in 16u32.., data: Vec<u8>) {
             let mut section = Vec::new();
             put_section(&mut section, tag, &[&data]);
             prop_assert_eq!(Binary::decode(&extended(&binary, &section)), Ok(binary));

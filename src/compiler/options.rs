@@ -10,6 +10,8 @@ pub const MAX_SIZE: usize = 1 << 20;
 
 pub const ROUNDED_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
 
+const UNIFORM_GROUPS: &str = "-cl-uniform-work-group-size";
+
 /// The call that the options were given to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -56,7 +58,7 @@ const FLAGS: &[(&str, Audience)] = &[
     ("-g", Audience::Both),
     ("-cl-opt-disable", Audience::BothAs("-ze-opt-disable")),
     ("-cl-single-precision-constant", Audience::Front),
-    ("-cl-uniform-work-group-size", Audience::Front),
+    (UNIFORM_GROUPS, Audience::Front),
     ("-cl-denorms-are-zero", Audience::Relaxing),
     (ROUNDED_DIVISION, Audience::Both),
     ("-cl-mad-enable", Audience::Relaxing),
@@ -119,6 +121,16 @@ impl Options {
     /// Whether the chosen language knows the macro. Features are a part of OpenCL C 3.0 alone.
     pub fn knows(&self, name: &str) -> bool {
         !name.starts_with("__opencl_c_") || self.front_end.contains(&"-cl-std=CL3.0")
+    }
+
+    pub fn requires_uniform_groups(&self) -> bool {
+        self.front_end.contains(&UNIFORM_GROUPS)
+    }
+
+    /// Whether the chosen language has non-uniform work-groups, which came with OpenCL C 2.0.
+    pub fn language_has_non_uniform_groups(&self) -> bool {
+        let mut versions = (self.front_end.iter()).filter_map(|flag| flag.strip_prefix("-cl-std="));
+        versions.any(|version| !version.starts_with("CL1."))
     }
 
     fn add_preprocessor_option(&mut self, letter: u8, operand: Vec<u8>) -> Result<(), String> {

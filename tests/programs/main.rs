@@ -17,6 +17,7 @@ mod large;
 mod launches;
 mod linking;
 mod multisample;
+mod non_uniform;
 mod oracle;
 mod printing;
 mod queries;

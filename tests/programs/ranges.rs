@@ -85,8 +85,13 @@ fn an_empty_range_runs_nothing_and_completes() {
 fn program_scope_variables_are_never_split_by_a_rebuild() {
     isolated(|| {
         let gpu = Gpu::new();
-        let source = "global int count; kernel void next(global int *out) { *out = ++count; }";
-        let kernel = gpu.build(source, "-cl-std=CL3.0").kernel("next").unwrap();
+        let source = "global int count;
+            __attribute__((reqd_work_group_size(1, 1, 1))) kernel void next(global int *out) {
+                *out = ++count + (get_global_id(0) >> 32) * 100;
+            }
+            __attribute__((reqd_work_group_size(2, 1, 1))) kernel void pairs() { count = 0; }";
+        let program = gpu.build(source, "-cl-std=CL3.0");
+        let kernel = program.kernel("next").unwrap();
         let (small, large) = (
             gpu.zeros::<i32>(1),
             gpu.context.buffer(CL_MEM_READ_WRITE, 5 << 30).unwrap(),
@@ -95,8 +100,10 @@ fn program_scope_variables_are_never_split_by_a_rebuild() {
             gpu.queue.run(&kernel, &[out], &[1]).unwrap();
             assert_eq!(gpu.queue.read_at::<i32>(out, 0, 1).unwrap(), [count]);
         }
+        gpu.launch_at(&kernel, &[1 << 32], &[1], &[]).unwrap();
+        assert_eq!(gpu.read::<i32>(&small), [104]);
         assert_code(
-            gpu.launch_at(&kernel, &[1 << 32], &[1], &[]),
+            gpu.launch_at(&program.kernel("pairs").unwrap(), &[], &[3], &[]),
             CL_OUT_OF_RESOURCES,
         );
         log().assert_has(&["program-scope variables"]);

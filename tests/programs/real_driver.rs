@@ -2,6 +2,7 @@
 
 use crate::common::*;
 use crate::large::{MARK, with_embedded_module};
+use crate::non_uniform::{REQUIRED, SUB_GROUPS, of_every_kind};
 use crate::versions::{RELAXING, by_every_way, from_other_runtimes};
 
 #[test]
@@ -207,8 +208,23 @@ fn mark(size: usize, offset: usize) -> support::Log {
 
 #[test]
 fn the_rebuild_for_a_wide_range_compiles() {
+    isolated(|| mark(4096, 4 << 30).assert_has(&["rebuilding a program", "geometry: true"]));
+}
+
+#[test]
+fn the_rebuilds_for_non_uniform_groups_compile_and_are_launched() {
     isolated(|| {
-        mark(4096, 4 << 30).assert_has(&["rebuilding a program", "high_offset: Some([1, 0, 0])"])
+        let gpu = Gpu::new();
+        let programs = of_every_kind(&gpu);
+        let tells = programs.iter().map(|program| program.kernel("tell"));
+        let count = gpu.build(SUB_GROUPS, "-cl-std=CL3.0").kernel("count");
+        let ((offset, global, local), out) = (REQUIRED, gpu.zeros::<u64>(1 << 14));
+        for kernel in tells.chain([count]).map(Result::unwrap) {
+            kernel.set(0, &out).unwrap();
+            gpu.launch_at(&kernel, offset, global, local).unwrap();
+        }
+        gpu.queue.finish().unwrap();
+        log().assert_has(&["rebuilding a program", "any_group_size: true"]);
     });
 }
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::{BuiltIn, Decoration, Op};
 
 use super::depth::asks_for_depth_format;
+use super::geometry::derives_pointer;
 use super::images::Images;
 use super::interface::{ArgumentKind, Effects};
 use super::multisample::counts_array_samples;
@@ -18,7 +19,8 @@ const PRINTF: u32 = 184;
 #[derive(Default)]
 pub struct Tracer<'a> {
     opencl_instructions: Option<Id>,
-    work_dims: HashSet<Id>,
+    /// Of reading each built-in's variable.
+    built_ins: HashMap<Id, Effects>,
     images: Images,
     current: Id,
     /// Of the functions that have a body.
@@ -53,10 +55,9 @@ impl<'a> Tracer<'a> {
             (Op::ExtInstImport, &[id, ref name @ ..]) if string(name) == "OpenCL.std" => {
                 self.opencl_instructions = Some(id);
             }
-            (Op::Decorate, &[id, decoration, value])
-                if [decoration, value] == [Decoration::BuiltIn as u32, BuiltIn::WorkDim as u32] =>
-            {
-                self.work_dims.insert(id);
+            (Op::Decorate, &[id, kind, which]) if kind == Decoration::BuiltIn as u32 => {
+                self.built_ins
+                    .insert(id, of_reading(BuiltIn::from_u32(which)));
             }
             (Op::Function, &[_, id, ..]) => self.current = id,
             (Op::FunctionParameter, &[_, id]) => {
@@ -71,10 +72,14 @@ impl<'a> Tracer<'a> {
             (Op::ExtInst, &[_, _, set, PRINTF, ..]) if Some(set) == self.opencl_instructions => {
                 self.own().prints = true;
             }
-            (Op::Load | Op::Bitcast | Op::CopyObject | Op::PtrCastToGeneric, [_, _, from, ..])
-                if self.work_dims.contains(from) =>
-            {
-                self.own().reads_work_dim = true;
+            (_, [_, _, from, ..]) if op == Op::Load || derives_pointer(op) => {
+                if let Some(&read) = self.built_ins.get(from) {
+                    *self.own() = self.own().with(read);
+                }
+            }
+            _ if is_collective(op) => {
+                self.own().sees_groups = true;
+                self.own().uses_sub_groups = true;
             }
             _ => {}
         }
@@ -94,18 +99,7 @@ impl<'a> Tracer<'a> {
                 (id, vec![])
             }
             (Op::Load, &[of_type, id, ..]) if is_local(of_type) => (id, vec![]),
-            (
-                Op::AccessChain
-                | Op::InBoundsAccessChain
-                | Op::PtrAccessChain
-                | Op::InBoundsPtrAccessChain
-                | Op::Bitcast
-                | Op::CopyObject
-                | Op::PtrCastToGeneric
-                | Op::GenericCastToPtr
-                | Op::GenericCastToPtrExplicit,
-                &[_, id, from, ..],
-            ) => (id, vec![from]),
+            (_, &[_, id, from, ..]) if derives_pointer(op) => (id, vec![from]),
             (Op::Select, &[_, id, _, first, second]) => (id, vec![first, second]),
             (Op::Phi, &[_, id, ref pairs @ ..]) => (id, pairs.iter().step_by(2).copied().collect()),
             _ => return,
@@ -176,6 +170,46 @@ impl<'a> Tracer<'a> {
         }
         seen
     }
+}
+
+/// `None` stands for a built-in that is newer than our tables.
+fn of_reading(built_in: Option<BuiltIn>) -> Effects {
+    use BuiltIn::*;
+    let mut effects = Effects::default();
+    match built_in {
+        Some(GlobalInvocationId) => {}
+        Some(WorkDim) => effects.reads_work_dim = true,
+        Some(GlobalOffset | GlobalSize | GlobalLinearId) => effects.reads_range = true,
+        Some(LocalInvocationId | LocalInvocationIndex | WorkgroupSize) => {
+            effects.sees_groups = true;
+        }
+        Some(WorkgroupId | NumWorkgroups | EnqueuedWorkgroupSize) => {
+            effects.reads_range = true;
+            effects.sees_groups = true;
+        }
+        other => {
+            effects.reads_range = other == Some(NumEnqueuedSubgroups);
+            effects.sees_groups = true;
+            effects.uses_sub_groups = true;
+        }
+    }
+    effects
+}
+
+/// Whether the items of a work-group or a sub-group do it together.
+fn is_collective(op: Op) -> bool {
+    [
+        (Op::ControlBarrier, Op::ControlBarrier),
+        (Op::GroupAsyncCopy, Op::GroupSMax),
+        (Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap),
+        (Op::GroupNonUniformRotateKHR, Op::GroupNonUniformRotateKHR),
+        (
+            Op::SubgroupShuffleINTEL,
+            Op::SubgroupImageMediaBlockWriteINTEL,
+        ),
+    ]
+    .iter()
+    .any(|&(first, last)| (first as u32..=last as u32).contains(&(op as u32)))
 }
 
 /// Of those that have a result.

@@ -23,6 +23,12 @@ pub struct Interface {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Effects {
     pub reads_work_dim: bool,
+    /// It asks for something that differs between a launch and a part of it, such as the global size
+    /// or a group's id.
+    pub reads_range: bool,
+    /// It can tell how the range was cut into work-groups.
+    pub sees_groups: bool,
+    pub uses_sub_groups: bool,
     pub reads_depth_format: bool,
     /// It reads a multisample array, or asks for its size or samples.
     pub counts_array_samples: bool,
@@ -102,7 +108,11 @@ impl Interface {
         if !kernel.effects.calls_elsewhere {
             return kernel.effects;
         }
+        // The function may be one of the driver's.
         Effects {
+            reads_range: true,
+            sees_groups: true,
+            uses_sub_groups: true,
             has_stray_atomics: self.effects.has_atomics,
             ..self.effects
         }
@@ -113,6 +123,9 @@ impl Effects {
     pub fn with(self, other: Self) -> Self {
         Self {
             reads_work_dim: self.reads_work_dim || other.reads_work_dim,
+            reads_range: self.reads_range || other.reads_range,
+            sees_groups: self.sees_groups || other.sees_groups,
+            uses_sub_groups: self.uses_sub_groups || other.uses_sub_groups,
             reads_depth_format: self.reads_depth_format || other.reads_depth_format,
             counts_array_samples: self.counts_array_samples || other.counts_array_samples,
             prints: self.prints || other.prints,

@@ -4,6 +4,7 @@
 //! it reads, and leaves the rest to the driver.
 
 mod additions;
+mod calls;
 mod depth;
 mod diagnosis;
 mod effects;
@@ -11,6 +12,7 @@ mod geometry;
 mod images;
 mod interface;
 mod lowering;
+mod modes;
 mod multisample;
 mod scanner;
 mod specialise;
@@ -22,9 +24,10 @@ mod tests;
 
 pub use depth::{DepthFormat, with_depth_format};
 pub use diagnosis::diagnose;
-pub use geometry::{Geometry, with_geometry};
+pub use geometry::{Geometry, GeometryArgument, with_geometry};
 pub use interface::{Access, Argument, ArgumentKind, Effects, ImageType, Interface, Signature};
 pub use lowering::{NEWEST_MINOR, has_reason_for_version, lower, readable_minor};
+pub use modes::{with_any_group_size, with_sub_group_sizes};
 pub use multisample::with_samples_as_layers;
 pub use scanner::scan;
 pub use specialise::specialise;

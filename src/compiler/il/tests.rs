@@ -9,11 +9,6 @@ use super::*;
 
 const FIXTURE: &[u8] = include_bytes!("../fixtures/arguments.spv");
 
-const WIDE: Geometry = Geometry {
-    work_dim: Some(2),
-    high_offset: Some([1, 0, 0]),
-};
-
 #[test]
 fn every_kind_of_argument_is_told_apart() {
     let interface = scan(FIXTURE).unwrap();
@@ -120,16 +115,28 @@ fn specialisation_changes_only_the_constants_that_were_set() {
 }
 
 #[test]
-fn a_geometry_leaves_the_kernels_as_they_were() {
+fn only_a_kernel_that_asks_about_its_range_takes_a_geometry() {
+    let kinds = |bytes| {
+        let kernels = scan(bytes).unwrap().kernels;
+        let of = |kernel: &Signature| Vec::from_iter(kernel.arguments.iter().map(|a| a.kind));
+        Vec::from_iter(kernels.iter().map(|kernel| of(kernel)))
+    };
+    let mut expected = kinds(FIXTURE);
+    expected[1].push(ArgumentKind::Value { size: 128 });
+    let rewritten = with_geometry(&[FIXTURE]).unwrap();
+    assert_eq!(kinds(&rewritten[0]), expected);
+}
+
+#[test]
+fn what_a_kernel_requires_of_its_groups_can_be_changed() {
+    let free = with_any_group_size(FIXTURE).unwrap();
+    let pinned = with_sub_group_sizes(&free, &[("every_kind", 16)].into()).unwrap();
+    let kernels = scan(&pinned).unwrap().kernels;
     assert_eq!(
-        with_geometry(FIXTURE, Geometry::default()).unwrap(),
-        FIXTURE
+        &*kernels[0].attributes,
+        "intel_reqd_sub_group_size(16) vec_type_hint(float4)"
     );
-    let rewritten = with_geometry(FIXTURE, WIDE).unwrap();
-    assert_ne!(rewritten, FIXTURE);
-    let describe = |bytes| format!("{:?}", scan(bytes).unwrap());
-    let answered = describe(FIXTURE).replace("reads_work_dim: true", "reads_work_dim: false");
-    assert_eq!(describe(&rewritten), answered);
+    assert_eq!(&*kernels[1].attributes, "");
 }
 
 #[test]
@@ -198,7 +205,8 @@ proptest! {
             prop_assert!(interface.kernels.len() <= 3);
         }
         let changed = [
-            with_geometry(&bytes, WIDE),
+            with_geometry(&[&bytes]).map(|modules| modules.concat()),
+            with_sub_group_sizes(&bytes, &[("every_kind", 16)].into()),
             specialise(&bytes, &[(0, 1)].into()),
             with_samples_as_layers(&bytes, 4),
             lower(&bytes, 2),

@@ -99,6 +99,15 @@ pub fn emit(out: &mut Vec<u32>, op: Op, operands: &[u32]) {
     out.extend(operands);
 }
 
+/// As [`emit`], for an instruction that may have grown too long.
+pub fn emit_checked(out: &mut Vec<u32>, op: Op, operands: &[u32]) -> Result<(), String> {
+    if operands.len() >= usize::from(u16::MAX) {
+        return Err(format!("an Op{op:?} of the SPIR-V has too many operands"));
+    }
+    emit(out, op, operands);
+    Ok(())
+}
+
 /// The literal string that `words` start with.
 pub fn string(words: &[u32]) -> String {
     let bytes = words.iter().flat_map(|word| word.to_le_bytes());

@@ -301,7 +301,6 @@ fn absent(name: cl_device_info, info: Info) -> Result<()> {
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
         | CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -311,6 +310,7 @@ fn absent(name: cl_device_info, info: Info) -> Result<()> {
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => info.value::<cl_bitfield>(0),
         CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => info.value::<usize>(0),
         CL_DEVICE_PARTITION_TYPE | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => info.slice::<u8>(&[]),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => info.flag(true),
         CL_DEVICE_BUILT_IN_KERNELS => info.text(""),
         _ => unknown_query(name),
     }

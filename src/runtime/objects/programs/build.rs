@@ -102,14 +102,18 @@ pub fn compile(
         ProgramSource::Binaries(binaries) => {
             let mut binary = Binary::clone(&binaries[index]);
             binary.flags.extend(options.back_end.iter().cloned());
+            binary.allows_non_uniform_groups &= !options.requires_uniform_groups();
             return Ok(binary);
         }
         ProgramSource::Link => return Err(Failure::rejected("the program has no source".into())),
     };
+    let is_il = matches!(program.origin, ProgramSource::Il { .. });
     Ok(Binary {
         kind: BinaryType::Object,
         modules: vec![module],
         flags: options.back_end.clone(),
+        allows_non_uniform_groups: (is_il || options.language_has_non_uniform_groups())
+            && !options.requires_uniform_groups(),
         native: None,
     })
 }
@@ -154,6 +158,8 @@ pub fn link(
             .flat_map(|input| input.modules.clone())
             .collect(),
         flags: inherited.chain(&options.back_end).cloned().collect(),
+        allows_non_uniform_groups: inputs.iter().all(|input| input.allows_non_uniform_groups)
+            && !options.requires_uniform_groups(),
         native: None,
     };
     if options.create_library {

@@ -1,35 +1,18 @@
 //! A program's native code on one device, and the variants of it that some launches need.
 
-use std::collections::HashSet;
-use std::ffi::CString;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use super::build::Failure;
+use super::instance::driver_kernel;
+use super::job::Job;
+use super::variant::{LARGEST_SMALL_BUFFER, Variant};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
-use crate::compiler::binary::{Binary, BinaryType, Native};
-use crate::compiler::cache::{self, Key, KeyBuilder};
-use crate::compiler::il::{self, DepthFormat, Geometry, Interface};
-use crate::compiler::{self, Compiled};
+use crate::compiler::binary::{Binary, BinaryType};
+use crate::compiler::il::{self, GeometryArgument, Interface, Signature};
 use crate::lock::Mutex;
-use crate::ze::{self, sys::*};
-
-/// By default the compiler addresses a buffer with 32 bits, and at most this much of it.
-pub const LARGEST_SMALL_BUFFER: u64 = (4 << 30) - (8 << 10);
-const LARGE_BUFFERS_FLAG: &str = "-ze-opt-greater-than-4GB-buffer-required";
-
-/// The sample count that a program is first built for.
-pub const USUAL_SAMPLES: u32 = 4;
-
-/// What a launch needs of the native code. Each costs speed, so it is built only on demand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Variant {
-    pub large_buffers: bool,
-    pub geometry: Geometry,
-    pub depth_format: DepthFormat,
-    /// Of the multisample arrays, unless it is [`USUAL_SAMPLES`].
-    pub array_samples: Option<u32>,
-}
+use crate::ze;
 
 pub struct Executable {
     pub device: &'static ze::Device,
@@ -37,7 +20,9 @@ pub struct Executable {
     pub interface: Interface,
     /// What was built first.
     pub base: Variant,
+    /// The first is that of `base`.
     modules: Mutex<Vec<(Variant, Arc<ze::Module>)>>,
+    geometry_verdict: OnceLock<Result<(), String>>,
 }
 
 impl Executable {
@@ -54,9 +39,13 @@ impl Executable {
         let base = Variant {
             large_buffers: interface.has_state
                 && device.properties.max_allocation > LARGEST_SMALL_BUFFER,
+            geometry: interface.has_state && check_geometry(&binary, device).is_ok(),
             ..Variant::default()
         };
-        let (module, native) = Job::new(device, &binary, &interface, base)?.run(log)?;
+        let modules = base
+            .rewrite(&binary.modules, &interface, &BTreeMap::new())
+            .map_err(Failure::rejected)?;
+        let (module, native) = Job::new(device, &binary, &interface, base, modules)?.run(log)?;
         (binary.kind, binary.native) = (BinaryType::Executable, native);
         Ok(Self {
             device,
@@ -64,7 +53,15 @@ impl Executable {
             interface,
             base,
             modules: Mutex::new(vec![(base, module)]),
+            geometry_verdict: OnceLock::new(),
         })
+    }
+
+    /// Says why the program's kernels cannot be given a [`il::Geometry`].
+    pub fn check_geometry(&self) -> Result<(), &str> {
+        let verdict =
+            (self.geometry_verdict).get_or_init(|| check_geometry(&self.binary, self.device));
+        verdict.as_ref().copied().map_err(String::as_str)
     }
 
     pub fn module(&self, variant: Variant) -> Result<Arc<ze::Module>> {
@@ -72,20 +69,61 @@ impl Executable {
         if let Some((_, module)) = modules.iter().find(|(built, _)| *built == variant) {
             return Ok(module.clone());
         }
+        if variant.geometry {
+            self.check_geometry().map_err(|why| {
+                let message = format!("the kernel cannot be told this launch's range: {why}");
+                Error::new(CL_OUT_OF_RESOURCES, message)
+            })?;
+        }
         ensure!(
             !self.interface.has_state,
             CL_OUT_OF_RESOURCES,
-            "this launch needs the program rebuilt (for global ids above 2^31, get_work_dim with a \
-             last dimension of size 1, the format of a depth image, or the samples of a \
-             multisample array), which would split its program-scope variables"
+            "this launch needs the program rebuilt (for a work-group that is smaller than the \
+             required size, the format of a depth image, or the samples of a multisample array), \
+             which would split its program-scope variables"
         );
         log::info!("rebuilding a program for {variant:?}");
-        let (module, _) = Job::new(self.device, &self.binary, &self.interface, variant)
+        let sub_group_sizes = self.sub_group_sizes(&modules[0].1)?;
+        let (module, _) = variant
+            .rewrite(&self.binary.modules, &self.interface, &sub_group_sizes)
+            .map_err(Failure::rejected)
+            .and_then(|code| Job::new(self.device, &self.binary, &self.interface, variant, code))
             .and_then(|job| job.run(&mut String::new()))
             .map_err(|failure| failure.into_error(CL_OUT_OF_RESOURCES))?;
         modules.push((variant, module.clone()));
         Ok(module)
     }
+
+    /// Those that a rebuild must keep. The application may have asked for them, and a narrower
+    /// sub-group allows fewer items in a work-group.
+    fn sub_group_sizes(&self, base: &Arc<ze::Module>) -> Result<BTreeMap<&str, u32>> {
+        let offered = &self.device.properties.compute.subGroupSizes;
+        let mut sizes = BTreeMap::new();
+        for kernel in &self.interface.kernels {
+            if self.interface.effects_of(kernel).uses_sub_groups || kernel.required_size.is_some() {
+                let size = driver_kernel(base, kernel)?.properties()?.0.maxSubgroupSize;
+                if size > 0 && offered.contains(&size) {
+                    sizes.insert(&*kernel.name, size);
+                }
+            }
+        }
+        Ok(sizes)
+    }
+}
+
+fn check_geometry(binary: &Binary, device: &ze::Device) -> Result<(), String> {
+    let limit = u64::from(device.properties.module.maxArgumentsSize);
+    let is_full = |kernel: &&Arc<Signature>| kernel.parameter_size() > limit;
+    for module in il::with_geometry(&binary.modules)? {
+        if let Some(kernel) = il::scan(&module)?.kernels.iter().find(is_full) {
+            return Err(format!(
+                "the arguments of the kernel {} leave less than {} of the device's {limit} bytes",
+                kernel.name,
+                size_of::<GeometryArgument>()
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// What the binary's modules offer together.
@@ -142,168 +180,5 @@ fn check_parameters(interface: &Interface, device: &ze::Device) -> Result<(), St
             kernel.name,
             kernel.parameter_size()
         )),
-    }
-}
-
-/// One run of the driver's compiler, unless its result can be found.
-struct Job<'a> {
-    device: &'a ze::Device,
-    modules: Vec<Arc<[u8]>>,
-    flags: CString,
-    given: Option<&'a Native>,
-    interface: &'a Interface,
-}
-
-impl<'a> Job<'a> {
-    fn new(
-        device: &'a ze::Device,
-        binary: &'a Binary,
-        interface: &'a Interface,
-        variant: Variant,
-    ) -> Result<Self, Failure> {
-        let mut modules = binary.modules.clone();
-        for module in &mut modules {
-            if variant.geometry != Geometry::default() {
-                *module = il::with_geometry(module, variant.geometry)
-                    .map_err(Failure::rejected)?
-                    .into();
-            }
-            if variant.depth_format != DepthFormat::default() {
-                *module = il::with_depth_format(module, variant.depth_format)
-                    .map_err(Failure::rejected)?
-                    .into();
-            }
-            if interface.has_multisample_images {
-                let samples = variant.array_samples.unwrap_or(USUAL_SAMPLES);
-                *module = il::with_samples_as_layers(module, samples)
-                    .map_err(Failure::rejected)?
-                    .into();
-            }
-        }
-        let flags = binary.flags.iter().map(String::as_str);
-        let flags = flags.chain(variant.large_buffers.then_some(LARGE_BUFFERS_FLAG));
-        // The driver joins the flags of several modules with nothing between them.
-        let flags: String = flags.flat_map(|flag| [flag, " "]).collect();
-        Ok(Self {
-            device,
-            modules,
-            flags: CString::new(flags).map_err(|why| Failure::rejected(why.to_string()))?,
-            given: binary.native.as_ref(),
-            interface,
-        })
-    }
-
-    /// Native code is used only where all of this is the same.
-    fn origin(&self) -> Key {
-        let (driver, device) = (self.device.driver, &self.device.properties);
-        let numbers = [
-            driver.version,
-            device.core.vendorId,
-            device.core.deviceId,
-            device.ip_version.unwrap_or(0),
-        ];
-        let mut key = KeyBuilder::new("native");
-        key.add(numbers.map(u32::to_le_bytes).concat())
-            .add(&device.name)
-            .add(device.module.nativeKernelSupported)
-            .add(compiler::revision())
-            .add(self.flags.as_bytes());
-        for module in &self.modules {
-            key.add(module);
-        }
-        key.finish()
-    }
-
-    fn run(&self, log: &mut String) -> Result<(Arc<ze::Module>, Option<Native>), Failure> {
-        let origin = self.origin();
-        let native = |code| Some(Native { origin, code });
-        match self.given {
-            Some(given) if given.origin == origin => {
-                if let Some(module) = self.load(&given.code, "its binary") {
-                    return Ok((module, native(given.code.clone())));
-                }
-            }
-            Some(_) => {
-                log::info!("a binary's native code is for another driver, device or options")
-            }
-            None => {}
-        }
-        if let Some(found) = cache::get().and_then(|cache| cache.load(&origin))
-            && let Some(module) = self.load(&found.code, "the cache")
-        {
-            *log += &found.log;
-            return Ok((module, native(found.code.into())));
-        }
-        let (module, said) = self.compile()?;
-        *log += &said;
-        // Without native code a binary still works, from its SPIR-V.
-        let Some(code) = module.native_binary().ok().filter(|code| !code.is_empty()) else {
-            return Ok((module, None));
-        };
-        let compiled = Compiled { code, log: said };
-        if let Some(cache) = cache::get() {
-            cache.store(&origin, &compiled);
-        }
-        Ok((module, native(compiled.code.into())))
-    }
-
-    fn load(&self, code: &[u8], from: &str) -> Option<Arc<ze::Module>> {
-        let module = ze::Module::from_native(self.device, code, &self.flags).module;
-        match &module {
-            Ok(_) => log::debug!("the native code of a program came from {from}"),
-            Err(why) => log::warn!("the native code from {from} will be rebuilt: {why}"),
-        }
-        module.ok().map(Arc::new)
-    }
-
-    /// With the compiler's log.
-    fn compile(&self) -> Result<(Arc<ze::Module>, String), Failure> {
-        log::debug!("the driver compiles a program's SPIR-V");
-        let reported = self.device.newest_spirv_minor();
-        let lowered = self
-            .modules
-            .iter()
-            .map(|module| il::lower(module, reported));
-        let lowered: Vec<_> = lowered
-            .collect::<Result<_, _>>()
-            .map_err(Failure::rejected)?;
-        let inputs: Vec<_> = lowered.iter().map(Vec::as_slice).collect();
-        let ze::Built { module, log } = ze::Module::from_spirv(self.device, &inputs, &self.flags);
-        let log: String = log.trim().lines().flat_map(|line| [line, "\n"]).collect();
-        match module.map(Arc::new).and_then(|module| self.linked(module)) {
-            Ok(module) => Ok((module, log)),
-            Err(error) => Err(self.failure(error, &inputs, &log)),
-        }
-    }
-
-    fn failure(&self, error: ze::Error, inputs: &[&[u8]], log: &str) -> Failure {
-        let local_memory = self.device.properties.compute.maxSharedLocalMemory;
-        let faults = il::diagnose(inputs, local_memory.into());
-        let is_rejection = matches!(
-            error.code,
-            ZE_RESULT_ERROR_MODULE_BUILD_FAILURE
-                | ZE_RESULT_ERROR_MODULE_LINK_FAILURE
-                | ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED
-        );
-        // Runtime 26.27 reports too much local memory as a lack of device memory.
-        if is_rejection || !faults.is_empty() {
-            let faults = String::from_iter(faults.iter().map(|fault| format!("error: {fault}\n")));
-            return Failure::Rejected(format!("{faults}{log}error: {error}\n"));
-        }
-        let message = format!("{error} {log}");
-        Failure::Other(Error::new(Error::from(error).code(), message.trim_end()))
-    }
-
-    /// Level Zero accepts a module with unresolved symbols, and objects only to its kernels.
-    fn linked(&self, module: Arc<ze::Module>) -> ze::Result<Arc<ze::Module>> {
-        let name = self
-            .interface
-            .kernels
-            .first()
-            .and_then(|k| CString::new(&*k.name).ok());
-        match name.map(|name| ze::Kernel::new(&module, &name)) {
-            Some(Err(error)) if error.code == ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED => Err(error),
-            _ => Ok(module),
-        }
     }
 }

@@ -2,7 +2,7 @@
 //! they must hold for every such image of the launch.
 
 use super::argument::{Setting, Value};
-use super::executable::USUAL_SAMPLES;
+use super::variant::USUAL_SAMPLES;
 use crate::cl::sys::*;
 use crate::cl::{ImageFormat, Result, ensure};
 use crate::compiler::il::DepthFormat;

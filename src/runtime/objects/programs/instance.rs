@@ -3,8 +3,9 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use super::executable::{Executable, Variant};
-use super::range::Limits;
+use super::executable::Executable;
+use super::range::{Grid, Limits, Range};
+use super::variant::Variant;
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::compiler::il::{Effects, Signature};
@@ -17,6 +18,8 @@ pub struct Instance {
     /// As this device's build has it.
     pub(super) signature: Arc<Signature>,
     pub(super) effects: Effects,
+    /// As a last argument, which the application does not see.
+    pub(super) takes_geometry: bool,
     pub limits: Limits,
     pub preferred_multiple: usize,
     pub sub_group_size: usize,
@@ -38,19 +41,50 @@ pub(super) struct DriverKernel {
     pub indirect_access: u32,
 }
 
+pub(super) fn driver_kernel(module: &Arc<ze::Module>, signature: &Signature) -> Result<ze::Kernel> {
+    let name = CString::new(&*signature.name)
+        .map_err(|why| Error::new(CL_INVALID_KERNEL_NAME, why.to_string()))?;
+    Ok(ze::Kernel::new(module, &name)?)
+}
+
 impl Instance {
+    /// Cuts a range into work-groups. The range must not be empty.
+    pub(super) fn grid(&self, range: &Range) -> Result<Grid> {
+        let Effects {
+            reads_work_dim,
+            reads_range,
+            sees_groups,
+            ..
+        } = self.effects;
+        if range.local.is_some() || self.limits.required.is_some() {
+            return range.grid(&self.limits);
+        }
+        // Where the choice is ours, a kernel that cannot tell may have smaller last groups in any
+        // language, and one that cannot be told its range must not.
+        let needs_geometry = reads_range || reads_work_dim;
+        let limits = |allows_non_uniform| Limits {
+            allows_non_uniform,
+            ..self.limits
+        };
+        let is_blind = !needs_geometry && !sees_groups;
+        let grid = range.grid(&limits(self.limits.allows_non_uniform || is_blind))?;
+        if !grid.is_uniform() && needs_geometry && self.executable.check_geometry().is_err() {
+            return range.grid(&limits(false));
+        }
+        Ok(grid)
+    }
+
     pub(super) fn new(
         executable: &Arc<Executable>,
         variant: Variant,
         signature: &Arc<Signature>,
     ) -> Result<Arc<Self>> {
-        let name = CString::new(&*signature.name)
-            .map_err(|why| Error::new(CL_INVALID_KERNEL_NAME, why.to_string()))?;
-        let kernel = ze::Kernel::new(&executable.module(variant)?, &name)?;
+        let kernel = driver_kernel(&executable.module(variant)?, signature)?;
         let (properties, preferred_multiple) = kernel.properties()?;
         let count = signature.arguments.len();
+        let takes_geometry = variant.geometry && properties.numKernelArgs as usize == count + 1;
         ensure!(
-            properties.numKernelArgs as usize == count,
+            takes_geometry || properties.numKernelArgs as usize == count,
             CL_INVALID_KERNEL_DEFINITION,
             "the kernel {} has {count} arguments in its SPIR-V and {} in its native code",
             signature.name,
@@ -68,6 +102,7 @@ impl Instance {
             variant,
             signature: signature.clone(),
             effects: executable.interface.effects_of(signature),
+            takes_geometry,
             limits: Limits {
                 group: own_limit.min(device.maxTotalGroupSize as usize),
                 group_sizes: widen([
@@ -81,6 +116,7 @@ impl Instance {
                     device.maxGroupCountZ,
                 ]),
                 required: signature.required_size.map(widen),
+                allows_non_uniform: executable.binary.allows_non_uniform_groups,
             },
             preferred_multiple: sub_group_size.max(preferred_multiple as usize),
             sub_group_size,

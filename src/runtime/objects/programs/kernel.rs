@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::argument::{Setting, Value};
-use super::executable::{Executable, LARGEST_SMALL_BUFFER, Variant};
+use super::executable::Executable;
 use super::indirect::IndirectAccess;
 use super::instance::Instance;
 use super::launch::{KernelLaunch, Memories};
 use super::program::{Attachment, Program};
 use super::range::Range;
+use super::variant::{LARGEST_SMALL_BUFFER, Variant};
 use super::{atomics, images};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail, ensure};
@@ -178,13 +179,14 @@ impl Kernel {
             return Ok(Work::Nothing);
         }
         // Before any rebuild, so that a mistake is refused at once.
-        let mut grid = range.grid(&base.limits)?;
+        let mut grid = base.grid(range)?;
         if base.effects.has_atomics && !device.ze.properties.has_host_atomics {
             atomics::check(self, base, &settings, &reach)?;
         }
         let variant = Variant {
             large_buffers: base.variant.large_buffers || memories.largest() > LARGEST_SMALL_BUFFER,
-            geometry: range.geometry(base.effects.reads_work_dim),
+            geometry: base.variant.geometry || grid.needs_geometry(base.effects),
+            any_group_size: base.limits.required.is_some() && !grid.is_uniform(),
             depth_format: if base.effects.reads_depth_format {
                 images::depth_format(&settings)?
             } else {
@@ -199,7 +201,7 @@ impl Kernel {
         let mut instance = base.clone();
         if variant != base.variant {
             instance = self.variant(base, variant)?;
-            grid = range.grid(&instance.limits)?;
+            grid = instance.grid(range)?;
         }
         let needed = self.local_memory_with(&instance, &settings);
         let limit = device.ze.properties.compute.maxSharedLocalMemory;

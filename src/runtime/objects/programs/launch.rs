@@ -8,7 +8,7 @@ use super::argument::{Setting, Value};
 use super::indirect::Reach;
 use super::instance::{DriverKernel, Instance};
 use super::kernel::Kernel;
-use super::range::Grid;
+use super::range::{Grid, Part};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail};
 use crate::compiler::il::{Access, Argument, ArgumentKind};
@@ -104,9 +104,8 @@ impl KernelLaunch {
         let DriverKernel {
             kernel,
             arguments,
-            group_size,
-            offset,
             indirect_access,
+            ..
         } = driver;
         let mut bindings = self.memories.bindings.iter();
         for (index, (setting, sent)) in self.settings.iter().flatten().zip(arguments).enumerate() {
@@ -123,13 +122,6 @@ impl KernelLaunch {
                 self.send(kernel, index as u32, value, binding)
             })?;
         }
-        let grid = self.grid;
-        update(group_size, grid.group_size, || {
-            Ok(kernel.set_group_size(grid.group_size)?)
-        })?;
-        update(offset, grid.low_offset, || {
-            Ok(kernel.set_global_offset(grid.low_offset)?)
-        })?;
         // The driver cannot be told to take a flag back.
         let mut flags = *indirect_access | self.reach.flags;
         // SVM may hold pointers to more of it, all of which must then be resident.
@@ -141,6 +133,22 @@ impl KernelLaunch {
             *indirect_access = flags;
         }
         Ok(())
+    }
+
+    fn prepare_part(&self, driver: &mut DriverKernel, part: &Part) -> Result<()> {
+        let kernel = &mut driver.kernel;
+        update(&mut driver.group_size, part.group_size, || {
+            Ok(kernel.set_group_size(part.group_size)?)
+        })?;
+        if self.instance.takes_geometry {
+            let (index, geometry) = (self.settings.len() as u32, self.grid.geometry(part));
+            // SAFETY: the kernel's last argument is of this type.
+            return Ok(unsafe { kernel.set_argument(index, &geometry.argument()) }?);
+        }
+        let offset = self.grid.low_offset(part);
+        update(&mut driver.offset, offset, || {
+            Ok(kernel.set_global_offset(offset)?)
+        })
     }
 
     fn send(
@@ -190,8 +198,15 @@ impl Launch for KernelLaunch {
     unsafe fn append(&self, stream: &mut ze::Stream, signal: Option<&ze::Event>) -> Result<()> {
         let mut driver = self.instance.driver.lock();
         self.prepare(&mut driver)?;
-        // SAFETY: the queue keeps this launch, and so its kernel and memory, until it has run.
-        Ok(unsafe { stream.launch(&driver.kernel, self.grid.groups, signal) }?)
+        let mut parts = self.grid.parts().peekable();
+        while let Some(part) = parts.next() {
+            self.prepare_part(&mut driver, &part)?;
+            // The stream runs its commands in order.
+            let signal = signal.filter(|_| parts.peek().is_none());
+            // SAFETY: the queue keeps this launch, and so its kernel and memory, until it has run.
+            unsafe { stream.launch(&driver.kernel, part.groups, signal) }?;
+        }
+        Ok(())
     }
 
     fn bindings(&self) -> &[BoundMemory] {

@@ -7,10 +7,12 @@ mod executable;
 mod images;
 mod indirect;
 mod instance;
+mod job;
 mod kernel;
 mod launch;
 mod program;
 mod range;
+mod variant;
 
 use std::ffi::c_void;
 

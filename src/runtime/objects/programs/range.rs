@@ -2,12 +2,14 @@
 
 use crate::cl::sys::*;
 use crate::cl::{Result, ensure};
-use crate::compiler::il::Geometry;
+use crate::compiler::il::{Effects, Geometry};
 
 /// The size of the groups that we choose. Larger ones fill a GPU no better, and balance worse.
 const CHOSEN_GROUP: usize = 256;
 /// The width of a chosen group that can also be tall. Tiles suit images and stencils.
 const CHOSEN_WIDTH: usize = 32;
+/// A uniform group is good enough if it is at most so many times smaller than that.
+const TOLERATED_SHORTFALL: usize = 4;
 /// Intel's compiler may assume that a global id fits an `int`.
 const NARROW_IDS: usize = i32::MAX as usize;
 
@@ -27,13 +29,20 @@ pub struct Limits {
     pub group_sizes: [usize; 3],
     pub group_counts: [usize; 3],
     pub required: Option<[usize; 3]>,
+    pub allows_non_uniform: bool,
 }
 
-/// A range as Level Zero takes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A range that is cut into work-groups. The last group along each axis may be smaller.
+#[derive(Clone, Copy, Debug)]
 pub struct Grid {
-    /// The upper halves are in the kernel's [`Geometry`].
-    pub low_offset: [u32; 3],
+    range: Range,
+    pub group_size: [u32; 3],
+}
+
+/// A box of a grid's groups that are all of one size, which is what Level Zero can launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    first_group: [usize; 3],
     pub group_size: [u32; 3],
     pub groups: [u32; 3],
 }
@@ -56,23 +65,6 @@ impl Range {
         self.global.contains(&0)
     }
 
-    /// What Level Zero cannot tell the kernel about this range.
-    pub(super) fn geometry(&self, reads_work_dim: bool) -> Geometry {
-        let guessed = self
-            .global
-            .iter()
-            .rposition(|&size| size > 1)
-            .map_or(1, |axis| axis + 1);
-        let items = self.global.into_iter().fold(1, usize::saturating_mul);
-        let end = |axis: usize| self.offset[axis].saturating_add(self.global[axis]);
-        let is_wide = items > NARROW_IDS || (0..3).any(|axis| end(axis) > NARROW_IDS);
-        Geometry {
-            work_dim: (reads_work_dim && guessed != self.dimensions as usize)
-                .then_some(self.dimensions),
-            high_offset: is_wide.then(|| self.offset.map(|offset| (offset >> 32) as u32)),
-        }
-    }
-
     /// The range must not be empty.
     pub(super) fn grid(&self, limits: &Limits) -> Result<Grid> {
         let Self { offset, global, .. } = *self;
@@ -85,20 +77,88 @@ impl Range {
             Some(local) => check_group(global, local, limits).map(|()| local)?,
             None => choose_group(global, limits),
         };
-        let groups = [0, 1, 2].map(|axis| global[axis] / local[axis]);
+        let groups = [0, 1, 2].map(|axis| global[axis].div_ceil(local[axis]));
         ensure!(
             fits(groups, limits.group_counts),
             CL_INVALID_GLOBAL_WORK_SIZE,
             "the launch has {groups:?} work-groups, and the device allows {:?}",
             limits.group_counts
         );
-        let [low_offset, group_size, groups] = [offset, local, groups].map(|v| v.map(|n| n as u32));
         Ok(Grid {
-            low_offset,
-            group_size,
-            groups,
+            range: *self,
+            group_size: local.map(|size| size as u32),
         })
     }
+}
+
+impl Grid {
+    fn local(&self) -> [usize; 3] {
+        self.group_size.map(|size| size as usize)
+    }
+
+    pub(super) fn is_uniform(&self) -> bool {
+        divides(self.local(), self.range.global)
+    }
+
+    /// Whether Level Zero would tell a kernel with these effects something wrong about its range.
+    pub(super) fn needs_geometry(&self, effects: Effects) -> bool {
+        let Range { offset, global, .. } = self.range;
+        let items = global.into_iter().fold(1, usize::saturating_mul);
+        let is_wide =
+            items > NARROW_IDS || (0..3).any(|axis| offset[axis] + global[axis] > NARROW_IDS);
+        if !self.is_uniform() {
+            return is_wide || effects.reads_range || effects.reads_work_dim;
+        }
+        let last_long_axis = global.iter().rposition(|&size| size > 1);
+        let guessed_dimensions = last_long_axis.map_or(1, |axis| axis as u32 + 1);
+        is_wide || effects.reads_work_dim && guessed_dimensions != self.range.dimensions
+    }
+
+    /// Up to eight: along each axis, the whole groups and the smaller last one.
+    pub(super) fn parts(&self) -> impl Iterator<Item = Part> {
+        let (global, local) = (self.range.global, self.local());
+        let whole = [0, 1, 2].map(|axis| global[axis] / local[axis]);
+        let corners = if self.is_uniform() { 1 } else { 8 };
+        let part = move |corner: usize| {
+            let mut part = Part {
+                first_group: [0; 3],
+                group_size: self.group_size,
+                groups: whole.map(|count| count as u32),
+            };
+            for axis in (0..3).filter(|axis| corner >> axis & 1 == 1) {
+                part.first_group[axis] = whole[axis];
+                part.group_size[axis] = (global[axis] % local[axis]) as u32;
+                part.groups[axis] = 1;
+            }
+            part
+        };
+        (0..corners)
+            .map(part)
+            .filter(|part| !part.groups.contains(&0) && !part.group_size.contains(&0))
+    }
+
+    /// The global id of the part's first item, which is all that a kernel needs unless
+    /// [`Self::needs_geometry`].
+    pub(super) fn low_offset(&self, part: &Part) -> [u32; 3] {
+        let (offset, local) = (self.range.offset, self.local());
+        [0, 1, 2].map(|axis| (offset[axis] + part.first_group[axis] * local[axis]) as u32)
+    }
+
+    pub(super) fn geometry(&self, part: &Part) -> Geometry {
+        let (global, local) = (self.range.global, self.local());
+        Geometry {
+            work_dim: self.range.dimensions,
+            offset: self.range.offset,
+            size: global,
+            enqueued_group_size: local,
+            groups: [0, 1, 2].map(|axis| global[axis].div_ceil(local[axis])),
+            first_group: part.first_group,
+        }
+    }
+}
+
+fn divides(local: [usize; 3], global: [usize; 3]) -> bool {
+    (0..3).all(|axis| global[axis].is_multiple_of(local[axis]))
 }
 
 fn fits(values: [usize; 3], limits: [usize; 3]) -> bool {
@@ -126,22 +186,37 @@ fn check_group(global: [usize; 3], local: [usize; 3], limits: &Limits) -> Result
         limits.group
     );
     ensure!(
-        (0..3).all(|axis| global[axis].is_multiple_of(local[axis])),
+        limits.allows_non_uniform || divides(local, global),
         CL_INVALID_WORK_GROUP_SIZE,
-        "the work-group size {local:?} does not divide the global size {global:?}"
+        "the work-group size {local:?} does not divide the global size {global:?}, which needs a \
+         program built with -cl-std=CL2.0 or later and without -cl-uniform-work-group-size"
     );
     Ok(())
 }
 
-/// Level Zero has only uniform groups, so each size is a divisor of the global size.
+/// Divisors of the global size are best, since those groups need one launch and no rebuild.
 fn choose_group(global: [usize; 3], limits: &Limits) -> [usize; 3] {
+    let uniform = shape_group(global, limits, |extent, most| {
+        let mut sizes = (2..=most).rev();
+        sizes.find(|&size| extent.is_multiple_of(size)).unwrap_or(1)
+    });
+    let full = shape_group(global, limits, |_, most| most);
+    let items = |group: [usize; 3]| group.into_iter().product::<usize>();
+    let is_awkward = items(uniform) * TOLERATED_SHORTFALL < items(full)
+        || uniform[0] * TOLERATED_SHORTFALL < full[0].min(CHOSEN_WIDTH);
+    if is_awkward && limits.allows_non_uniform {
+        full
+    } else {
+        uniform
+    }
+}
+
+/// `pick` is given the global size along an axis and the most items that fit there.
+fn shape_group(global: [usize; 3], limits: &Limits, pick: fn(usize, usize) -> usize) -> [usize; 3] {
     let capacity = limits.group.min(CHOSEN_GROUP);
     let largest = |axis: usize, capacity: usize| {
         let most = capacity.min(limits.group_sizes[axis]).min(global[axis]);
-        (2..=most)
-            .rev()
-            .find(|&size| global[axis].is_multiple_of(size))
-            .unwrap_or(1)
+        pick(global[axis], most.max(1))
     };
     let width = largest(0, capacity.min(CHOSEN_WIDTH));
     let y = largest(1, capacity / width);
@@ -160,6 +235,11 @@ mod tests {
         group_sizes: [256, 256, 64],
         group_counts: [u32::MAX as usize; 3],
         required: None,
+        allows_non_uniform: false,
+    };
+    const NON_UNIFORM: Limits = Limits {
+        allows_non_uniform: true,
+        ..LIMITS
     };
 
     fn range(dimensions: u32, global: [usize; 3]) -> Range {
@@ -180,30 +260,64 @@ mod tests {
     }
 
     #[test]
-    fn a_rebuild_is_asked_for_only_where_level_zero_would_be_wrong() {
-        assert_eq!(range(2, [8, 2, 1]).geometry(true), Geometry::default());
-        assert_eq!(range(2, [8, 1, 1]).geometry(false), Geometry::default());
-        assert_eq!(range(2, [8, 1, 1]).geometry(true).work_dim, Some(2));
-        assert_eq!(
-            range(2, [1 << 16, 1 << 16, 1]).geometry(true).high_offset,
-            Some([0; 3])
-        );
+    fn only_awkward_sizes_get_non_uniform_groups() {
+        assert_eq!(choose_group([1000, 1, 1], &NON_UNIFORM), [250, 1, 1]);
+        assert_eq!(choose_group([1009, 1, 1], &NON_UNIFORM), [256, 1, 1]);
+        assert_eq!(choose_group([1009, 1024, 1], &NON_UNIFORM), [32, 8, 1]);
+        assert_eq!(choose_group([1009, 1009, 1], &NON_UNIFORM), [32, 8, 1]);
+    }
+
+    #[test]
+    fn a_geometry_is_asked_for_only_where_level_zero_would_be_wrong() {
+        let needs =
+            |range: Range, effects| range.grid(&NON_UNIFORM).unwrap().needs_geometry(effects);
+        let none = Effects::default();
+        let curious = Effects {
+            reads_work_dim: true,
+            reads_range: true,
+            ..none
+        };
+        assert!(!needs(range(2, [8, 2, 1]), curious));
+        assert!(!needs(range(2, [8, 1, 1]), none));
+        assert!(needs(range(2, [8, 1, 1]), curious));
+        assert!(!needs(range(1, [1009, 1, 1]), none));
+        assert!(needs(range(1, [1009, 1, 1]), curious));
+        assert!(needs(range(2, [1 << 16, 1 << 16, 1]), none));
         let far = Range {
-            offset: [5 << 32 | 7, 0, 0],
+            offset: [5 << 32, 0, 0],
             ..range(1, [8, 1, 1])
         };
-        assert_eq!(far.geometry(true).high_offset, Some([5, 0, 0]));
-        assert_eq!(far.grid(&LIMITS).unwrap().low_offset, [7, 0, 0]);
+        assert!(needs(far, none));
     }
 
     proptest! {
         #![proptest_config(crate::compiler::seeded())]
 
         #[test]
+        fn the_parts_have_each_item_once(
+            global in [1..20usize, 1..10, 1..10], local in [1..8usize, 1..8, 1..8],
+        ) {
+            let range = Range { local: Some(local), ..range(3, global) };
+            let grid = range.grid(&NON_UNIFORM).unwrap();
+            let mut visits = vec![0; global.iter().product()];
+            for part in grid.parts() {
+                let span = |axis: usize| {
+                    let start = grid.low_offset(&part)[axis] as usize;
+                    start..start + (part.groups[axis] * part.group_size[axis]) as usize
+                };
+                for (z, y) in span(2).flat_map(|z| span(1).map(move |y| (z, y))) {
+                    span(0).for_each(|x| visits[(z * global[1] + y) * global[0] + x] += 1);
+                }
+            }
+            prop_assert!(visits.iter().all(|count| *count == 1));
+        }
+
+        #[test]
         fn a_chosen_group_is_always_allowed(
             global in [1..5000usize, 1..300, 1..300], group in 1..1024usize,
+            allows_non_uniform: bool,
         ) {
-            let limits = Limits { group, ..LIMITS };
+            let limits = Limits { group, allows_non_uniform, ..LIMITS };
             prop_assert!(check_group(global, choose_group(global, &limits), &limits).is_ok());
         }
     }
