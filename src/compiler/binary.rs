@@ -16,6 +16,7 @@ const SPIRV_SECTION: u32 = 1;
 const FLAGS_SECTION: u32 = 2;
 const NATIVE_SECTION: u32 = 3;
 const NON_UNIFORM_SECTION: u32 = 4;
+const OPTION_SECTION: u32 = 5;
 
 /// The numbers are those of `cl_program_binary_type`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +61,12 @@ impl Binary {
         for module in &self.modules {
             put_section(&mut bytes, SPIRV_SECTION, &[module]);
         }
-        let flags: Vec<_> = self.flags.iter().map(String::as_str).collect();
+        let (options, flags): (Vec<_>, Vec<_>) = (self.flags.iter())
+            .map(String::as_str)
+            .partition(|flag| flag.contains(' '));
+        for option in options {
+            put_section(&mut bytes, OPTION_SECTION, &[option.as_bytes()]);
+        }
         put_section(&mut bytes, FLAGS_SECTION, &[flags.join(" ").as_bytes()]);
         if self.allows_non_uniform_groups {
             put_section(&mut bytes, NON_UNIFORM_SECTION, &[]);
@@ -98,8 +104,12 @@ impl Binary {
             match tag {
                 SPIRV_SECTION => binary.modules.push(section.into()),
                 FLAGS_SECTION => {
-                    let flags = str::from_utf8(section).ok().filter(|f| !f.contains('\0'))?;
-                    binary.flags = flags.split_whitespace().map(String::from).collect();
+                    let flags = text(section)?.split_whitespace();
+                    binary.flags.extend(flags.map(String::from));
+                }
+                OPTION_SECTION => {
+                    let option = text(section).filter(|option| option.contains(' '))?;
+                    binary.flags.insert(option.into());
                 }
                 NON_UNIFORM_SECTION => binary.allows_non_uniform_groups = true,
                 NATIVE_SECTION => {
@@ -148,6 +158,12 @@ fn put_section(bytes: &mut Vec<u8>, tag: u32, parts: &[&[u8]]) {
     parts.iter().for_each(|part| bytes.extend(*part));
 }
 
+fn text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
+}
+
 fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
 }
@@ -172,7 +188,7 @@ mod tests {
                 ][..],
             ),
             vec(bytes(), 1..4),
-            btree_set("-[a-z=-]{1,9}", 0..4),
+            btree_set("-[a-z=-]{1,9}( [a-z ]{1,4})?", 0..4),
             any::<bool>(),
             prop::option::of(native.prop_map(|(origin, code)| Native { origin, code })),
         )

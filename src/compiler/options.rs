@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The longest option string, in bytes.
 pub const MAX_SIZE: usize = 1 << 20;
@@ -31,9 +31,11 @@ pub struct Macro {
 pub struct Options {
     pub macros: Vec<Macro>,
     pub include_directories: Vec<PathBuf>,
+    /// What the log and debugging information call the source.
+    pub source_name: Option<PathBuf>,
     /// Flags for the step from OpenCL C to SPIR-V.
     pub front_end: Vec<&'static str>,
-    /// Flags for the Level Zero driver.
+    /// Options for the Level Zero driver, each with its operand if it has one.
     pub back_end: BTreeSet<String>,
     pub create_library: bool,
 }
@@ -71,6 +73,23 @@ const FLAGS: &[(&str, Audience)] = &[
     ("-cl-strict-aliasing", Audience::Neither),
     // Argument information is always kept.
     ("-cl-kernel-arg-info", Audience::Neither),
+    // The rest are those of Intel's OpenCL driver.
+    ("-gline-tables-only", Audience::Front),
+    ("-cl-match-sincospi", Audience::Back),
+    ("-cl-force-global-mem-allocation", Audience::Back),
+    ("-cl-no-local-to-generic", Audience::Back),
+    ("-cl-fp64-gen-emu", Audience::Back),
+    ("-cl-fp64-gen-conv-emu", Audience::Back),
+    ("-cl-poison-unsupported-fp64-kernels", Audience::Back),
+    // The parts of a launch with non-uniform groups have offsets of ours.
+    ("-cl-replace-global-offsets-by-zero", Audience::Neither),
+    ("-cl-kernel-debug-enable", Audience::Neither),
+    ("-cl-include-sip-csr", Audience::Neither),
+    ("-cl-include-sip-kernel-debug", Audience::Neither),
+    ("-cl-include-sip-kernel-local-debug", Audience::Neither),
+    ("-dwarf-column-info", Audience::Neither),
+    ("-profiler", Audience::Neither),
+    ("-Wno-recompiled-from-ir", Audience::Neither),
 ];
 
 /// Each language version, and the flag that selects it. OpenCL C 1.1 contains all of 1.0, and
@@ -86,6 +105,23 @@ const VERSIONS: &[(&str, &str)] = &[
 
 /// Options that start like this are the driver's own, and go to it as they are.
 const DRIVER_PREFIXES: [&str; 2] = ["-ze-", "-cl-intel-"];
+
+/// The driver's options that take the next word.
+const DRIVER_OPTIONS_WITH_OPERAND: [&str; 10] = [
+    "-igc_opts",
+    "-Xfinalizer",
+    "-cl-intel-num-thread-per-eu",
+    "-cl-intel-reqd-eu-thread-count",
+    "-cl-intel-large-grf-kernel",
+    "-cl-intel-regular-grf-kernel",
+    "-ze-opt-large-grf-kernel",
+    "-ze-opt-regular-grf-kernel",
+    "-ze-exp-register-file-size",
+    "-ze-gtpin-scratch-area-size",
+];
+
+/// Intel's driver takes any option that starts like this, as `-spir-std=1.2` and `-std=c99` do.
+const IGNORED_PREFIXES: [&str; 2] = ["-s", "-dump-opt-llvm"];
 
 pub fn parse(text: &[u8], step: Step) -> Result<Options, String> {
     if text.len() > MAX_SIZE {
@@ -108,13 +144,38 @@ pub fn parse(text: &[u8], step: Step) -> Result<Options, String> {
             }
             b"-create-library" if step == Step::Link => options.create_library = true,
             b"-enable-link-options" if step == Step::Link => link_options_enabled = true,
-            _ => options.add_flag(&String::from_utf8_lossy(&word))?,
+            b"-s" => {
+                let name = OsString::from_vec(operand_of("-s", &mut words)?);
+                options.source_name = Some(name.into());
+            }
+            b"-x" | b"-triple" => {
+                let option = String::from_utf8_lossy(&word);
+                if !matches!(&operand_of(&option, &mut words)?[..], b"spir" | b"spir64") {
+                    return Err(format!("{option} takes only spir or spir64"));
+                }
+            }
+            _ => match &*String::from_utf8_lossy(&word) {
+                option if DRIVER_OPTIONS_WITH_OPERAND.contains(&option) => {
+                    options.add_driver_option(option, &operand_of(option, &mut words)?)?;
+                }
+                flag => options.add_flag(flag)?,
+            },
         }
+    }
+    // The files beside a named source come first, as they do for any compiler.
+    let beside = options.source_name.as_deref().and_then(Path::parent);
+    if let Some(directory) = beside.filter(|path| !path.as_os_str().is_empty()) {
+        options.include_directories.insert(0, directory.into());
     }
     if link_options_enabled && !options.create_library {
         return Err("-enable-link-options needs -create-library".into());
     }
     Ok(options)
+}
+
+fn operand_of(option: &str, words: &mut impl Iterator<Item = Vec<u8>>) -> Result<Vec<u8>, String> {
+    let operand = words.next().filter(|word| !word.is_empty());
+    operand.ok_or_else(|| format!("{option} needs something after it"))
 }
 
 impl Options {
@@ -167,6 +228,18 @@ impl Options {
         Ok(())
     }
 
+    fn add_driver_option(&mut self, option: &str, operand: &[u8]) -> Result<(), String> {
+        let operand = String::from_utf8_lossy(operand);
+        if operand.contains('"') {
+            return Err(format!("what follows {option} has a double quote in it"));
+        }
+        let is_one_word = operand.starts_with('\'') || !operand.contains(char::is_whitespace);
+        let quote = if is_one_word { "" } else { "\"" };
+        self.back_end
+            .insert(format!("{option} {quote}{operand}{quote}"));
+        Ok(())
+    }
+
     fn add_flag(&mut self, word: &str) -> Result<(), String> {
         if let Some(version) = word.strip_prefix("-cl-std=") {
             let known = VERSIONS
@@ -193,7 +266,7 @@ impl Options {
             self.back_end.extend(back.map(String::from));
         } else if is_driver_flag(word) {
             self.back_end.insert(word.into());
-        } else {
+        } else if !IGNORED_PREFIXES.iter().any(|start| word.starts_with(start)) {
             return Err(format!("the option \"{word:.64}\" is unknown"));
         }
         Ok(())
@@ -294,11 +367,28 @@ mod tests {
     }
 
     #[test]
+    fn an_operand_stays_with_its_option() {
+        let text =
+            r#"-Xfinalizer "-a -b" -igc_opts 'A=1 B=2' -ze-opt-large-grf-kernel k -s d/a.cl"#;
+        let options = build(text).unwrap();
+        let expected = [
+            r#"-Xfinalizer "-a -b""#,
+            "-igc_opts 'A=1 B=2'",
+            "-ze-opt-large-grf-kernel k",
+        ];
+        assert!(options.back_end.iter().eq(expected));
+        assert_eq!(options.include_directories, [Path::new("d")]);
+    }
+
+    #[test]
     fn a_refusal_names_its_cause() {
         for (text, cause) in [
             ("-fast", "\"-fast\" is unknown"),
             ("-create-library", "is unknown"),
             ("-I", "-I needs something"),
+            ("-s", "-s needs something"),
+            ("-igc_opts", "-igc_opts needs something"),
+            ("-x c++", "only spir or spir64"),
             ("-D=3", "name of a macro"),
             ("-I \"a b", "not closed"),
             ("-cl-std=CL9.9", "not one of CL1.0"),

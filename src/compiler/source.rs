@@ -1,5 +1,9 @@
 //! The text that the compiler is given: a prelude of macros, then the cleaned source.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
 use memchr::memmem;
 
 use super::options::{Macro, Options};
@@ -94,10 +98,23 @@ pub fn prepare(source: &[u8], options: &Options, macros: &[&str]) -> Vec<u8> {
             text.extend([b"#define ", &name[..], b" ", value, b" /**/\n"].concat());
         }
     }
-    text.extend(b"#line 1 \"program.cl\"\n");
+    let name = options.source_name.as_deref().map(Path::as_os_str);
+    text.extend(line_directive(name.map_or(b"program.cl", OsStr::as_bytes)).bytes());
     text.extend(clean(source));
     text.push(b'\n');
     hide_raw_string_marks(&text)
+}
+
+/// Says that line 1 of the file `name` follows.
+fn line_directive(name: &[u8]) -> String {
+    let escaped = |&byte: &u8| match byte {
+        b'"' | b'\\' | b'?' | ..b' ' | 127.. => format!("\\{byte:03o}"),
+        _ => char::from(byte).into(),
+    };
+    format!(
+        "#line 1 \"{}\"\n",
+        String::from_iter(name.iter().map(escaped))
+    )
 }
 
 fn language_prelude(options: &Options, macros: &[&str]) -> String {

@@ -2,6 +2,8 @@
 
 use crate::common::*;
 
+const CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: cl_uint = 0x1065;
+
 /// Each item leaves what every work-item function tells it, partly through calls.
 const TELL: &str = "
     #define ALL(f) f(0), f(1), f(2)
@@ -206,7 +208,7 @@ fn a_kernel_that_asks_only_for_its_global_id_needs_no_rebuild() {
             let visits = launch(&gpu, &kernel, 1, (&[3, 5], &[263, 11], local));
             assert_same(&visits.unwrap(), &[1; 263 * 11]);
         }
-        log().assert_lacks(&["rebuilding a program"]);
+        assert!(!log().has(&["rebuilding a program"]));
     });
 }
 

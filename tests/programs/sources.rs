@@ -215,3 +215,18 @@ fn the_build_callback_sees_the_finished_program() {
         }
     });
 }
+
+#[test]
+fn a_named_source_is_in_the_log_and_includes_the_files_beside_it() {
+    let scratch = Scratch::new();
+    scratch.process().run(|| {
+        let gpu = Gpu::new();
+        scratch.write("é/answer.h", "#define ANSWER 42");
+        let name = scratch.join("é/blur.cl").display().to_string();
+        let options = format!("-gline-tables-only -s \"{name}\" -cl-intel-reqd-eu-thread-count 8");
+        let program = gpu.build(&format!("#include \"answer.h\"\n{ANSWER}"), &options);
+        assert_eq!(gpu.answer(&gpu.load(&binary_of(&program))), 42);
+        let broken = gpu.context.build("\nwrong", &options);
+        assert_fails(broken, CL_BUILD_PROGRAM_FAILURE, &[&format!("{name}:2:")]);
+    });
+}

@@ -36,6 +36,16 @@ const OPTIONS: [&str; 21] = [
     "-cl-std=CL3.0 -cl-fast-relaxed-math -g -cl-opt-disable",
 ];
 
+/// One of each kind of option that only Intel's driver has, in 26.27.
+const INTELS_OPTIONS: [&str; 6] = [
+    "-g -s \"/no such/directory/a.cl\"",
+    "-gline-tables-only -dwarf-column-info -profiler -Wno-recompiled-from-ir",
+    "-x spir -spir-std=1.2 -triple spir64 -std=c99",
+    "-cl-match-sincospi -cl-no-local-to-generic -cl-force-global-mem-allocation",
+    "-igc_opts 'VISAOptions=-nocompaction' -cl-intel-regular-grf-kernel none",
+    "-Xfinalizer -nocompaction -cl-fp64-gen-conv-emu",
+];
+
 /// The kernels of a program, or why it did not build.
 type Outcome = std::result::Result<Kernels, String>;
 
@@ -63,7 +73,10 @@ fn is_alike(ours: &Code, intels: &Code) -> bool {
 
 /// Builds the cases with both drivers, of which Intel's must take at least `least`.
 fn compare(cases: &[Case], least: usize) {
-    let scratch = Scratch::new();
+    compare_in(&Scratch::new(), cases, least);
+}
+
+fn compare_in(scratch: &Scratch, cases: &[Case], least: usize) {
     let process = scratch.process().seconds(3600);
     process.run(|| {
         let outcomes = build_each("Intel", cases, binary_of);
@@ -124,6 +137,18 @@ fn a_sample_builds_as_with_intels_driver() {
     let mut cases = Vec::from_iter([DARKTABLE, UFO, SILX].iter().flat_map(|of| of.few()));
     cases.extend(SILX.few_with(&OPTIONS[OPTIONS.len() - 1..]));
     compare_all(&cases);
+}
+
+#[test]
+fn a_sample_of_intels_own_options_has_the_same_effect() {
+    let scratch = Scratch::new();
+    let source = "kernel void k(global float *x) { x[get_global_id(0)] *= sin(x[0]); }";
+    let path = scratch.write("a.cl", source);
+    let case = |options: &str| Case {
+        path: path.clone(),
+        options: options.into(),
+    };
+    compare_in(&scratch, &INTELS_OPTIONS.map(case), INTELS_OPTIONS.len());
 }
 
 mod sweep {
