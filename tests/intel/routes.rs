@@ -125,6 +125,17 @@ fn no_image_is_moved_once_a_second_context_has_been_seen() {
 }
 
 #[test]
+fn no_texture_that_may_have_views_is_moved_among_too_many_to_search() {
+    support::isolated(|| {
+        let scene = Scene::new();
+        (0..4096).for_each(|_| _ = Texture::empty(raw::TEXTURE_2D));
+        let shared = scene.share(&rgba8(256, 256)).unwrap();
+        let reason = shared.routing().unwrap().unwrap().reason;
+        assert_eq!(reason.contains("so many"), moves_images(), "{reason}");
+    });
+}
+
+#[test]
 fn a_large_buffer_is_zero_copy_if_gl_exports_it() {
     support::isolated(|| {
         let scene = Scene::new();

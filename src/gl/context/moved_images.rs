@@ -19,6 +19,9 @@ const VIEW_TARGETS: [(GLenum, GLenum); 8] = [
 /// views ends after so many unused names in a row.
 const LONGEST_GAP: u32 = 1 << 14;
 
+/// Each move searches them all, so in a larger group the time would grow with the square.
+const MOST_TEXTURES: usize = 4096;
+
 impl Current<'_> {
     /// Has the samplers, image units and framebuffers of this context reach the new memory, and
     /// those of the application's other contexts when each is next seen.
@@ -79,16 +82,23 @@ impl Hidden<'_> {
         Ok(())
     }
 
+    /// Whether `texture` may have views, among more textures than are searched for them.
+    pub(in crate::gl) fn views_are_out_of_reach(&self, texture: Object) -> Result<bool> {
+        let _bound = self.bind(texture)?;
+        let may_have_views = self.viewable_width(texture.target.bind_name).is_some();
+        Ok(may_have_views && self.texture_names().nth(MOST_TEXTURES).is_some())
+    }
+
+    fn texture_names(&self) -> impl Iterator<Item = u32> {
+        let is_texture = |name: &u32| self.gl.glIsTexture(*name) != 0;
+        let after = move |last: &u32| (last + 1..=last + LONGEST_GAP).find(is_texture);
+        std::iter::successors(after(&0), after)
+    }
+
     /// GL does not say which textures share storage, so this takes all that could by their width.
     fn drop_sampler_views_of_relatives(&self, width: u32) {
         let gl = self.gl;
-        let (mut name, mut last_found) = (0, 0);
-        while name - last_found < LONGEST_GAP {
-            name += 1;
-            if gl.glIsTexture(name) == 0 {
-                continue;
-            }
-            last_found = name;
+        for name in self.texture_names() {
             let takes_it = |(target, binding): &(GLenum, GLenum)| {
                 gl.glBindTexture(*target, name);
                 gl.integer(*binding) as u32 == name

@@ -153,8 +153,12 @@ impl Current<'_> {
             _ if self.group.refresher.has_seen_other_context() => {
                 "the framebuffer that another context last drew to"
             }
-            _ if quirks.framebuffers_follow_moves => return Ok(()),
-            _ => "its framebuffers in Mesa before 26.1",
+            _ if !quirks.framebuffers_follow_moves => "its framebuffers in Mesa before 26.1",
+            Kind::Renderbuffer => return Ok(()),
+            _ if (self.group).call(|hidden| hidden.views_are_out_of_reach(object))? => {
+                "any views of it, which cannot be found among so many textures"
+            }
+            _ => return Ok(()),
         };
         let why = if quirks.keeps_objects_private {
             "on xe the object is private to GL's address space"
