@@ -11,6 +11,14 @@ pub struct PciAddress {
 }
 
 impl PciAddress {
+    /// What a GL driver reports that is on no bus, such as llvmpipe.
+    pub const NONE: Self = Self {
+        domain: 0,
+        bus: 0,
+        device: 0,
+        function: 0,
+    };
+
     /// Of the machine's only GPU from this vendor. `None` if it has none or several.
     pub fn of_only_gpu(vendor: u16) -> Option<Self> {
         let nodes = fs::read_dir("/sys/class/drm").ok()?.flatten();

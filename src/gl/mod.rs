@@ -26,5 +26,5 @@ pub use quirks::Quirks;
 pub use sync::SyncPoint;
 pub use transfer::memory_object::MemoryObject;
 pub use transfer::pixels::{Pixels, Region};
-pub use winsys::symbols::is_current_in_global_scope;
+pub use winsys::symbols::is_in_global_scope;
 pub use winsys::{Api, AppContext, Handle};

@@ -76,6 +76,8 @@ enum Layers {
 pub struct Quirks {
     exports: Exports,
     has_known_buffers: bool,
+    crashes_exporting_buffers: bool,
+    pixels_miss_exported_buffers: bool,
     hides_compression: bool,
     lacks_system_memory_atomics: bool,
     export_moves_storage: bool,
@@ -126,6 +128,8 @@ impl Quirks {
     const UNKNOWN: Self = Self {
         exports: Exports::Nothing,
         has_known_buffers: false,
+        crashes_exporting_buffers: false,
+        pixels_miss_exported_buffers: false,
         hides_compression: false,
         lacks_system_memory_atomics: false,
         framebuffers_follow_moves: false,
@@ -189,6 +193,13 @@ impl Quirks {
                 exports: Exports::Buffers,
                 ..common
             }
+        } else if driver.renderer.starts_with("zink") {
+            Self {
+                crashes_exporting_buffers: mesa < Some([25, 1]),
+                pixels_miss_exported_buffers: true,
+                export_moves_storage: true,
+                ..common
+            }
         } else {
             common
         }
@@ -218,6 +229,18 @@ impl Quirks {
         self.has_known_buffers
     }
 
+    /// It asks Vulkan for an image's layout of the buffer, and crashes or gets a wrong offset. zink
+    /// before Mesa 25.1.
+    pub fn crashes_exporting_buffers(self) -> bool {
+        self.crashes_exporting_buffers
+    }
+
+    /// As a pixel buffer, an exported buffer takes nothing and gives zeros, without an error. zink on
+    /// lavapipe, Mesa 26.1.
+    pub fn pixels_miss_exported_buffers(self) -> bool {
+        self.pixels_miss_exported_buffers
+    }
+
     /// Whether a CPU can use an export as it does its own memory.
     pub fn exports_host_memory(self) -> bool {
         self.exports_host_memory
@@ -235,7 +258,8 @@ impl Quirks {
     }
 
     /// The first export of an object copies its storage elsewhere. Rendering in flight goes wrong,
-    /// and bindings point at the old storage until they are made again. llvmpipe, Mesa 25 and 26.
+    /// and bindings point at the old storage until they are made again. llvmpipe and zink,
+    /// Mesa 25 and 26.
     pub fn export_moves_storage(self) -> bool {
         self.export_moves_storage
     }

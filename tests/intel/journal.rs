@@ -56,6 +56,30 @@ pub struct Image {
     pub compressed: bool,
 }
 
+const B8G8R8A8_UNORM: u32 = 0xc0;
+const R8G8B8A8_UNORM: u32 = 0xc7;
+
+impl Image {
+    /// Leaves out what cannot change the address or the meaning of a texel.
+    pub fn essentials(&self, channels: usize) -> Self {
+        let mut image = self.clone();
+        if image.kind == "cube" {
+            image.kind = "2D".into();
+        }
+        if image.kind == "1D" && image.tiling == "linear" {
+            image.pitch = 0;
+        }
+        if image.depth == 1 {
+            image.slice_rows = 0;
+        }
+        if (image.format, image.swizzle.as_str()) == (B8G8R8A8_UNORM, "RGBA") {
+            (image.format, image.swizzle) = (R8G8B8A8_UNORM, "BGRA".into());
+        }
+        image.swizzle.truncate(channels);
+        image
+    }
+}
+
 /// The surface state of a buffer.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Buffer {

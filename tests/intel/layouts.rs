@@ -4,31 +4,9 @@ use harness::cl::{self, Info, Mem, sys::*};
 use harness::gl::{self, Framebuffer, Renderbuffer, Texture, raw};
 use harness::matrix::{Case, cases};
 
-use crate::journal::{Image, Journal};
+use crate::journal::Journal;
 use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, forcing};
 use crate::stack::{Runtime, large_buffer, on_xe, runtime, shares_textures_in_place};
-
-const B8G8R8A8_UNORM: u32 = 0xc0;
-const R8G8B8A8_UNORM: u32 = 0xc7;
-
-/// Leaves out what cannot change the address or the meaning of a texel.
-fn essentials(image: &Image, channels: usize) -> Image {
-    let mut image = image.clone();
-    if image.kind == "cube" {
-        image.kind = "2D".into();
-    }
-    if image.kind == "1D" && image.tiling == "linear" {
-        image.pitch = 0;
-    }
-    if image.depth == 1 {
-        image.slice_rows = 0;
-    }
-    if (image.format, image.swizzle.as_str()) == (B8G8R8A8_UNORM, "RGBA") {
-        (image.format, image.swizzle) = (R8G8B8A8_UNORM, "BGRA".into());
-    }
-    image.swizzle.truncate(channels);
-    image
-}
 
 /// False if sharing was refused, as it must be when the driver cannot express the layout.
 #[track_caller]
@@ -61,8 +39,8 @@ fn compare(
     let level_zero = level_zero.unwrap_or_else(|| panic!("{label}: {iris:?} is not in {in_cl:?}"));
     let channels = case.format.channels;
     assert_eq!(
-        essentials(level_zero, channels),
-        essentials(iris, channels),
+        level_zero.essentials(channels),
+        iris.essentials(channels),
         "{label}"
     );
     true

@@ -118,6 +118,31 @@ fn a_context_without_gl_passes_through_and_starts_nothing() {
     });
 }
 
+/// PoCL 3.1 calls no destructor callback of such an image, and soon reuses its handle.
+#[test]
+fn a_buffer_texture_is_forgotten_with_the_applications_last_reference() {
+    isolated(|| {
+        let gl = gl_context();
+        let context = sharing_context(&gl);
+        let texture = gl::Texture::over_buffer(&gl::Buffer::new(&[0u32; 25]), gl::raw::RGBA8);
+        let share = || {
+            context
+                .share_texture(0, texture.target, 0, texture.name)
+                .unwrap()
+        };
+        let format = share().format().unwrap();
+        let descriptors = Usage::now().descriptors;
+        for _ in 0..20 {
+            let shared = share().clone();
+            assert!(shared.gl_object().is_ok());
+            drop(shared);
+            let plain = context.buffer_image(&context.buffer(0, 100).unwrap(), format, 25);
+            support::assert_code(plain.unwrap().gl_object(), CL_INVALID_GL_OBJECT);
+        }
+        assert_eq!(Usage::now().descriptors, descriptors);
+    });
+}
+
 /// The layer over PoCL as OpenCL 1.2 has it, which never says that a context has been destroyed.
 fn over_old_driver(body: impl FnOnce()) {
     let folder = tempfile::tempdir().unwrap();

@@ -1,50 +1,236 @@
-//! Over Intel's OpenCL driver on the simulated GPU, where work completes but no kernel runs.
+//! Over Intel's OpenCL driver on the simulated GPU. No kernel runs there and no canary passes, so
+//! these tests read what was submitted.
 
-use harness::cl::{self, Mem, sys::*};
-use harness::gl::{self, Texture, raw};
+use harness::cl::{Info, sys::*};
+use harness::gl::{self, Framebuffer, Texture, raw};
+use harness::matrix::{Shape, Subject, cases};
+use support::{Process, assert_code};
 
-use crate::every_way;
+use crate::journal::{Entry, Journal};
+use crate::mixes::Objects;
+use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, rgba8};
+use crate::{assert_offers_everything, publish_gl, way_of, with_native, without_native};
 
-const KERNELS: &str = "
-    kernel void touch(global uint *words) { *words = 1; }
-    kernel void paint(write_only image2d_t image) { write_imagef(image, (int2)0, (float4)1); }";
+pub fn on_scene(process: Process, body: impl FnOnce(Scene)) {
+    process.run(|| {
+        publish_gl();
+        body(Scene::new());
+    });
+}
 
-fn run_frames(context: &cl::Context, kernel: &str, shared: &Mem) {
-    let kernel = context.build(KERNELS, "").unwrap().kernel(kernel).unwrap();
-    let queue = context.queue().unwrap();
-    for _ in 0..3 {
-        let launch = queue.holding(&[shared], || queue.run(&kernel, &[shared], &[1]));
-        assert_eq!(launch.unwrap().status().unwrap(), CL_COMPLETE);
-    }
+fn both_ways(body: impl Fn(Scene)) {
+    on_scene(with_native(), &body);
+    on_scene(without_native(), &body);
+}
+
+fn in_place(process: Process) -> Process {
+    process.env("ZEGLASS_ROUTE", "zero-copy")
 }
 
 #[test]
-fn frames_on_a_buffer_complete() {
-    every_way(|context, _| {
-        let buffer = gl::Buffer::new(&vec![0u8; 3 << 20]);
-        let shared = context
-            .share_buffer(CL_MEM_READ_WRITE, buffer.name)
-            .unwrap();
-        assert_eq!(
-            shared.gl_object().unwrap(),
-            (CL_GL_OBJECT_BUFFER, buffer.name)
-        );
-        run_frames(context, "touch", &shared);
-        shared
+fn every_colour_target_and_level_stays_on_the_gpu() {
+    both_ways(|scene| {
+        assert_offers_everything();
+        let formats = [raw::RGBA8, raw::R32F, raw::RGBA16F];
+        let mut cases = cases(gl::Api::Core);
+        cases.retain(|case| formats.contains(&case.format.internal));
+        for case in cases {
+            let levels = if case.target.has_levels() { 3 } else { 1 };
+            for level in 0..levels {
+                let shape = Shape {
+                    levels,
+                    level,
+                    ..Shape::of(case.target.size)
+                };
+                let subject = Subject::new(case, shape);
+                let shared = subject.share(&scene.context, CL_MEM_READ_WRITE).unwrap();
+                assert_eq!(shared.region().unwrap(), subject.size);
+                assert!(scene.frame(&shared).dispatches() > 0);
+                let routing = shared.routing().unwrap().unwrap();
+                assert_ne!(routing.route, "copy", "{case} level {level}: {routing:?}");
+                drop(shared);
+                subject.delete();
+            }
+        }
     });
 }
 
 #[test]
-fn frames_on_a_texture_complete() {
-    every_way(|context, takes_over| {
-        let size = [1920, 1080, 1];
-        let texture = Texture::with_storage(raw::TEXTURE_2D, raw::RGBA8, size, 2);
-        // Intel's own sharing has level 0 only.
-        let level = i32::from(takes_over);
-        let shared = context.share_texture(CL_MEM_READ_WRITE, texture.target, level, texture.name);
-        let shared = shared.unwrap();
-        assert_eq!(shared.region().unwrap(), texture.size(level));
-        run_frames(context, "paint", &shared);
-        shared
+fn depth_and_a_texture_without_level_0_are_staged() {
+    both_ways(|scene| {
+        let size = [64, 32, 1];
+        let depth = Texture::with_storage(raw::TEXTURE_2D, raw::DEPTH_COMPONENT32F, size, 1);
+        let raised = Texture::empty(raw::TEXTURE_2D);
+        raised.set(raw::TEXTURE_BASE_LEVEL, 1);
+        raised.define(1, raw::RGBA8, size, gl::Transfer::RGBA8, &[0u32; 64 * 32]);
+        for (texture, level) in [(depth, 0), (raised, 1)] {
+            let shared = scene
+                .context
+                .share_texture(0, texture.target, level, texture.name);
+            let shared = shared.unwrap();
+            scene.queue.holding(&[&shared], || Ok(())).unwrap();
+            assert_eq!(way_of(&shared), "staged");
+        }
+    });
+}
+
+#[test]
+fn an_image_of_the_drivers_own_sharing_must_pass_the_canary() {
+    on_scene(with_native(), |scene| {
+        let routing = scene.share(&rgba8(1920, 1080)).unwrap().routing();
+        let routing = routing.unwrap().unwrap();
+        support::log().assert_has(&["candidate=zero-copy"]);
+        assert_eq!(routing.route, "staged");
+        assert!(
+            routing.reason.starts_with("the canary showed"),
+            "{routing:?}"
+        );
+    });
+}
+
+/// The sampler and the framebuffer are used before the sharing, whose flush may move the texture.
+#[track_caller]
+fn assert_surfaces_agree(scene: &Scene, format: u32, size: [usize; 3], way: &str) {
+    let texture = Texture::with_storage(raw::TEXTURE_2D, format, size, 1);
+    let _framebuffer = Framebuffer::of(&texture);
+    scene.sample(raw::TEXTURE_2D);
+    scene.draw();
+    let shared = scene.share(&texture).unwrap();
+    assert_eq!(way_of(&shared), way);
+    assert_eq!(
+        shared.info::<usize>(CL_MEM_ASSOCIATED_MEMOBJECT).unwrap(),
+        0
+    );
+    let in_cl = scene.frame(&shared).last_work();
+    let channels = if format == raw::R32F { 1 } else { 4 };
+    for in_gl in [scene.sample(raw::TEXTURE_2D), scene.draw()] {
+        let iris = in_gl.images().next().unwrap();
+        let same = in_cl.images().find(|image| image.place == iris.place);
+        let same = same.unwrap_or_else(|| panic!("{iris:?} is not in {in_cl:?}"));
+        assert!(!iris.compressed);
+        assert_eq!(same.essentials(channels), iris.essentials(channels));
+    }
+}
+
+#[test]
+fn the_drivers_surface_is_that_of_iris_through_earlier_bindings() {
+    on_scene(in_place(with_native()), |scene| {
+        bind_vertex_array(None);
+        for format in [raw::RGBA8, raw::R32F, raw::RGBA16F] {
+            for size in [[1920, 1080, 1], [1281, 1025, 1], [256, 256, 1], [33, 17, 1]] {
+                assert_surfaces_agree(&scene, format, size, "native zero-copy");
+            }
+        }
+    });
+}
+
+#[test]
+fn without_the_drivers_sharing_only_a_linear_image_is_used_in_place() {
+    on_scene(in_place(without_native()), |scene| {
+        bind_vertex_array(None);
+        // On Lunar Lake, the flush that makes an image exportable leaves it linear.
+        if std::env::var("SIM_DEVICE").unwrap() == "lnl" {
+            for size in [[1920, 1080, 1], [1281, 1025, 1]] {
+                assert_surfaces_agree(&scene, raw::RGBA8, size, "zero-copy");
+            }
+        } else {
+            assert_code(scene.share(&rgba8(1920, 1080)), CL_INVALID_OPERATION);
+            support::log().assert_has(&["cannot name a", "tiled"]);
+        }
+    });
+}
+
+#[test]
+fn a_buffer_is_imported_at_its_own_size_where_iris_keeps_it() {
+    both_ways(|scene| {
+        for size in [1000, 65_540, 3 << 20] {
+            let buffer = gl::Buffer::new(&vec![0u8; size]);
+            bind_storage_buffer(&buffer);
+            scene.storage_buffer(size);
+            let shared = scene.share_buffer(&buffer);
+            assert_eq!(
+                (way_of(&shared), shared.size().unwrap()),
+                ("zero-copy".into(), size)
+            );
+            let mut place = scene.storage_buffer(size);
+            assert!(scene.frame(&shared).last_work().reaches(place), "{size}");
+
+            assert_code(shared.sub_buffer(0, 512, size - 511), CL_INVALID_VALUE);
+            let part = shared.sub_buffer(0, 512, size - 512).unwrap();
+            let parent: usize = part.info(CL_MEM_ASSOCIATED_MEMOBJECT).unwrap();
+            assert_eq!(parent, shared.raw() as usize);
+            place.offset += 512;
+            let launch = || drop(scene.queue.holding(&[&shared], || scene.launch(&part)));
+            assert!(Journal::during(launch).last_work().reaches(place), "{size}");
+        }
+    });
+}
+
+#[test]
+fn gl_stages_into_the_memory_that_the_driver_reads() {
+    both_ways(|scene| {
+        let texture = Texture::with_storage(raw::TEXTURE_2D, raw::RGBA8, [1024, 1024, 1], 2);
+        let shared = scene
+            .context
+            .share_texture(0, texture.target, 1, texture.name);
+        let journal = scene.frame(&shared.unwrap());
+        let mut commands = journal.0.split(Entry::is_work).skip(1);
+        let by_gl = Journal(commands.next().unwrap().to_vec());
+        let by_driver = Journal(commands.next().unwrap().to_vec());
+        let is_read = |buffer: &&crate::journal::Buffer| by_driver.reaches(buffer.place);
+        assert_eq!(by_gl.buffers().filter(is_read).count(), 1, "{journal:?}");
+    });
+}
+
+#[test]
+fn one_acquire_mixes_the_ways_from_any_thread() {
+    on_scene(with_native(), |scene| {
+        let objects = Objects::new(&scene.context);
+        objects.check_queries();
+        let (queue, mems) = (&scene.queue, objects.mems());
+        let frame = || {
+            let launch_all = || mems.iter().try_for_each(|mem| scene.launch(mem).map(drop));
+            let journal = Journal::during(|| queue.holding(&mems, launch_all).unwrap());
+            assert!(journal.dispatches() >= mems.len());
+        };
+        frame();
+        scene.gl.clear_current().unwrap();
+        frame();
+    });
+}
+
+/// Intel's own release would wait for the user event.
+#[test]
+fn a_frame_behind_a_user_event_is_enqueued_at_once_and_ends_with_a_flush() {
+    on_scene(in_place(with_native()), |scene| {
+        let buffer = scene.share_buffer(&gl::Buffer::new(&[0u8; 1000]));
+        for shared in [buffer, scene.share(&rgba8(1920, 1080)).unwrap()] {
+            scene.frame(&shared);
+            let gate = scene.context.user_event().unwrap();
+            scene.queue.acquire(&[&shared], &[&gate]).unwrap();
+            scene.launch(&shared).unwrap();
+            let released = scene.queue.release(&[&shared], &[]).unwrap();
+            assert_eq!(Journal::take().dispatches(), 0);
+
+            gate.set_status(CL_COMPLETE).unwrap();
+            released.wait().unwrap();
+            let after = Journal::take().last_work().0;
+            assert!(
+                after.iter().any(|entry| matches!(entry, Entry::Flush(_))),
+                "{after:?}"
+            );
+        }
+    });
+}
+
+#[test]
+fn a_gl_that_the_driver_cannot_find_is_never_given_to_it() {
+    in_place(with_native()).run(|| {
+        let scene = Scene::new();
+        let shared = scene.share_buffer(&gl::Buffer::new(&[0u8; 1000]));
+        assert_eq!(way_of(&shared), "zero-copy");
+        let image = scene.share(&rgba8(1920, 1080));
+        assert!(image.is_err() || way_of(&image.unwrap()) == "zero-copy");
+        support::log().assert_has(&["global scope"]);
     });
 }

@@ -1,50 +1,79 @@
 //! The layer over drivers that have sharing of their own.
 
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each is a plain GL or OpenCL call on the test's own locals"
+)]
+
 mod intel;
+mod intel_features;
+mod mixes;
+mod platforms;
 mod rusticl;
+mod stand_in;
+
+#[allow(dead_code, reason = "the intel suite uses the rest")]
+#[path = "../intel/journal.rs"]
+mod journal;
+#[allow(dead_code, unused_imports, reason = "the intel suite uses the rest")]
+#[path = "../intel/scene.rs"]
+mod scene;
 
 use harness::{cl, gl};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use support::Process;
 
-/// Both peers look for GL in the global scope alone, and the harness opens it privately.
+/// Intel's driver and rusticl look for GL in the global scope alone, and the harness opens it
+/// privately.
 fn publish_gl() {
     for name in ["libEGL.so.1", "libOpenGL.so.0"] {
-        // SAFETY: their initialisers ask nothing of the caller, and they stay loaded.
         std::mem::forget(unsafe { Library::open(Some(name), RTLD_NOW | RTLD_GLOBAL) }.unwrap());
     }
 }
 
-/// Runs `body` with the driver's own sharing, with `ZEGLASS_NATIVE=never`, and with a GL that the
-/// driver cannot find. It is told whether the layer is the one that shares, and returns an
-/// object that it has shared.
-fn every_way(body: impl Fn(&cl::Context, bool) -> cl::Mem) {
-    let by_default = Process::new().seconds(600).without("ZEGLASS_NATIVE");
-    let never = by_default.clone().env("ZEGLASS_NATIVE", "never");
-    for (process, is_gl_global, takes_over) in [
-        (by_default.clone().label("native"), true, false),
-        (never.label("never"), true, true),
-        (by_default.label("private GL"), false, true),
+fn with_native() -> Process {
+    let process = Process::new().seconds(600).label("native");
+    process.without("ZEGLASS_NATIVE")
+}
+
+fn without_native() -> Process {
+    with_native().env("ZEGLASS_NATIVE", "never").label("never")
+}
+
+fn sharing_context() -> (gl::Context, cl::Context) {
+    let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+    let context = cl::Context::sharing(cl::Device::first().unwrap(), &gl).unwrap();
+    (gl, context)
+}
+
+/// The route, with "native" before it if it leads through the driver's own sharing. That word alone
+/// stands for an object that zeglass has no part in.
+fn way_of(shared: &cl::Mem) -> String {
+    match shared.routing().unwrap() {
+        None => "native".into(),
+        Some(routing) if routing.reason.ends_with("the driver's own sharing") => {
+            format!("native {}", routing.route)
+        }
+        Some(routing) => routing.route,
+    }
+}
+
+/// Checks that the device and its platform offer all that the layer has, and no more.
+fn assert_offers_everything() {
+    let device = cl::Device::first().unwrap();
+    let platform = device.platform().unwrap();
+    for (name, is_offered) in [
+        ("cl_khr_gl_sharing", true),
+        ("cl_khr_gl_event", true),
+        ("cl_khr_egl_image", true),
+        ("cl_khr_egl_event", true),
+        (
+            "cl_khr_gl_depth_images",
+            device.has_extension("cl_khr_depth_images"),
+        ),
+        ("cl_khr_gl_msaa_sharing", false),
     ] {
-        process.run(|| {
-            if is_gl_global {
-                publish_gl();
-            }
-            let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
-            assert_eq!(cl::Platform::all().unwrap().len(), 1);
-            let device = cl::Device::first().unwrap();
-            assert!(
-                !device
-                    .platform()
-                    .unwrap()
-                    .name()
-                    .unwrap()
-                    .contains("zeglass")
-            );
-            assert!(device.has_extension("cl_khr_gl_sharing"));
-            let shared = body(&cl::Context::sharing(device, &gl).unwrap(), takes_over);
-            // Only the layer's own sharing has routes.
-            assert_eq!(shared.routing().unwrap().is_some(), takes_over);
-        });
+        let listed = [device.has_extension(name), platform.has_extension(name)];
+        assert_eq!(listed, [is_offered; 2], "{name}");
     }
 }

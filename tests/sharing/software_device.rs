@@ -119,12 +119,12 @@ fn a_verdict_on_one_size_is_not_used_for_another() {
 }
 
 #[test]
-fn gl_on_another_gpu_is_named_by_no_device_and_shared_by_copying() {
+fn a_device_is_named_for_a_gl_that_no_platform_drives_and_shares_by_copying() {
     with_switch("SOFTZE_PCI", "0000:03:00.0").run(|stack| {
         let platform = stack.device.platform().unwrap();
         let current =
             platform.gl_devices(&stack.gl.properties(), CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR);
-        assert_eq!(current.unwrap(), []);
+        assert_eq!(current.unwrap(), [stack.device]);
         let routes = stack.routes_of_new_objects().map(Option::unwrap);
         assert!(
             routes

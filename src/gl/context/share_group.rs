@@ -114,6 +114,11 @@ impl ShareGroup {
         self.pci_address
     }
 
+    /// The context that is current for the jobs of [`Self::call`]. It lasts as long as the group.
+    pub fn hidden_context(&self) -> Handle {
+        self.hidden_handle
+    }
+
     pub fn is_es(&self) -> bool {
         self.capabilities().version.es
     }

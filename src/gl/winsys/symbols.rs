@@ -2,6 +2,8 @@
 
 use std::ffi::{CStr, c_void};
 
+use super::Api;
+
 /// Looks in the global scope, then in those of `libraries` that are mapped: toolkits open GL with
 /// `RTLD_LOCAL`, which keeps it out of the global scope.
 pub fn find(libraries: &[&CStr], name: &CStr) -> *mut c_void {
@@ -69,12 +71,11 @@ pub unsafe fn lists(list: *const std::ffi::c_char, wanted: &str) -> bool {
         .any(|name| name == wanted.as_bytes())
 }
 
-/// Whether `glGetString` is in the global scope and answers, as it does with a context current.
-pub fn is_current_in_global_scope() -> bool {
-    type GetString = unsafe extern "C" fn(u32) -> *const u8;
-    // SAFETY: that is the function's type, and it may be called without a context.
-    unsafe {
-        function::<GetString>(find(&[], c"glGetString"))
-            .is_some_and(|get| !get(crate::gl::sys::GL_VENDOR).is_null())
-    }
+/// Whether a library that looks in the global scope alone finds the functions of this API.
+pub fn is_in_global_scope(api: Api) -> bool {
+    let name = match api {
+        Api::Egl => c"eglGetProcAddress",
+        Api::Glx => c"glXGetProcAddress",
+    };
+    !find(&[], name).is_null()
 }

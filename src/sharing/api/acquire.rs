@@ -1,7 +1,9 @@
 //! Acquiring and releasing shared objects.
 
+use std::ptr::null;
 use std::sync::Arc;
 
+use super::commands::command;
 use super::errors::{in_egl_terms, in_gl_terms};
 use super::extensions::{EGL_IMAGE, GL_SHARING, gl_context, is_native_in};
 use super::handles::{Home, check_waits, context_of, home_of};
@@ -9,7 +11,7 @@ use crate::cl::handle::{Context, Handle, Id, Mem, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, Result, bail, ensure, list};
 use crate::sharing::Few;
-use crate::sharing::driver::Table;
+use crate::sharing::driver::{Order, Table};
 use crate::sharing::producers::Direction;
 use crate::sharing::registry::{QueueRecord, SharingState, Times};
 use crate::sharing::transfer::{Call, Enqueued, Frame, SharedObject, SharedQueue};
@@ -21,12 +23,23 @@ enum Extension {
     Egl,
 }
 
+type NativeCall = unsafe fn(Table, cl_command_queue, cl_uint, *const cl_mem, Events) -> Result<()>;
+
+impl Extension {
+    fn native_release(self) -> NativeCall {
+        match self {
+            Self::Gl => Table::enqueue_release_gl_objects,
+            Self::Egl => Table::enqueue_release_egl_objects_khr,
+        }
+    }
+}
+
 /// One of the four calls.
 struct HandOver {
     extension: Extension,
     direction: Direction,
     reported_as: cl_command_type,
-    native: unsafe fn(Table, cl_command_queue, cl_uint, *const cl_mem, Events) -> Result<()>,
+    native: NativeCall,
 }
 
 macro_rules! hand_overs {
@@ -82,6 +95,85 @@ impl HandOver {
                 "the list of memory objects is {mems:p} but its length is {count}"
             );
         };
+        if record.context.asks_driver_first() {
+            return self.enqueue_beside_driver(sharing, &record, queue, mems, events);
+        }
+        self.enqueue_ours(sharing, &record, queue, mems, events)
+    }
+
+    /// Gives the driver the objects that it shares by itself, and then sees to the others. The event
+    /// is that of the second command, which follows the first.
+    #[cold]
+    fn enqueue_beside_driver(
+        &self,
+        sharing: &'static SharingState,
+        record: &QueueRecord,
+        queue: Handle<Queue>,
+        mems: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()> {
+        let (driver, context) = (&sharing.driver, record.context.handle());
+        if self.extension == Extension::Egl && !is_native_in(sharing, context, EGL_IMAGE)? {
+            return self.enqueue_ours(sharing, record, queue, mems, events);
+        }
+        let (ours, theirs): (Few<_>, Few<_>) =
+            (mems.iter().copied()).partition(|mem| sharing.mems.get(mem.id()).is_some());
+        let call_driver = |function: NativeCall, events| {
+            let list = if theirs.is_empty() {
+                null()
+            } else {
+                theirs.as_ptr().cast()
+            };
+            // SAFETY: the queue is live, and the driver checks what the application has listed.
+            unsafe {
+                function(
+                    driver.table,
+                    queue.raw(),
+                    theirs.len() as cl_uint,
+                    list,
+                    events,
+                )
+            }
+        };
+        if ours.is_empty() {
+            let enqueue = |events| call_driver(self.native, events);
+            // SAFETY: the queue is live.
+            return unsafe { command(sharing, queue.raw(), events, enqueue) };
+        }
+        if theirs.is_empty() {
+            return self.enqueue_ours(sharing, record, queue, mems, events);
+        }
+
+        for mem in &ours {
+            self.object(sharing, context.id(), *mem)?;
+        }
+        let waits = events.wait_handles()?;
+        check_waits(sharing, &record.context, waits)?;
+        let first = driver.with_event(waits, |events| call_driver(self.native, events))?;
+        driver.note_command(queue, Order::Free, waits, Some(first.handle()));
+        // Without a wait list, ours follows all earlier commands.
+        let mut waits = Few::from_slice(waits);
+        if !waits.is_empty() {
+            waits.push(first.handle());
+        }
+        let enqueue = |events| self.enqueue_ours(sharing, record, queue, &ours, events);
+        events.with_waits(&waits, enqueue).inspect_err(|_| {
+            if self.direction == Direction::ToOpenCl {
+                let release = |events| call_driver(self.extension.native_release(), events);
+                let _ = Events::NONE.with_waits(&[first.handle()], release);
+            }
+        })
+    }
+
+    #[inline]
+    fn enqueue_ours(
+        &self,
+        sharing: &'static SharingState,
+        record: &QueueRecord,
+        queue: Handle<Queue>,
+        mems: &[Handle<Mem>],
+        events: Events,
+    ) -> Result<()> {
         let context = &record.context;
         let mut objects = Few::new();
         for mem in mems {
@@ -150,7 +242,7 @@ impl HandOver {
             (Home::Unknown(context, _), _) if is_native_in(sharing, context, EGL_IMAGE)? => None,
             // Without a record it has no EGL image, but an empty list is still a command.
             (Home::Unknown(context, device), Extension::Egl) => Some(Arc::new(QueueRecord {
-                context: Arc::new(sharing.new_context_record(context, sharing.policy())?),
+                context: Arc::new(sharing.new_context_record(context, sharing.policy(), None)?),
                 shared: Arc::new(SharedQueue::new(device)),
             })),
         })

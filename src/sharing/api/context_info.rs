@@ -1,12 +1,13 @@
 //! Finding the devices for a GL context, and queries about a context that was made from one.
 
-use std::ptr::null_mut;
-
-use super::contexts::{may_ask_driver, platform};
+use super::contexts::platform;
+use super::extensions::native_kind;
 use super::properties::Properties;
-use crate::cl::handle::Id;
+use crate::cl::handle::{Device, Handle, Id, Platform};
 use crate::cl::sys::*;
-use crate::cl::{Info, Result, bail, property_list};
+use crate::cl::{Info, Result, bail, ensure, property_list};
+use crate::dmabuf::PciAddress;
+use crate::sharing::driver::{Driver, NativeKind};
 use crate::sharing::registry::SharingState;
 
 pub unsafe fn get_gl_context_info_khr(
@@ -15,24 +16,15 @@ pub unsafe fn get_gl_context_info_khr(
     name: cl_gl_context_info,
     out: Info,
 ) -> Result<()> {
-    let driver = &sharing.driver;
     // SAFETY: the caller passes a list of properties.
     let meant = Properties(unsafe { property_list(given) }).as_meant();
     let properties = Properties(&meant);
-    let given = if meant.is_empty() {
-        given
-    } else {
-        meant.as_ptr()
-    };
-    let mut devices = driver.devices(platform(sharing, properties)?, CL_DEVICE_TYPE_ALL);
-    if may_ask_driver(sharing, &devices) {
-        let mut size = 0;
-        // SAFETY: the same contract.
-        unsafe {
-            let ask = |out| driver.table.get_gl_context_info_khr(given, name, out);
-            if ask(Info::new(0, null_mut(), &mut size)).is_ok() && size > 0 {
-                return ask(out);
-            }
+    let (driver, own) = (&sharing.driver, platform(sharing, properties)?);
+    // SAFETY: the same contract.
+    unsafe {
+        if claims_context(sharing, own, properties, name) {
+            let properties = properties.with_platform(own.id());
+            return (driver.table).get_gl_context_info_khr(properties.as_ptr(), name, out);
         }
     }
 
@@ -56,15 +48,81 @@ pub unsafe fn get_gl_context_info_khr(
             "the properties name no GL context"
         );
     };
-    if let Some(gl) = gl_context.pci_address()? {
-        // The GPU that drives the context, or else the devices not known to be another GPU.
-        let is_found = devices
-            .iter()
-            .any(|device| driver.pci_address(*device) == Some(gl));
-        devices.retain(|device| driver.pci_address(*device) == is_found.then_some(gl));
+    let address = gl_context.pci_address()?;
+    let mut devices = devices_at(driver, own, address);
+    // SAFETY: the same contract.
+    if devices.is_empty() && !unsafe { is_driven_elsewhere(sharing, own, properties, address) } {
+        devices = driver.devices(own, CL_DEVICE_TYPE_ALL);
     }
     devices.truncate(most);
+    let (_, value, size) = out.raw();
+    ensure!(
+        !devices.is_empty() || value.is_null() || !size.is_null(),
+        CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
+        "this platform has no device for the GL context, and there is no size to say so with"
+    );
     out.slice(&devices)
+}
+
+fn devices_at(
+    driver: &Driver,
+    platform: Handle<Platform>,
+    address: Option<PciAddress>,
+) -> Vec<Handle<'static, Device>> {
+    let mut devices = driver.devices(platform, CL_DEVICE_TYPE_ALL);
+    devices.retain(|device| address.is_some() && driver.pci_address(*device) == address);
+    devices
+}
+
+/// Whether a platform's own sharing names a device for the GL context, and can be believed.
+///
+/// # Safety
+/// The properties are as the API asks.
+unsafe fn claims_context(
+    sharing: &SharingState,
+    platform: Handle<Platform>,
+    properties: Properties,
+    name: cl_gl_context_info,
+) -> bool {
+    let driver = &sharing.driver;
+    let shares = |device: &Handle<Device>| {
+        native_kind(sharing, *device).is_some_and(|kind| kind != NativeKind::Complete)
+    };
+    let is_choosy =
+        || (driver.platform_quirks(platform)).is_ok_and(|it| !it.accepts_any_gl_context);
+    driver.devices(platform, CL_DEVICE_TYPE_ALL).iter().any(shares)
+        && is_choosy()
+        // SAFETY: the caller's promise.
+        && unsafe { driver.names_device_for_gl(&properties.with_platform(platform.id()), name) }
+}
+
+/// Whether a platform other than `own` has the GPU that GL is on.
+///
+/// # Safety
+/// The properties are as the API asks.
+unsafe fn is_driven_elsewhere(
+    sharing: &SharingState,
+    own: Handle<Platform>,
+    properties: Properties,
+    address: Option<PciAddress>,
+) -> bool {
+    let address = address.filter(|address| *address != PciAddress::NONE);
+    let others = |driver: &Driver| {
+        let platforms = driver.platforms().unwrap_or_default();
+        platforms.into_iter().filter(move |other| *other != own)
+    };
+    let has_gpu = |driver: &Driver| {
+        others(driver).any(|other| !devices_at(driver, other, address).is_empty())
+    };
+    let driver = &sharing.driver;
+    if driver.shadow().is_none() {
+        // The loader would bring a question about GL back here, so only addresses are compared.
+        return address.is_some() && Driver::through_loader().is_some_and(|it| has_gpu(&it));
+    }
+    let name = CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR;
+    // SAFETY: the caller's promise.
+    let claims = |other| unsafe { claims_context(sharing, other, properties, name) };
+    has_gpu(driver) || others(driver).any(claims)
 }
 
 pub unsafe fn get_context_info(

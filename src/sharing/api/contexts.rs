@@ -1,14 +1,16 @@
 //! Making a context from a GL context.
 
 use std::ffi::{CString, c_void};
-use std::ptr::null;
+use std::ptr::{null, null_mut};
 
-use super::extensions::{GL_SHARING, is_native};
+use super::extensions::native_kind;
 use super::properties::Properties;
 use crate::cl::handle::{Context, Device, Handle, Id, Platform};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, list, property_list};
 use crate::gl;
+use crate::sharing::driver::{NativeKind, Owned};
+use crate::sharing::importers::Native;
 use crate::sharing::producers::Group;
 use crate::sharing::registry::{Listener, SharingState};
 
@@ -25,6 +27,13 @@ struct Creation {
 enum Devices {
     Listed(cl_uint, *const cl_device_id),
     OfType(cl_device_type),
+}
+
+/// Whether the driver has made a context from a GL context.
+#[derive(Clone, Copy)]
+enum HasNative {
+    Yes,
+    No,
 }
 
 pub unsafe fn create_context(
@@ -82,26 +91,51 @@ impl Creation {
                 }
                 Devices::OfType(_) => devices_of_type(sharing, properties, CL_DEVICE_TYPE_ALL),
             };
-            if may_ask_driver(sharing, &candidates) {
-                match self.ask_driver(meant.as_ptr(), devices) {
-                    Ok(context) => {
-                        log::info!("the driver accepted the GL context and shares by itself");
-                        return Ok(context);
-                    }
-                    Err(error) => log::info!("taking over the sharing: {error}"),
+            let kind = (candidates.iter()).find_map(|device| native_kind(sharing, *device));
+            if let Some(kind @ (NativeKind::Opaque | NativeKind::Complete)) = kind
+                && let Some(context) = self.try_driver(&meant, devices)
+            {
+                log::info!("the driver accepted the GL context and shares by itself");
+                if kind == NativeKind::Opaque
+                    && let Err(error) = self.stand_beside_driver(context.handle(), properties)
+                {
+                    log::warn!("what the driver refuses cannot be shared: {error}");
                 }
+                return Ok(context.into_reference().into_raw());
             }
-            self.take_over(properties, devices)
+            self.take_over(properties, devices, kind)
         }
     }
 
+    /// Has the layer share what the driver refuses in a context that it has made by itself.
+    ///
+    /// # Safety
+    /// As for [`Self::create`], and the context is new.
+    unsafe fn stand_beside_driver(
+        &self,
+        context: Handle<Context>,
+        properties: Properties,
+    ) -> Result<()> {
+        let Some(group) = join(properties)? else {
+            return Ok(());
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.add_record(context, properties, Some(group), HasNative::Yes) }
+    }
+
+    /// The driver is given the hidden context if its sharing is Mesa's interop, and else no GL.
+    ///
     /// # Safety
     /// As for [`Self::create`].
-    unsafe fn take_over(&self, properties: Properties, devices: Devices) -> Result<cl_context> {
+    unsafe fn take_over(
+        &self,
+        properties: Properties,
+        devices: Devices,
+        kind: Option<NativeKind>,
+    ) -> Result<cl_context> {
         let sharing = self.sharing;
-        let listener = self.listener();
         let group = join(properties).inspect_err(|error| {
-            if let Some(listener) = &listener {
+            if let Some(listener) = self.listener() {
                 listener(&format!("{}: {error}", error.code_name()));
             }
         })?;
@@ -111,30 +145,121 @@ impl Creation {
         };
         let gpu = gpu.map(Handle::raw);
         let devices = gpu.as_ref().map_or(devices, |gpu| Devices::Listed(1, gpu));
-        let rest = properties.without_sharing();
-        let rest = if rest.len() > 1 {
-            rest.as_ptr()
-        } else {
-            null()
+        // SAFETY: the caller's promise.
+        unsafe {
+            let offered = group
+                .as_ref()
+                .filter(|_| kind == Some(NativeKind::MesaInterop));
+            let accepted = offered.and_then(|group| self.try_hidden(properties, devices, group));
+            let (context, has_native) = match accepted {
+                Some(context) => (context, HasNative::Yes),
+                None => {
+                    let rest = properties.without_sharing();
+                    let rest = if rest.len() > 1 {
+                        rest.as_ptr()
+                    } else {
+                        null()
+                    };
+                    let context = self.ask_driver(rest, devices)?;
+                    (sharing.driver.own_raw(context), HasNative::No)
+                }
+            };
+            self.add_record(context.handle(), properties, group, has_native)?;
+            Ok(context.into_reference().into_raw())
+        }
+    }
+
+    /// A context that the driver has made from the hidden one, if it can share with that.
+    ///
+    /// # Safety
+    /// As for [`Self::create`].
+    unsafe fn try_hidden(
+        &self,
+        properties: Properties,
+        devices: Devices,
+        group: &Group,
+    ) -> Option<Owned<Context>> {
+        let named = properties.gl_context().ok()??;
+        if !gl::is_in_global_scope(named.api) {
+            log::info!("the driver's own sharing is left out: GL is not in the global scope");
+            return None;
+        }
+        let hidden = properties.with_gl(gl::AppContext {
+            context: group.hidden_context(),
+            ..named
+        });
+        // SAFETY: the caller's promise.
+        let context = unsafe { self.try_driver(&hidden, devices) }?;
+        let driver = &self.sharing.driver;
+        let can_share = |device: &Handle<Device>| {
+            let quirks = driver.quirks(*device).unwrap_or_default();
+            let address = driver.pci_address(*device);
+            !quirks.accepts_any_gl_context || address.is_some() && address == group.pci_address()
         };
-        // SAFETY: the caller's promise. The record goes when the context does, and whatever keeps
-        // parts of it longer also keeps the context.
-        let (context, handle) = unsafe {
-            let raw = self.ask_driver(rest, devices)?;
-            (
-                sharing.driver.own_raw::<Context>(raw),
-                Handle::from_raw(raw),
+        let can_share = driver
+            .devices_of(context.handle())
+            .ok()?
+            .iter()
+            .all(can_share);
+        can_share.then_some(context)
+    }
+
+    /// A context with GL properties. The application hears nothing of a refusal, so the driver is
+    /// given its callback only once it has accepted them.
+    ///
+    /// # Safety
+    /// As for [`Self::create`], and `properties` is a list.
+    unsafe fn try_driver(
+        &self,
+        properties: &[cl_context_properties],
+        devices: Devices,
+    ) -> Option<Owned<Context>> {
+        // SAFETY: the caller's promise, and the reference is ours.
+        let ask = |creation: &Self| unsafe {
+            let context = creation.ask_driver(properties.as_ptr(), devices);
+            let log_refusal = |error: &_| log::info!("taking over the sharing: {error}");
+            Some(
+                self.sharing
+                    .driver
+                    .own_raw(context.inspect_err(log_refusal).ok()?),
             )
+        };
+        let trial = ask(&Self {
+            notify: None,
+            user_data: null_mut(),
+            ..*self
+        })?;
+        match self.notify {
+            None if self.user_data.is_null() => Some(trial),
+            _ => ask(self),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::create`], and the context is new.
+    unsafe fn add_record(
+        &self,
+        context: Handle<Context>,
+        properties: Properties,
+        group: Option<Group>,
+        has_native: HasNative,
+    ) -> Result<()> {
+        let (sharing, driver) = (self.sharing, &self.sharing.driver);
+        // SAFETY: the record goes when the context does, and whatever keeps parts of it longer also
+        // keeps the context.
+        let context = unsafe { Handle::from_raw(context.raw()) };
+        let native = match has_native {
+            HasNative::Yes => Some(Native::new(driver, context)?),
+            HasNative::No => None,
         };
         let mut policy = sharing.policy();
         policy.implicit_sync &= !properties.has_user_sync();
-        let mut record = sharing.new_context_record(handle, policy)?;
+        let mut record = sharing.new_context_record(context, policy, native)?;
         record.gl = group;
         // SAFETY: the caller's promise.
         record.properties = Some(unsafe { property_list(self.given) }.to_vec());
-        record.listener = listener;
-        sharing.contexts.add(record)?;
-        Ok(context.into_reference().into_raw())
+        record.listener = self.listener();
+        sharing.contexts.add(record).map(drop)
     }
 
     /// # Safety
@@ -190,11 +315,7 @@ fn with_platform(
     let Some(platform) = platforms.iter().find(has_device).or(platforms.first()) else {
         return properties;
     };
-    let named = [
-        CL_CONTEXT_PLATFORM,
-        platform.id().address() as cl_context_properties,
-    ];
-    [&named, &properties[..]].concat()
+    Properties(&properties).with_platform(platform.id())
 }
 
 /// `None` if every GL property is unset.
@@ -231,20 +352,6 @@ fn gpu_of(
     };
     let is_there = |device: &Handle<Device>| sharing.driver.pci_address(*device) == Some(address);
     candidates.into_iter().find(is_there)
-}
-
-/// Whether the driver gets the first say on a GL context.
-pub(super) fn may_ask_driver(sharing: &SharingState, devices: &[Handle<Device>]) -> bool {
-    devices.iter().any(|device| {
-        let needs_current = || {
-            sharing
-                .driver
-                .quirks(*device)
-                .is_ok_and(|quirks| quirks.needs_current_gl)
-        };
-        is_native(sharing, *device, GL_SHARING)
-            && (!needs_current() || gl::is_current_in_global_scope())
-    })
 }
 
 /// The one that the properties name, or else the first.

@@ -17,13 +17,12 @@ pub unsafe fn get_platform_info(
         Handle::<Platform>::from_raw(platform)
     });
     let ours = || offered_by_all(sharing, handle);
+    let keeps = |name: &str| keeps(sharing, handle, name);
     match name {
-        CL_PLATFORM_EXTENSIONS => out.text(in_text(sharing, &driver.text(handle, name)?, ours())),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => out.slice(&with_versions(
-            sharing,
-            driver.values(handle, name)?,
-            ours(),
-        )),
+        CL_PLATFORM_EXTENSIONS => out.text(in_text(&keeps, &driver.text(handle, name)?, ours())),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            out.slice(&with_versions(&keeps, driver.values(handle, name)?, ours()))
+        }
         // SAFETY: the same contract.
         _ => unsafe { driver.table.get_platform_info(platform, name, out) },
     }
@@ -40,24 +39,20 @@ pub unsafe fn get_device_info(
         Handle::<Device>::from_raw(device)
     });
     let ours = || offered(sharing, handle);
+    let keeps = |name: &str| (driver.platform_of(handle)).is_ok_and(|it| keeps(sharing, it, name));
     match name {
-        CL_DEVICE_EXTENSIONS => out.text(in_text(sharing, &driver.text(handle, name)?, ours())),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => out.slice(&with_versions(
-            sharing,
-            driver.values(handle, name)?,
-            ours(),
-        )),
+        CL_DEVICE_EXTENSIONS => out.text(in_text(&keeps, &driver.text(handle, name)?, ours())),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            out.slice(&with_versions(&keeps, driver.values(handle, name)?, ours()))
+        }
         // SAFETY: the same contract.
         _ => unsafe { driver.table.get_device_info(device, name, out) },
     }
 }
 
 #[cold]
-fn in_text(sharing: &SharingState, own: &str, mut ours: Vec<&str>) -> String {
-    let mut names: Vec<_> = own
-        .split_whitespace()
-        .filter(|name| keeps(sharing, name))
-        .collect();
+fn in_text(keeps: &dyn Fn(&str) -> bool, own: &str, mut ours: Vec<&str>) -> String {
+    let mut names: Vec<_> = own.split_whitespace().filter(|name| keeps(name)).collect();
     ours.retain(|name| !names.contains(name));
     names.extend(ours);
     names.join(" ")
@@ -87,11 +82,11 @@ impl NameVersion {
 
 #[cold]
 fn with_versions(
-    sharing: &SharingState,
+    keeps: &dyn Fn(&str) -> bool,
     mut entries: Vec<NameVersion>,
     ours: Vec<&str>,
 ) -> Vec<NameVersion> {
-    entries.retain(|entry| keeps(sharing, entry.name()));
+    entries.retain(|entry| keeps(entry.name()));
     for name in ours {
         if !entries.iter().any(|entry| entry.name() == name) {
             let mut entry = NameVersion {

@@ -7,6 +7,7 @@ pub use crate::cl::extensions::*;
 use crate::cl::handle::{Context, Device, Handle, Platform};
 use crate::cl::sys::*;
 use crate::cl::{Result, ensure};
+use crate::sharing::driver::NativeKind;
 use crate::sharing::producers::Group;
 use crate::sharing::registry::{ContextRecord, SharingState};
 
@@ -20,9 +21,31 @@ const FAMILY: [&str; 6] = [
     "cl_khr_gl_msaa_sharing",
 ];
 
-/// Whether calls of this extension are the driver's to answer.
+/// What kind of GL sharing a device has of its own, if it has any that may be used.
+pub fn native_kind(state: &SharingState, device: Handle<Device>) -> Option<NativeKind> {
+    let has_any = state.policy().allows_native && state.driver.has_extension(device, GL_SHARING);
+    has_any.then(|| state.driver.quirks(device).unwrap_or_default().native)
+}
+
+/// Whether calls of this extension are the driver's to answer, or to answer first.
 pub fn is_native(state: &SharingState, device: Handle<Device>, extension: &str) -> bool {
-    state.policy().allows_native && state.driver.has_extension(device, extension)
+    state.policy().allows_native
+        && state.driver.has_extension(device, extension)
+        && native_kind(state, device) != Some(NativeKind::MesaInterop)
+}
+
+/// What the driver makes of a call, if it is asked first in this context and accepts it.
+pub fn accepted_by_driver<T>(
+    state: &SharingState,
+    context: &ContextRecord,
+    extension: &str,
+    call: impl FnOnce() -> Result<T>,
+) -> Option<T> {
+    if !(context.asks_driver_first() && is_native_in(state, context.handle(), extension).ok()?) {
+        return None;
+    }
+    let log_refusal = |error: &_| log::info!("the driver's own sharing has refused: {error}");
+    call().inspect_err(log_refusal).ok()
 }
 
 /// As [`is_native`], for all devices of a context. An error if it is not a context.
@@ -54,18 +77,26 @@ pub fn gl_context(
     Ok(ours)
 }
 
-/// Whether the driver's own mention of an extension stands.
-pub fn keeps(state: &SharingState, name: &str) -> bool {
-    state.policy().allows_native || !FAMILY.contains(&name)
+/// Whether the driver's own mention of an extension stands. Intel's lists multisample sharing, GL
+/// events and depth images, and has none of them.
+pub fn keeps(state: &SharingState, platform: Handle<Platform>, name: &str) -> bool {
+    let kind = || {
+        state
+            .driver
+            .platform_quirks(platform)
+            .unwrap_or_default()
+            .native
+    };
+    !FAMILY.contains(&name) || state.policy().allows_native && kind() != NativeKind::MesaInterop
 }
 
-/// What we offer on a device. Where the driver may share by itself, we cannot promise anything
-/// about its GL contexts, such as the synchronisation that `cl_khr_gl_event` stands for.
+/// What we offer on a device. For objects that the driver keeps, we cannot promise the
+/// synchronisation that `cl_khr_gl_event` stands for.
 pub fn offered(state: &SharingState, device: Handle<Device>) -> Vec<&'static str> {
     let is_ours = !is_native(state, device, GL_SHARING);
     let has_depth = state.driver.has_extension(device, "cl_khr_depth_images");
     let all = sharing(state.driver.has_images(device), has_depth);
-    all.filter(|name| is_ours || *name == EGL_IMAGE).collect()
+    all.filter(|name| is_ours || *name != GL_EVENT).collect()
 }
 
 /// What we offer on every device of a platform.

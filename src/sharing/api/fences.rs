@@ -1,6 +1,6 @@
 //! Events from GL and EGL fences.
 
-use super::extensions::{EGL_EVENT, GL_EVENT, gl_context};
+use super::extensions::{EGL_EVENT, GL_EVENT, accepted_by_driver, gl_context};
 use crate::cl::Result;
 use crate::cl::handle::Handle;
 use crate::cl::sys::*;
@@ -15,15 +15,14 @@ pub unsafe fn create_event_from_gl_sync_khr(
 ) -> Result<cl_event> {
     // SAFETY: the same contract.
     let handle = unsafe { Handle::from_raw(context) };
+    // SAFETY: the same contract.
+    let native = || unsafe { (sharing.driver.table).create_event_from_gl_sync_khr(context, sync) };
     let Some((record, group)) = gl_context(sharing, handle, GL_EVENT)? else {
-        // SAFETY: the same contract.
-        return unsafe {
-            sharing
-                .driver
-                .table
-                .create_event_from_gl_sync_khr(context, sync)
-        };
+        return native();
     };
+    if let Some(event) = accepted_by_driver(sharing, &record, GL_EVENT, native) {
+        return Ok(event);
+    }
     let point = group.follow_gl_sync(gl::Handle::of(sync.cast()))?;
     event_at(sharing, &record, point, CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR)
 }
@@ -36,15 +35,15 @@ pub unsafe fn create_event_from_egl_sync_khr(
 ) -> Result<cl_event> {
     // SAFETY: the same contract.
     let handle = unsafe { Handle::from_raw(context) };
+    // SAFETY: the same contract.
+    let native =
+        || unsafe { (sharing.driver.table).create_event_from_egl_sync_khr(context, sync, display) };
     let Some((record, _)) = gl_context(sharing, handle, EGL_EVENT)? else {
-        // SAFETY: the same contract.
-        return unsafe {
-            sharing
-                .driver
-                .table
-                .create_event_from_egl_sync_khr(context, sync, display)
-        };
+        return native();
     };
+    if let Some(event) = accepted_by_driver(sharing, &record, EGL_EVENT, native) {
+        return Ok(event);
+    }
     let group = record.egl_groups.of(gl::Handle::of(display));
     let point = group.and_then(|group| group.follow_egl_sync(gl::Handle::of(sync)));
     let point = point.map_err(|error| match error.code() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::errors::{in_egl_terms, in_gl_terms};
-use super::extensions::{EGL_IMAGE, GL_SHARING, gl_context, is_native_in};
+use super::extensions::{EGL_IMAGE, GL_SHARING, accepted_by_driver, gl_context, is_native_in};
 use crate::cl::handle::{Context, Handle};
 use crate::cl::sys::*;
 use crate::cl::{Result, bail, ensure};
@@ -149,6 +149,14 @@ fn from_gl(
     let Some((context, group)) = gl_context(sharing, context, GL_SHARING)? else {
         return native();
     };
+    let may_crash = || (object.as_ref()).is_ok_and(|object| group.export_may_crash(*object));
+    if context.asks_driver_first()
+        && !may_crash()
+        && let Some(mem) = accepted_by_driver(sharing, &context, GL_SHARING, native)
+    {
+        log::info!("the driver's own sharing has taken the object");
+        return Ok(mem);
+    }
     let flags = checked_flags(flags)?;
     let object = object?;
     ensure!(
@@ -172,13 +180,18 @@ pub unsafe fn create_from_egl_image_khr(
     // SAFETY: it is checked before anything is made with it, and its record goes when it does.
     let handle = unsafe { Handle::<Context>::from_raw(context) };
     let known = sharing.contexts.get(handle.id());
-    if known.is_none() && is_native_in(sharing, handle, EGL_IMAGE)? {
-        // SAFETY: the same contract.
-        return unsafe {
-            driver
-                .table
-                .create_from_egl_image_khr(context, display, image, flags, properties)
-        };
+    // SAFETY: the same contract.
+    let native = || unsafe {
+        (driver.table).create_from_egl_image_khr(context, display, image, flags, properties)
+    };
+    match &known {
+        None if is_native_in(sharing, handle, EGL_IMAGE)? => return native(),
+        None => {}
+        Some(record) => {
+            if let Some(mem) = accepted_by_driver(sharing, record, EGL_IMAGE, native) {
+                return Ok(mem);
+            }
+        }
     }
     // SAFETY: the caller passes a list of properties.
     let has_properties = unsafe { properties.as_ref() }.is_some_and(|name| *name != 0);
@@ -198,9 +211,11 @@ pub unsafe fn create_from_egl_image_khr(
     );
     let record = match known {
         Some(record) => record,
-        None => sharing
-            .contexts
-            .add(sharing.new_context_record(handle, sharing.policy())?)?,
+        None => {
+            sharing
+                .contexts
+                .add(sharing.new_context_record(handle, sharing.policy(), None)?)?
+        }
     };
     let [display, image] = [display, image].map(gl::Handle::of);
     from_egl(sharing, &record, display, image, flags).map_err(in_egl_terms)
@@ -277,6 +292,7 @@ fn share(
         object: Arc::clone(&object),
         view,
         is_original,
+        named_parent: None,
     };
     sharing
         .mems

@@ -1,5 +1,6 @@
 //! Reads the GL context out of a list of context properties.
 
+use crate::cl::handle::{Id, Platform};
 use crate::cl::sys::*;
 use crate::cl::{Result, ensure};
 use crate::gl::{Api, AppContext, Handle};
@@ -69,10 +70,32 @@ impl Properties<'_> {
             return self.0.to_vec();
         };
         log::info!("the GLX context is null, and is taken to mean the current EGL context");
+        self.with_gl(egl)
+    }
+
+    /// The same list, but for another GL context.
+    pub fn with_gl(self, gl: AppContext) -> Vec<cl_context_properties> {
         let [context, display] =
-            [egl.context, egl.display].map(|handle| handle.0 as cl_context_properties);
+            [gl.context, gl.display].map(|handle| handle.0 as cl_context_properties);
+        let api = match gl.api {
+            Api::Egl => CL_EGL_DISPLAY_KHR,
+            Api::Glx => CL_GLX_DISPLAY_KHR,
+        };
         let others = self.pairs().filter(|[name, _]| !is_about_gl(*name));
-        let named = [CL_GL_CONTEXT_KHR, context, CL_EGL_DISPLAY_KHR, display, 0];
+        let named = [CL_GL_CONTEXT_KHR, context, api, display, 0];
+        others.flatten().chain(named).collect()
+    }
+
+    /// The same list, but for this platform.
+    pub fn with_platform(self, platform: Id<Platform>) -> Vec<cl_context_properties> {
+        let others = self
+            .pairs()
+            .filter(|[name, _]| *name != CL_CONTEXT_PLATFORM);
+        let named = [
+            CL_CONTEXT_PLATFORM,
+            platform.address() as cl_context_properties,
+            0,
+        ];
         others.flatten().chain(named).collect()
     }
 

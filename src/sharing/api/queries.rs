@@ -9,7 +9,7 @@ use crate::cl::handle::{Handle, Id, Mem};
 use crate::cl::sys::*;
 use crate::cl::{Info, Result, bail, ensure};
 use crate::sharing::producers::{GlName, Shown};
-use crate::sharing::registry::SharingState;
+use crate::sharing::registry::{MemRecord, SharingState};
 
 /// The GL object behind `mem`, or `None` if the driver is the one to ask.
 fn gl_name(sharing: &SharingState, mem: Handle<Mem>) -> Result<Option<GlName>> {
@@ -19,7 +19,8 @@ fn gl_name(sharing: &SharingState, mem: Handle<Mem>) -> Result<Option<GlName>> {
     }
     let context = context_of(sharing, mem)?;
     let record = sharing.contexts.get(context);
-    let is_ours = object.is_some() || record.is_some_and(|record| record.gl.is_some());
+    let is_ours = object.is_some()
+        || record.is_some_and(|record| record.gl.is_some() && !record.asks_driver_first());
     // SAFETY: the memory object keeps its context alive.
     let context = unsafe { Handle::from_raw(context.address() as cl_context) };
     ensure!(
@@ -84,6 +85,15 @@ pub unsafe fn get_gl_texture_info(
     }
 }
 
+/// What a memory object is said to have been made from, where the driver may know better.
+fn shown_parent(record: &MemRecord) -> Option<cl_mem> {
+    let is_buffer_image = matches!(record.object.description.shown, Shown::BufferImage(_));
+    match &record.named_parent {
+        Some(parent) => Some(parent.handle().raw()),
+        None => (record.is_original && !is_buffer_image).then_some(null_mut()),
+    }
+}
+
 pub unsafe fn get_mem_object_info(
     sharing: &SharingState,
     mem: cl_mem,
@@ -91,6 +101,11 @@ pub unsafe fn get_mem_object_info(
     out: Info,
 ) -> Result<()> {
     let record = sharing.mems.get(Id::of(mem));
+    if name == CL_MEM_ASSOCIATED_MEMOBJECT
+        && let Some(parent) = record.as_ref().and_then(shown_parent)
+    {
+        return out.value(parent);
+    }
     match (name, record.map(|record| record.object)) {
         (CL_MEM_FLAGS, Some(object)) => {
             // SAFETY: it has a record, so it is live.
@@ -121,6 +136,7 @@ pub unsafe fn get_image_info(
         (CL_IMAGE_ELEMENT_SIZE, Some(Shown::DepthStencil(format))) => {
             out.value(format.element_size().unwrap_or(0))
         }
+        (CL_IMAGE_BUFFER, Some(Shown::AsStored)) => out.value(null_mut::<c_void>()),
         // SAFETY: the same contract.
         _ => unsafe { sharing.driver.table.get_image_info(image, name, out) },
     }

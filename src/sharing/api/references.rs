@@ -32,16 +32,12 @@ pub unsafe fn release_command_queue(sharing: &SharingState, queue: cl_command_qu
 pub unsafe fn retain_mem_object(sharing: &SharingState, mem: cl_mem) -> Result<()> {
     // SAFETY: the same contract.
     unsafe { sharing.driver.table.retain_mem_object(mem) }?;
-    if let Some(object) = sharing.mems.original(Id::of(mem)) {
-        object.note_retained();
-    }
+    sharing.mems.note_retained(Id::of(mem));
     Ok(())
 }
 
 pub unsafe fn release_mem_object(sharing: &SharingState, mem: cl_mem) -> Result<()> {
-    if let Some(object) = sharing.mems.original(Id::of(mem)) {
-        object.note_released();
-    }
+    sharing.mems.note_released(Id::of(mem));
     // SAFETY: the same contract.
     unsafe { sharing.driver.table.release_mem_object(mem) }?;
     sharing.contexts.sweep(&sharing.driver);

@@ -1,10 +1,12 @@
 //! Sub-buffers and images that are made from a shared object, and through which it can be written.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
-use crate::cl::handle::{Id, Mem};
+use crate::cl::handle::{Handle, Id, Mem};
 use crate::cl::sys::*;
-use crate::cl::{ImageFormat, Result};
+use crate::cl::{ImageFormat, Result, ensure};
+use crate::sharing::producers::{Shown, Stored};
 use crate::sharing::registry::{MemRecord, SharingState, View};
 
 /// # Safety
@@ -33,21 +35,36 @@ pub unsafe fn create_sub_buffer(
     kind: cl_buffer_create_type,
     info: *const c_void,
 ) -> Result<cl_mem> {
-    // SAFETY: the same contract, and the driver has accepted `info` as what `kind` says.
+    let driver = &sharing.driver;
+    // SAFETY: the same contract. A buffer that has a record is live.
     unsafe {
-        let part = sharing
-            .driver
-            .table
-            .create_sub_buffer(buffer, flags, kind, info)?;
-        let Some(parent) = sharing.mems.get(Id::of(buffer)) else {
-            return Ok(part);
+        let Some(mut parent) = sharing.mems.get(Id::of(buffer)) else {
+            return driver.table.create_sub_buffer(buffer, flags, kind, info);
         };
-        let view = match kind {
-            CL_BUFFER_CREATE_TYPE_REGION => {
-                let region = info.cast::<cl_buffer_region>().read_unaligned();
-                parent.view.part(region.origin, region.size)
-            }
-            _ => parent.view.opaque(),
+        let region = (kind == CL_BUFFER_CREATE_TYPE_REGION && !info.is_null())
+            .then(|| info.cast::<cl_buffer_region>().read_unaligned());
+        // A shared buffer may be the start of a larger import, and sub-buffers do not nest.
+        let mut buffer = Handle::<Mem>::from_raw(buffer);
+        if let (Stored::Buffer { size }, Shown::AsStored) = (
+            parent.object.description.stored,
+            parent.object.description.shown,
+        ) && parent.is_original
+            && let Some(import) = driver.parent_of(buffer)
+        {
+            ensure!(
+                region.is_none_or(|it| it.origin <= size && it.size <= size - it.origin),
+                CL_INVALID_VALUE,
+                "the region is not inside the buffer's {size} bytes"
+            );
+            parent.named_parent = Some(Arc::new(driver.retain(buffer)?));
+            buffer = import;
+        }
+        let part = driver
+            .table
+            .create_sub_buffer(buffer.raw(), flags, kind, info)?;
+        let view = match region {
+            Some(region) => parent.view.part(region.origin, region.size),
+            None => parent.view.opaque(),
         };
         register(sharing, part, parent, view)
     }
@@ -73,6 +90,10 @@ unsafe fn register_image(
         let view = match (description.image_type, texel) {
             (CL_MEM_OBJECT_IMAGE1D_BUFFER, Some(bytes)) => parent.view.in_texels_of(bytes),
             _ => parent.view.opaque(),
+        };
+        let parent = MemRecord {
+            named_parent: None,
+            ..parent
         };
         register(sharing, image, parent, view)
     }

@@ -1,4 +1,4 @@
-//! The calls of `cl_khr_external_memory_dma_buf`.
+//! The calls of `cl_khr_external_memory`.
 
 use std::ffi::{CStr, c_void};
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use super::{Driver, Owned};
 use crate::cl::handle::{Context, Handle, Mem, Queue};
 use crate::cl::sys::*;
-use crate::cl::{Events, ImageShape, Info, Result, ensure};
+use crate::cl::{Events, ImageShape, Result, ensure};
 use crate::sharing::region::Region;
 
 /// What an image's texels lie in.
@@ -152,14 +152,7 @@ impl Driver {
     }
 
     pub fn element_size(&self, image: Handle<Mem>) -> Result<usize> {
-        let mut size = 0;
-        // SAFETY: there is room for the answer.
-        unsafe {
-            let out = Info::new(size_of::<usize>(), (&raw mut size).cast(), null_mut());
-            self.table
-                .get_image_info(image.raw(), CL_IMAGE_ELEMENT_SIZE, out)?;
-        }
-        Ok(size)
+        self.image_value(image, CL_IMAGE_ELEMENT_SIZE)
     }
 
     /// `bytes` holds the region, packed.
@@ -273,6 +266,23 @@ impl Driver {
                 size,
                 Events::NONE,
             )
+        }
+    }
+
+    /// The region has the same place in both.
+    pub fn copy_buffer(
+        &self,
+        queue: Handle<Queue>,
+        from: Handle<Mem>,
+        to: Handle<Mem>,
+        region: Region,
+    ) -> Result<()> {
+        let (queue, from, to) = (queue.raw(), from.raw(), to.raw());
+        let (offset, size) = (region.origin[0], region.size[0]);
+        // SAFETY: the handles are live, and the driver checks the range.
+        unsafe {
+            self.table
+                .enqueue_copy_buffer(queue, from, to, offset, offset, size, Events::NONE)
         }
     }
 

@@ -5,21 +5,25 @@
 mod commands;
 mod completion;
 mod external;
+mod gl_sharing;
 mod hold_graph;
+mod loader;
 mod memory;
 mod owned;
 mod queries;
 mod quirks;
 mod shadow;
 mod table;
+mod views;
 
 pub use commands::WaitList;
 pub use completion::Completion;
 pub use external::ExternalCommand;
+pub use gl_sharing::GlSource;
 pub use hold_graph::Order;
 pub use memory::{Backing, MapAccess, image_description};
 pub use owned::Owned;
-pub use quirks::DriverQuirks;
+pub use quirks::{DriverQuirks, NativeKind};
 pub use shadow::ShadowScheduler;
 pub use table::Table;
 

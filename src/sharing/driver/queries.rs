@@ -82,6 +82,11 @@ impl Driver {
         }
     }
 
+    pub fn image_value<T: Pod>(&self, image: Handle<Mem>, name: cl_image_info) -> Result<T> {
+        // SAFETY: the driver checks that it is an image.
+        value_from(|out| unsafe { self.table.get_image_info(image.raw(), name, out) })
+    }
+
     pub fn text<K: Queried>(&self, handle: Handle<K>, name: cl_uint) -> Result<String> {
         let bytes = self.values(handle, name)?;
         Ok(String::from_utf8_lossy(&bytes)
@@ -147,6 +152,13 @@ impl Driver {
     pub fn has_extension(&self, device: Handle<Device>, wanted: &str) -> bool {
         let names = self.text(device, CL_DEVICE_EXTENSIONS);
         names.is_ok_and(|names| names.split_whitespace().any(|name| name == wanted))
+    }
+
+    /// Intel's runtime imports them without listing `cl_khr_external_memory_dma_buf`.
+    pub fn imports_dma_bufs(&self, device: Handle<Device>) -> bool {
+        let types = || self.values(device, CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR);
+        self.has_extension(device, "cl_khr_external_memory")
+            && types().is_ok_and(|types| types.contains(&CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR))
     }
 
     pub fn has_images(&self, device: Handle<Device>) -> bool {

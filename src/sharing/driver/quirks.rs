@@ -2,8 +2,22 @@
 
 use super::Driver;
 use crate::cl::Result;
-use crate::cl::handle::{Device, Handle};
+use crate::cl::handle::{Device, Handle, Platform};
 use crate::cl::sys::*;
+
+/// What is known of a driver's own GL sharing, if it has any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NativeKind {
+    /// Nothing, so it keeps whatever it accepts. NVIDIA's and ROCm's.
+    #[default]
+    Opaque,
+    /// It imports what Mesa exports, and its acquire is only Mesa's flush. That flush is made on
+    /// the context that the driver was given, from whichever thread calls, and crashes or hangs on
+    /// any thread but that context's. Intel's runtime and rusticl.
+    MesaInterop,
+    /// It is zeglass's own, to which the layer has nothing to add.
+    Complete,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DriverQuirks {
@@ -11,30 +25,56 @@ pub struct DriverQuirks {
     pub cannot_fail_events: bool,
     /// Out of order, a marker with a wait list follows all earlier commands too. PoCL 3.1.
     pub markers_follow_all: bool,
-    /// Asked about a GL context while it cannot reach a current one, it crashes where others
-    /// refuse. Intel's runtime 26.
-    pub needs_current_gl: bool,
+    /// A 1D buffer image is destroyed without its destructor callbacks. PoCL 3.1.
+    pub skips_buffer_image_callbacks: bool,
     /// Nothing says when a context is destroyed. Every driver before OpenCL 3.0.
     pub lacks_context_callback: bool,
+    pub native: NativeKind,
+    /// It makes a context of any GL context, and names its first device for any of Intel's. Asked
+    /// for that device while no GL context is current, it crashes. Intel's runtime 26.
+    pub accepts_any_gl_context: bool,
+    /// It prints to standard output as it refuses a target other than `GL_TEXTURE_2D`. A buffer gets
+    /// the size of its allocation and loses its offset there, and one with new storage gets the old
+    /// while another memory object of that name lives. Intel's runtime 26.
+    pub shares_only_2d_textures: bool,
+    /// Kernels find an image over an imported buffer in that buffer. Intel's runtime is known to.
+    /// Another might copy from it as from a buffer, and pass the canary whatever its kernels read.
+    pub lays_images_over_imports: bool,
 }
 
 impl DriverQuirks {
     fn of(name: &str, vendor: &str, version: &str) -> Self {
         let is_pocl = name == "Portable Computing Language";
+        let is_zeglass = name.contains("zeglass");
+        let is_intel = vendor.starts_with("Intel") && !is_zeglass;
+        let native = if is_zeglass {
+            NativeKind::Complete
+        } else if is_intel || name == "rusticl" {
+            NativeKind::MesaInterop
+        } else {
+            NativeKind::Opaque
+        };
         Self {
             cannot_fail_events: is_pocl,
             markers_follow_all: is_pocl,
-            needs_current_gl: vendor.starts_with("Intel"),
+            skips_buffer_image_callbacks: is_pocl,
             lacks_context_callback: ["OpenCL 1.", "OpenCL 2."]
                 .iter()
                 .any(|old| version.starts_with(old)),
+            native,
+            accepts_any_gl_context: is_intel,
+            shares_only_2d_textures: is_intel,
+            lays_images_over_imports: is_intel,
         }
     }
 }
 
 impl Driver {
     pub fn quirks(&self, device: Handle<Device>) -> Result<DriverQuirks> {
-        let platform = self.platform_of(device)?;
+        self.platform_quirks(self.platform_of(device)?)
+    }
+
+    pub fn platform_quirks(&self, platform: Handle<Platform>) -> Result<DriverQuirks> {
         let mut quirks = DriverQuirks::of(
             &self.text(platform, CL_PLATFORM_NAME)?,
             &self.text(platform, CL_PLATFORM_VENDOR)?,

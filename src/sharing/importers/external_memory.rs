@@ -1,4 +1,4 @@
-//! Imports through `cl_khr_external_memory_dma_buf`.
+//! Imports DMA-BUFs through `cl_khr_external_memory`.
 
 use std::os::fd::OwnedFd;
 
@@ -6,6 +6,7 @@ use crate::cl::handle::{Context, Device, Handle, Mem, NewReference, Queue};
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, ImageShape, Importer, Result, ensure};
 use crate::dmabuf::{DmaBuf, Layout, Modifier};
+use crate::sharing::Few;
 use crate::sharing::driver::{Driver, ExternalCommand};
 
 pub struct ExternalMemory {
@@ -13,8 +14,16 @@ pub struct ExternalMemory {
     context: Handle<'static, Context>,
     acquire: ExternalCommand,
     release: ExternalCommand,
-    /// Whether every device promises to read an imported image as linear.
-    images_are_linear: bool,
+    images: Images,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Images {
+    /// Every device promises to read an imported image as linear.
+    Linear,
+    /// An image is laid over an imported buffer.
+    OverBuffers,
+    Unknown,
 }
 
 impl ExternalMemory {
@@ -25,17 +34,24 @@ impl ExternalMemory {
             let types = driver.values(device, query).unwrap_or_default();
             types.contains(&CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
         };
+        let images = if driver.devices_of(context)?.into_iter().all(is_linear) {
+            Images::Linear
+        } else if driver.platform_quirks(platform)?.lays_images_over_imports {
+            Images::OverBuffers
+        } else {
+            Images::Unknown
+        };
         Ok(Self {
             driver,
             context,
             acquire: ExternalCommand::acquire(driver, platform)?,
             release: ExternalCommand::release(driver, platform)?,
-            images_are_linear: driver.devices_of(context)?.into_iter().all(is_linear),
+            images,
         })
     }
 
-    /// The extension's commands promise no order but their own wait list's, so each stands between
-    /// a marker, which waits as the caller asked, and `last`.
+    /// The extension's commands promise no order but their own wait list's, so where that may
+    /// matter each stands between a marker, which waits as the caller asked, and `last`.
     fn enqueue(
         &self,
         command: ExternalCommand,
@@ -45,9 +61,19 @@ impl ExternalMemory {
         last: fn(&Driver, Handle<Queue>, Events) -> Result<()>,
     ) -> Result<()> {
         let driver = self.driver;
-        let ready = driver.with_event(events.wait_handles()?, |events| {
-            driver.enqueue_marker(queue, events)
-        })?;
+        let imported = |mem: &_| driver.parent_of(*mem).unwrap_or(*mem);
+        let imports: &Few<_> = &imports.iter().map(imported).collect();
+        let waits = events.wait_handles()?;
+        if driver.is_in_order(queue) {
+            if waits.is_empty() {
+                return command.enqueue(queue, imports, events);
+            }
+            // Intel's runtime refuses the command if it waits for an event that has failed.
+            Events::NONE.with_waits(waits, |events| driver.enqueue_marker(queue, events))?;
+            command.enqueue(queue, imports, Events::NONE)?;
+            return last(driver, queue, events);
+        }
+        let ready = driver.with_event(waits, |events| driver.enqueue_marker(queue, events))?;
         let done = driver.with_event(&[ready.handle()], |events| {
             command.enqueue(queue, imports, events)
         })?;
@@ -68,8 +94,8 @@ impl Importer for ExternalMemory {
         true
     }
 
-    fn check_image(&self, _: &ImageShape, layout: &Layout) -> Result<(), String> {
-        if !self.images_are_linear {
+    fn check_image(&self, shape: &ImageShape, layout: &Layout) -> Result<(), String> {
+        if self.images == Images::Unknown {
             return Err("the OpenCL driver does not say how it lays out an imported image".into());
         }
         if layout.modifier != Modifier::LINEAR || layout.offset != 0 {
@@ -77,6 +103,9 @@ impl Importer for ExternalMemory {
                 "external memory cannot name a {} image at offset {}",
                 layout.modifier, layout.offset
             ));
+        }
+        if self.images == Images::OverBuffers {
+            (self.driver).check_image_over_buffer(self.context, shape, layout.row_pitch)?;
         }
         Ok(())
     }
@@ -97,7 +126,7 @@ impl Importer for ExternalMemory {
         let buffer = self
             .driver
             .import_buffer(self.context, dma_buf, flags, size)?;
-        Ok(buffer.into_reference())
+        Ok(self.driver.trim(buffer, size)?.into_reference())
     }
 
     fn import_image(
@@ -108,10 +137,15 @@ impl Importer for ExternalMemory {
         flags: cl_mem_flags,
     ) -> Result<NewReference<Mem>> {
         let dma_buf = descriptor_of(memory)?;
-        let pitches = [layout.row_pitch, layout.slice_pitch];
-        let image = self
-            .driver
-            .import_image(self.context, dma_buf, flags, shape, pitches)?;
+        let (driver, context) = (self.driver, self.context);
+        let image = if self.images == Images::Linear {
+            let pitches = [layout.row_pitch, layout.slice_pitch];
+            driver.import_image(context, dma_buf, flags, shape, pitches)?
+        } else {
+            let size = layout.row_pitch * shape.size[1];
+            let buffer = driver.import_buffer(context, dma_buf, flags, size)?;
+            driver.image_over_buffer(context, flags, buffer.handle(), shape, layout.row_pitch)?
+        };
         Ok(image.into_reference())
     }
 

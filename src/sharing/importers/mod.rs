@@ -2,9 +2,11 @@
 
 mod external_memory;
 mod host_mapping;
+mod native;
 
 use external_memory::ExternalMemory;
 use host_mapping::HostMapping;
+pub use native::Native;
 
 use super::driver::Driver;
 use crate::cl::handle::{Context, Handle};
@@ -21,15 +23,17 @@ pub fn for_foreign_context(
     context: Handle<'static, Context>,
 ) -> Result<Box<dyn Importer>> {
     let devices = driver.devices_of(context)?;
-    let imports = |device: &_| driver.has_extension(*device, "cl_khr_external_memory_dma_buf");
-    if devices.iter().all(imports) {
+    if devices
+        .iter()
+        .all(|device| driver.imports_dma_bufs(*device))
+    {
         Ok(Box::new(ExternalMemory::new(driver, context)?))
     } else if devices.iter().all(|device| driver.is_cpu(*device)) {
         Ok(Box::new(HostMapping::new(driver, context)?))
     } else {
         bail!(
             CL_INVALID_OPERATION,
-            "the OpenCL driver has no cl_khr_external_memory_dma_buf and is not for a CPU"
+            "the OpenCL driver imports no DMA-BUF as external memory and is not for a CPU"
         )
     }
 }

@@ -1,9 +1,10 @@
 //! GL's part of the canary, beyond the copies that every object has.
 
 use super::private::Private;
-use super::{Export, GlObject, Twin};
+use super::{Direction, Export, GlObject, Producer, Staging, Twin};
 use crate::cl::Result;
-use crate::gl::{self, Description, Hidden, Image};
+use crate::gl::{self, Channels, Component, Description, Format, Hidden, Image, Target};
+use crate::sharing::region::Region;
 
 impl Twin {
     /// Clears its first layer. False if GL cannot render to it.
@@ -30,6 +31,25 @@ impl Twin {
             hidden.finish_for_export([twin.object].into_iter())?;
             Ok(has_rendered)
         })?)
+    }
+}
+
+impl Staging {
+    /// Whether `texels`, which are of four bytes, come back from an image that GL has filled from
+    /// this buffer and read into it again. What the buffer held is lost.
+    pub fn carries_pixels(&self, texels: &[u8]) -> Result<bool> {
+        let (group, size) = (&self.buffer.group, [texels.len() / 4, 1, 1]);
+        let format = Format::new(Channels::Rgba, Component::Unorm8);
+        let create = |hidden: &Hidden| hidden.create_image(Target::TEXTURE_2D, format, size, 1);
+        let image = GlObject::of_twin(group, Private::new(group, create)?)?;
+        let mut parts = [(0, texels.to_vec())];
+        self.copy_on_host(Direction::ToGl, &mut parts)?;
+        image.copy_staged(Direction::ToGl, Region::whole(size), self)?;
+        parts[0].1.fill(0);
+        self.copy_on_host(Direction::ToGl, &mut parts)?;
+        image.copy_staged(Direction::ToOpenCl, Region::whole(size), self)?;
+        self.copy_on_host(Direction::ToOpenCl, &mut parts)?;
+        Ok(parts[0].1 == texels)
     }
 }
 

@@ -81,10 +81,6 @@ impl Producer for EglImage {
         self.inner.create_twin(export)
     }
 
-    fn create_staging(&self) -> Result<(Staging, Export)> {
-        self.inner.create_staging()
-    }
-
     fn check_copies(&self) -> Result<()> {
         self.inner.check_copies()
     }

@@ -207,10 +207,6 @@ impl Producer for GlObject {
         }
     }
 
-    fn create_staging(&self) -> Result<(Staging, Export)> {
-        Staging::new(&self.group, self.describe().stored.packed_size())
-    }
-
     /// OpenGL ES cannot read every level and format back, and that is better said at once.
     fn check_copies(&self) -> Result<()> {
         match self.description {
@@ -268,8 +264,14 @@ impl Producer for GlObject {
                     hidden.copy_to_range(buffer, &part_of(&range, region)?, offset)?;
                 }
                 (gl::Description::Image(image), _) => {
-                    let pixels = staging.pixels(image.format, in_gl_terms(region));
-                    self.copy_pixels(hidden, direction, &image, pixels)?;
+                    let copy = |pixels| self.copy_pixels(hidden, direction, &image, pixels);
+                    staging.copy_pixels(
+                        hidden,
+                        direction,
+                        image.format,
+                        in_gl_terms(region),
+                        copy,
+                    )?;
                 }
             }
             staging.wait_for_copies(hidden)

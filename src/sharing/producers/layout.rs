@@ -16,7 +16,9 @@ pub fn of(
         row_pitch,
         ..
     } = *placement;
-    if modifier.plain_name().is_none() {
+    // radeonsi gives none, and keeps the layout with the memory, where rusticl finds it.
+    let is_implicit = modifier == Modifier::INVALID && !quirks.exports_images();
+    if modifier.plain_name().is_none() && !is_implicit {
         return Err(format!("{modifier} is compressed or unknown"));
     }
     if placement.first_level != 0 || placement.first_layer != 0 {

@@ -7,6 +7,7 @@ mod export;
 mod formats;
 mod gl_object;
 mod layout;
+mod native;
 mod objections;
 mod private;
 mod share_group;
@@ -42,6 +43,8 @@ pub enum Direction {
 pub struct Usage {
     /// By kernels.
     pub is_writable: bool,
+    /// The OpenCL driver's own sharing would have Mesa export it anyway, and knows its layout.
+    pub driver_exports: bool,
     pub policy: Policy,
 }
 
@@ -85,9 +88,6 @@ pub trait Producer: Display + Send + Sync {
 
     /// A private image that is stored as the exported one is.
     fn create_twin(&self, export: &Export) -> Result<Twin>;
-
-    /// A private buffer as large as the packed object, and its export.
-    fn create_staging(&self) -> Result<(Staging, Export)>;
 
     /// Fails if copies of this object could not work.
     fn check_copies(&self) -> Result<()>;

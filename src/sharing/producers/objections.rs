@@ -40,7 +40,7 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
         Description::Image(image) if image.is_egl_layer => {
             "the EGL image may be a face or slice, and an export does not say which"
         }
-        Description::Image(_) if !situation.quirks.exports_images() => {
+        Description::Image(_) if !situation.quirks.exports_images() && !usage.driver_exports => {
             "this GL driver is asked to export only buffers"
         }
         Description::Image(_) if situation.quirks.hides_compression() => {
@@ -109,6 +109,7 @@ mod tests {
         situation.description = Description::Image(image);
         let usage = Usage {
             is_writable: true,
+            driver_exports: false,
             policy: Policy::forcing(forced),
         };
         let is_open = |route: &Route| objection(&situation, *route, usage).is_none();

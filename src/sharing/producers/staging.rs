@@ -25,7 +25,11 @@ pub struct Staging {
 
 enum Memory {
     Exported(Identity),
-    Imported { _object: Import },
+    Imported {
+        _object: Import,
+    },
+    /// GL's own, which only the OpenCL driver's own acquire and release reach.
+    Unexported,
 }
 
 /// It is deleted with this value.
@@ -46,15 +50,26 @@ impl Drop for Import {
 
 impl Staging {
     /// In memory of GL's own.
-    pub(super) fn new(group: &Arc<ShareGroup>, size: usize) -> Result<(Self, Export)> {
-        let buffer = Private::new(group, |hidden| hidden.create_buffer(size + SPARE))?;
-        let export = Export::of_buffer(buffer.export()?, size)?;
-        let staging = Self {
-            buffer,
-            memory: Memory::Exported(export.identity),
+    pub fn unexported(producer: &dyn Producer, size: usize) -> Result<Self> {
+        let group = &producer.gl_object().group;
+        let create = |hidden: &Hidden| hidden.create_buffer(size + SPARE);
+        Ok(Self {
+            buffer: Private::new(group, create)?,
+            memory: Memory::Unexported,
             whole_image: None,
-        };
+        })
+    }
+
+    /// In memory of GL's own, with its export.
+    pub fn exported(producer: &dyn Producer, size: usize) -> Result<(Self, Export)> {
+        let mut staging = Self::unexported(producer, size)?;
+        let export = Export::of_buffer(staging.buffer.export()?, size)?;
+        staging.memory = Memory::Exported(export.identity);
         Ok((staging, export))
+    }
+
+    pub fn buffer_name(&self) -> u32 {
+        self.buffer.object.name
     }
 
     /// The GPU whose memory [`Self::import`] can take, if GL says. An error says why it takes none.
@@ -95,11 +110,34 @@ impl Staging {
         self.whole_image = Some(size);
     }
 
-    pub(super) fn pixels(&self, format: Format, region: gl::Region) -> Pixels<'static> {
-        match self.whole_image {
-            Some(whole) => Pixels::in_buffer_at(self.buffer.object, format, region, whole),
-            None => Pixels::in_buffer(self.buffer.object, format, region),
+    /// Has `copy` move a region of an image, given the place of that region here.
+    pub(super) fn copy_pixels(
+        &self,
+        hidden: &Hidden,
+        direction: Direction,
+        format: Format,
+        region: gl::Region,
+        copy: impl FnOnce(Pixels<'static>) -> gl::Result<()>,
+    ) -> gl::Result<()> {
+        let own = self.buffer.object;
+        if let Some(whole) = self.whole_image {
+            return copy(Pixels::in_buffer_at(own, format, region, whole));
         }
+        if !self.buffer.group.quirks().pixels_miss_exported_buffers() {
+            return copy(Pixels::in_buffer(own, format, region));
+        }
+        let between = hidden.create_buffer(region.texels() * format.texel_size())?;
+        let pixels = Pixels::in_buffer(between, format, region);
+        let copied = hidden.range_of(between).and_then(|range| match direction {
+            Direction::ToOpenCl => {
+                copy(pixels).and_then(|()| hidden.copy_from_range(&range, own, 0))
+            }
+            Direction::ToGl => hidden
+                .copy_to_range(own, &range, 0)
+                .and_then(|()| copy(pixels)),
+        });
+        hidden.delete(between);
+        copied
     }
 
     /// Has GL read or write the bytes at each offset, and waits for it.

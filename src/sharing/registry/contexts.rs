@@ -56,6 +56,13 @@ impl ContextRecord {
         self.transfers.consumer.context()
     }
 
+    /// Whether the driver has the application's GL context, and keeps whatever it accepts.
+    #[inline]
+    pub fn asks_driver_first(&self) -> bool {
+        let native = self.transfers.consumer.native.as_ref();
+        native.is_some_and(|native| native.is_opaque())
+    }
+
     pub fn has_device(&self, device: Id<Device>) -> bool {
         self.devices.contains(&device)
     }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::handle_map::HandleMap;
 use crate::cl::Result;
 use crate::cl::handle::{Handle, Id, Mem};
+use crate::cl::sys::*;
+use crate::sharing::driver::Owned;
 use crate::sharing::region::Region;
 use crate::sharing::transfer::SharedObject;
 
@@ -15,6 +17,8 @@ pub struct MemRecord {
     /// False for a sub-buffer or an image that was made from the shared object, and for the buffer
     /// beneath a buffer texture.
     pub is_original: bool,
+    /// What the application made a sub-buffer from, if the driver was given that one's parent.
+    pub named_parent: Option<Arc<Owned<Mem>>>,
 }
 
 /// Where a memory object lies in the shared object's store.
@@ -65,21 +69,29 @@ impl View {
 }
 
 /// A record goes in its memory object's destructor callback.
-pub struct Mems(HandleMap<Mem, MemRecord>);
+pub struct Mems {
+    records: HandleMap<Mem, MemRecord>,
+    /// The application's references to each memory object that will have no such callback. Its
+    /// record goes with the last.
+    counted: HandleMap<Mem, usize>,
+}
 
 impl Mems {
     pub const fn new() -> Self {
-        Self(HandleMap::new())
+        Self {
+            records: HandleMap::new(),
+            counted: HandleMap::new(),
+        }
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.records.is_empty()
     }
 
     #[inline]
     pub fn get(&self, mem: Id<Mem>) -> Option<MemRecord> {
-        self.0.get(mem)
+        self.records.get(mem)
     }
 
     /// The shared object that `mem` itself stands for.
@@ -91,11 +103,42 @@ impl Mems {
 
     pub fn add(&'static self, mem: Handle<Mem>, record: MemRecord) -> Result<()> {
         let id = mem.id();
-        let forget = Box::new(move || drop(self.0.remove(id)));
-        let scheduler = record.object.transfers.driver().scheduler();
-        scheduler.when_mem_destroyed(mem, forget)?;
-        self.0.insert(id, record);
+        let transfers = &record.object.transfers;
+        let driver = transfers.driver();
+        if transfers.quirks.skips_buffer_image_callbacks
+            && driver.value::<cl_uint, _>(mem, CL_MEM_TYPE)? == CL_MEM_OBJECT_IMAGE1D_BUFFER
+        {
+            self.counted.insert(id, 1);
+        } else {
+            let forget = Box::new(move || drop(self.records.remove(id)));
+            driver.scheduler().when_mem_destroyed(mem, forget)?;
+        }
+        self.records.insert(id, record);
         Ok(())
+    }
+
+    #[inline]
+    pub fn note_retained(&self, mem: Id<Mem>) {
+        if let Some(object) = self.original(mem) {
+            object.note_retained();
+        }
+        self.counted.update(mem, |count| *count += 1);
+    }
+
+    /// Called before the driver hears of the release.
+    #[inline]
+    pub fn note_released(&self, mem: Id<Mem>) {
+        if let Some(object) = self.original(mem) {
+            object.note_released();
+        }
+        let left = self.counted.update(mem, |count| {
+            *count -= 1;
+            *count
+        });
+        if left == Some(0) {
+            self.counted.remove(mem);
+            self.records.remove(mem);
+        }
     }
 }
 

@@ -18,7 +18,7 @@ pub use mems::{MemRecord, View};
 pub use queues::QueueRecord;
 
 use super::driver::Driver;
-use super::importers::MakeImporter;
+use super::importers::{MakeImporter, Native};
 use super::policy::Policy;
 use super::routes::Consumer;
 use crate::cl::Result;
@@ -68,9 +68,10 @@ impl SharingState {
         &'static self,
         context: Handle<'static, Context>,
         policy: Policy,
+        native: Option<Native>,
     ) -> Result<ContextRecord> {
         self.is_used.store(true, Ordering::Release);
-        let consumer = Consumer::new(&self.driver, context, self.make_importer);
+        let consumer = Consumer::new(&self.driver, context, self.make_importer, native);
         ContextRecord::new(consumer, policy)
     }
 }

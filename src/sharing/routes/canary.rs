@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Consumer, Request};
+use super::consumer::Way;
+use super::{Consumer, Request, native};
 use crate::cl::handle::{Handle, Mem, Queue};
 use crate::cl::sys::*;
 use crate::cl::{ImageShape, Result, bail, ensure};
@@ -23,7 +24,7 @@ use crate::sharing::region::Region;
 /// Whether what was tried in a context came through.
 #[derive(Default)]
 pub struct Verdicts {
-    layouts: Mutex<HashMap<(ImageClass, Layout), bool>>,
+    layouts: Mutex<HashMap<(ImageClass, Layout, Way), bool>>,
     buffers: OnceLock<bool>,
 }
 
@@ -37,16 +38,16 @@ const BUFFER_BYTES: usize = 64 << 10;
 const MOST_VERDICTS: usize = 4096;
 
 /// Succeeds only if a canary of the same shape and export has come through.
-pub fn verify_layout(request: Request, export: &Export) -> Result<()> {
+pub fn verify_layout(request: Request, export: &Export, way: Way) -> Result<()> {
     let Place::Image { layout, class, .. } = export.place else {
         return Ok(());
     };
     let verdicts = &request.consumer.verdicts.layouts;
-    let known = verdicts.lock().get(&(class, layout)).copied();
+    let known = verdicts.lock().get(&(class, layout, way)).copied();
     let passed = match known {
         Some(passed) => passed,
         None => {
-            let passed = Probe::new(request, export, &layout)?.run()?;
+            let passed = Probe::new(request, export, &layout, way)?.run()?;
             let verdict = if passed {
                 "came through"
             } else {
@@ -57,7 +58,7 @@ pub fn verify_layout(request: Request, export: &Export) -> Result<()> {
             if verdicts.len() == MOST_VERDICTS {
                 verdicts.clear();
             }
-            verdicts.insert((class, layout), passed);
+            verdicts.insert((class, layout, way), passed);
             passed
         }
     };
@@ -223,6 +224,7 @@ impl Area {
 struct Probe<'a> {
     consumer: &'a Consumer,
     queue: Owned<Queue>,
+    way: Way,
     import: Owned<Mem>,
     rows: Area,
     /// In the corner of the first layer.
@@ -232,7 +234,7 @@ struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    fn new(request: Request<'a>, export: &Export, layout: &Layout) -> Result<Self> {
+    fn new(request: Request<'a>, export: &Export, layout: &Layout, way: Way) -> Result<Self> {
         let Request {
             consumer, access, ..
         } = request;
@@ -241,13 +243,19 @@ impl<'a> Probe<'a> {
         let Stored::Image(shape) = twin.producer.describe().stored else {
             bail!(CL_INVALID_OPERATION, "the canary is not an image");
         };
-        let importer = consumer.importer()?;
-        let import = driver.own(importer.import_image(&twin.memory, &shape, layout, access)?);
+        let import = match way {
+            Way::Import => {
+                let importer = consumer.importer()?;
+                driver.own(importer.import_image(&twin.memory, &shape, layout, access)?)
+            }
+            Way::Native => native::share(request, &*twin.producer, Stored::Image(shape))?,
+        };
         let [width, height, _] = shape.size;
         let block = Region::whole([width.min(BLOCK[0]), height.min(BLOCK[1]), 1]);
         Ok(Self {
             consumer,
             queue: driver.create_queue(context, driver.first_device_of(context)?)?,
+            way,
             import,
             rows: Area::new(request, shape, marker_rows(shape.size))?,
             block: Area::new(request, shape, vec![block])?,
@@ -313,27 +321,30 @@ impl<'a> Probe<'a> {
         let (driver, between) = (self.consumer.driver, area.between.handle());
         let (queue, import) = (self.queue.handle(), self.import.handle());
         let mut bytes = vec![0; area.bytes()];
-        self.consumer.run_and_wait(queue, Some(import), || {
-            for (region, bytes) in area.regions.iter().zip(bytes.chunks_mut(area.region_bytes)) {
-                driver.copy_image(queue, (import, *region), (between, [0; 3]))?;
-                driver.read_and_wait(queue, between, Region::whole(region.size), bytes)?;
-            }
-            Ok(())
-        })?;
+        self.consumer
+            .run_on_and_wait(queue, (self.way, import), || {
+                for (region, bytes) in area.regions.iter().zip(bytes.chunks_mut(area.region_bytes))
+                {
+                    driver.copy_image(queue, (import, *region), (between, [0; 3]))?;
+                    driver.read_and_wait(queue, between, Region::whole(region.size), bytes)?;
+                }
+                Ok(())
+            })?;
         Ok(bytes)
     }
 
     fn write_on_device(&self, area: &Area, bytes: &[u8]) -> Result<()> {
         let (driver, between) = (self.consumer.driver, area.between.handle());
         let (queue, import) = (self.queue.handle(), self.import.handle());
-        self.consumer.run_and_wait(queue, Some(import), || {
-            for (region, bytes) in area.regions.iter().zip(bytes.chunks(area.region_bytes)) {
-                let whole = Region::whole(region.size);
-                driver.write_image_and_wait(queue, between, whole, bytes)?;
-                driver.copy_image(queue, (between, whole), (import, region.origin))?;
-            }
-            Ok(())
-        })
+        self.consumer
+            .run_on_and_wait(queue, (self.way, import), || {
+                for (region, bytes) in area.regions.iter().zip(bytes.chunks(area.region_bytes)) {
+                    let whole = Region::whole(region.size);
+                    driver.write_image_and_wait(queue, between, whole, bytes)?;
+                    driver.copy_image(queue, (between, whole), (import, region.origin))?;
+                }
+                Ok(())
+            })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Gives an object the fastest route that works, and another when its storage changes.
 
 use super::choice::{Choice, choose};
-use super::{Link, Request, copy, staged, zero_copy};
+use super::consumer::{Way, first_that_works};
+use super::{Link, Request, copy, staged, staging_memory, zero_copy};
 use crate::cl::handle::{Handle, Mem};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail};
@@ -48,12 +49,14 @@ pub fn connect(request: Request) -> Result<Connected> {
     let no_imports = request.consumer.objection_to_imports(producer);
     let no_staging = no_imports
         .clone()
-        .and_then(|why| staged::objection(request, why));
+        .and_then(|why| staging_memory::objection(request, why));
+    let ways = zero_copy::ways(request, no_imports.is_none());
+    let no_way = no_imports.filter(|_| ways.is_empty());
     let lasting_objection = |route| {
         let of_producer = || producer.objection(route, request.usage()).map(String::from);
         let of_drivers = match route {
             Route::Staged => &no_staging,
-            _ => &no_imports,
+            _ => &no_way,
         };
         of_drivers.clone().or_else(of_producer)
     };
@@ -70,14 +73,18 @@ pub fn connect(request: Request) -> Result<Connected> {
         let Choice { route, reason } = choose(request.policy.forced_route, objection)
             .map_err(|why| Error::new(CL_INVALID_OPERATION, format!("{producer}: {why}")))?;
         let attempt = match route {
-            Route::ZeroCopy => producer
-                .export(request.usage())
-                .and_then(|export| zero_copy::connect(request, &export)),
+            Route::ZeroCopy => producer.export(request.usage()).and_then(|export| {
+                first_that_works(ways, |way| zero_copy::connect(request, &export, way))
+            }),
             Route::Staged => staged::connect(request),
             Route::Copy => copy::connect(request),
         };
         match attempt {
             Ok((store, link)) => {
+                let reason = match link.way() {
+                    Some(Way::Native) => format!("{reason}, through the driver's own sharing"),
+                    _ => reason,
+                };
                 let retry = may_pass.then(Retry::default);
                 let connection = Connection {
                     link,
@@ -119,9 +126,7 @@ impl Connection {
         is_idle: bool,
     ) -> Result<()> {
         let error = match export {
-            Ok(export) if matches!(self.link, Link::ZeroCopy(old) if old == export.identity) => {
-                return Ok(());
-            }
+            Ok(export) if self.link.storage() == Some(export.identity) => return Ok(()),
             Ok(export) => match zero_copy::rebind(request, store, &export) {
                 Ok(link) => {
                     log::debug!("{} has new storage, which is followed", request.producer);
@@ -134,7 +139,7 @@ impl Connection {
             Err(error) if is_shortage(&error) && !is_idle => return Err(error),
             Err(error) => error,
         };
-        self.link = leave_storage(request, store, &error)?;
+        self.link = leave_storage(request, store, &self.link, &error)?;
         self.reason = format!("the storage could not be followed: {error}");
         self.retry = is_shortage(&error).then_some(Retry {
             acquires: 0,
@@ -193,9 +198,10 @@ impl Connection {
 }
 
 /// The old storage may still be another GL object's, and must not be written to.
-fn leave_storage(request: Request, store: Handle<Mem>, cause: &Error) -> Result<Link> {
-    let importer = request.consumer.importer()?;
-    if importer.can_rebind(store) {
+fn leave_storage(request: Request, store: Handle<Mem>, link: &Link, cause: &Error) -> Result<Link> {
+    if let Ok(importer) = request.consumer.importer()
+        && importer.can_rebind(store)
+    {
         importer.detach(store)?;
         return Ok(Link::Copy { is_import: false });
     }
@@ -207,7 +213,8 @@ fn leave_storage(request: Request, store: Handle<Mem>, cause: &Error) -> Result<
     if matches!(producer.storage_key(), StorageKey::Buffer(_))
         && producer.describe().image().is_none()
     {
-        return Ok(Link::Copy { is_import: true });
+        let is_import = link.store_is_import();
+        return Ok(Link::Copy { is_import });
     }
     bail!(
         CL_INVALID_GL_OBJECT,

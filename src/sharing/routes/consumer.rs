@@ -1,4 +1,4 @@
-//! OpenCL's side of every route: the driver, and the importer of one context.
+//! OpenCL's side of every route: the driver, and the importers of one context.
 
 use std::sync::OnceLock;
 
@@ -6,17 +6,47 @@ use super::canary::Verdicts;
 use super::staging_canary::StagingVerdicts;
 use crate::cl::handle::{Context, Handle, Mem, Queue};
 use crate::cl::sys::*;
-use crate::cl::{Events, ImageShape, Importer, Result, ensure};
+use crate::cl::{Error, Events, ImageShape, Importer, Result, ensure};
 use crate::dmabuf::{CpuAccess, PciAddress};
 use crate::sharing::driver::{Backing, Driver, Owned};
-use crate::sharing::importers::MakeImporter;
+use crate::sharing::importers::{MakeImporter, Native};
 use crate::sharing::producers::{Producer, Stored};
+
+/// How a memory object comes to lie on memory of GL's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Way {
+    /// The importer is given a DMA-BUF.
+    Import,
+    /// The driver's own sharing is given a GL name.
+    Native,
+}
+
+/// Tries each of `choices` in turn. If none works, the error tells why each has failed.
+pub(super) fn first_that_works<C: Copy, T>(
+    choices: &[C],
+    mut attempt: impl FnMut(C) -> Result<T>,
+) -> Result<T> {
+    let (mut code, mut causes) = (CL_INVALID_OPERATION, Vec::new());
+    for choice in choices {
+        match attempt(*choice) {
+            Ok(value) => return Ok(value),
+            Err(error) => {
+                code = error.code();
+                causes.push(error.to_string());
+            }
+        }
+    }
+    causes.dedup();
+    Err(Error::new(code, causes.join(", and ")))
+}
 
 pub struct Consumer {
     pub driver: &'static Driver,
     context: Handle<'static, Context>,
     make_importer: MakeImporter,
     importer: OnceLock<Result<Box<dyn Importer>>>,
+    /// Set if the driver has accepted a GL context.
+    pub native: Option<Native>,
     pub(super) verdicts: Verdicts,
     pub(super) staging_verdicts: StagingVerdicts,
 }
@@ -26,12 +56,14 @@ impl Consumer {
         driver: &'static Driver,
         context: Handle<'static, Context>,
         make_importer: MakeImporter,
+        native: Option<Native>,
     ) -> Self {
         Self {
             driver,
             context,
             make_importer,
             importer: OnceLock::new(),
+            native,
             verdicts: Verdicts::default(),
             staging_verdicts: StagingVerdicts::default(),
         }
@@ -121,6 +153,19 @@ impl Consumer {
         });
         let outcome = self.wait_after(queue, outcome);
         importer.bracket(import, CpuAccess::End).and(outcome)
+    }
+
+    /// As [`Self::run_and_wait`], for commands on a memory object that was made in either way.
+    pub(super) fn run_on_and_wait<T>(
+        &self,
+        queue: Handle<Queue>,
+        (way, mem): (Way, Handle<Mem>),
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        match (way, &self.native) {
+            (Way::Native, Some(native)) => self.wait_after(queue, native.holding(queue, mem, work)),
+            _ => self.run_and_wait(queue, Some(mem), work),
+        }
     }
 
     /// What was enqueued before a failure is waited for too.

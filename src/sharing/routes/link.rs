@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::consumer::Way;
 use super::staged::Stage;
 use super::{Consumer, copy};
 use crate::cl::Result;
@@ -13,7 +14,7 @@ use crate::sharing::region::Region;
 #[derive(Clone)]
 pub enum Link {
     /// The store lies on this storage of GL's.
-    ZeroCopy(Identity),
+    ZeroCopy(Identity, Way),
     Staged(Arc<Stage>),
     Copy {
         /// The store was imported, and the importer could not give it memory of its own.
@@ -36,9 +37,27 @@ pub struct Ends<'a> {
 impl Link {
     pub fn route(&self) -> Route {
         match self {
-            Self::ZeroCopy(_) => Route::ZeroCopy,
+            Self::ZeroCopy(..) => Route::ZeroCopy,
             Self::Staged(_) => Route::Staged,
             Self::Copy { .. } => Route::Copy,
+        }
+    }
+
+    /// The storage of GL's that the store lies on.
+    #[inline]
+    pub fn storage(&self) -> Option<Identity> {
+        match self {
+            Self::ZeroCopy(identity, _) => Some(*identity),
+            _ => None,
+        }
+    }
+
+    /// How the device reaches GL's memory or the staging memory, if it reaches either.
+    pub(super) fn way(&self) -> Option<Way> {
+        match self {
+            Self::ZeroCopy(_, way) => Some(*way),
+            Self::Staged(stage) => Some(stage.way),
+            Self::Copy { .. } => None,
         }
     }
 
@@ -46,15 +65,15 @@ impl Link {
     #[inline]
     pub fn store_is_import(&self) -> bool {
         match self {
-            Self::ZeroCopy(_) => true,
-            Self::Staged(stage) => stage.is_the_store(),
+            Self::ZeroCopy(_, way) => *way == Way::Import,
+            Self::Staged(stage) => stage.store_is_import(),
             Self::Copy { is_import } => *is_import,
         }
     }
 
     pub fn copy_and_wait(&self, ends: Ends, direction: Direction, region: Region) -> Result<()> {
         match self {
-            Self::ZeroCopy(_) => Ok(()),
+            Self::ZeroCopy(..) => Ok(()),
             Self::Staged(stage) => stage.copy_and_wait(ends, direction, region),
             Self::Copy { is_import } => {
                 let import = is_import.then_some(ends.store);

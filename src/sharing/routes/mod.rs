@@ -9,8 +9,10 @@ mod connect;
 mod consumer;
 mod copy;
 mod link;
+mod native;
 mod staged;
 mod staging_canary;
+mod staging_memory;
 mod zero_copy;
 
 pub use connect::{Connected, Connection, connect};
@@ -36,6 +38,7 @@ impl Request<'_> {
     pub fn usage(&self) -> Usage {
         Usage {
             is_writable: self.access != CL_MEM_READ_ONLY,
+            driver_exports: (self.consumer.native.as_ref()).is_some_and(|it| !it.is_opaque()),
             policy: self.policy,
         }
     }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use super::Consumer;
 use super::canary::markers;
+use super::consumer::Way;
 use crate::cl::handle::{Handle, Mem, Queue};
 use crate::cl::sys::*;
 use crate::cl::{ImageShape, Result};
@@ -20,7 +21,9 @@ use crate::sharing::region::Region;
 pub enum Subject {
     /// A buffer on any memory that the device has exported and the GL of this group has imported.
     DeviceMemory { group: usize },
-    /// An image of this shape over packed rows, which start at an offset in their DMA-BUF.
+    /// A buffer of GL's that the driver's own sharing has taken.
+    NativeBuffer { holds_pixels: bool },
+    /// An image of this shape over packed rows, which start at an offset in their memory.
     Image { shape: ImageShape, offset: usize },
 }
 
@@ -30,6 +33,8 @@ pub struct StagingVerdicts(Mutex<HashMap<Subject, bool>>);
 
 /// An application that resizes for hours meets ever more shapes. Forgetting only costs a canary.
 const MOST_VERDICTS: usize = 4096;
+/// Of a buffer that stands for all memory of its kind. It spans several large pages.
+pub const CANARY_SIZE: usize = 256 << 10;
 /// The length of a buffer's markers.
 const MARKER_BYTES: usize = 4096;
 
@@ -57,7 +62,7 @@ impl StagingVerdicts {
 pub fn run(
     consumer: &Consumer,
     staging: &Staging,
-    view: Handle<Mem>,
+    view: (Way, Handle<Mem>),
     stored: Stored,
 ) -> Result<bool> {
     Probe::new(consumer, staging, view, stored)?.run()
@@ -104,6 +109,7 @@ type Parts = Vec<(usize, Vec<u8>)>;
 struct Probe<'a> {
     consumer: &'a Consumer,
     staging: &'a Staging,
+    way: Way,
     view: Handle<'a, Mem>,
     stored: Stored,
     queue: Owned<Queue>,
@@ -117,7 +123,7 @@ impl<'a> Probe<'a> {
     fn new(
         consumer: &'a Consumer,
         staging: &'a Staging,
-        view: Handle<'a, Mem>,
+        (way, view): (Way, Handle<'a, Mem>),
         stored: Stored,
     ) -> Result<Self> {
         let (driver, context) = (consumer.driver, consumer.context());
@@ -135,6 +141,7 @@ impl<'a> Probe<'a> {
         Ok(Self {
             consumer,
             staging,
+            way,
             view,
             stored,
             queue: driver.create_queue(context, driver.first_device_of(context)?)?,
@@ -184,7 +191,7 @@ impl<'a> Probe<'a> {
             pairs.try_for_each(|(region, (_, bytes))| copy(self, *region, bytes))
         };
         self.consumer
-            .run_and_wait(self.queue.handle(), Some(self.view), work)
+            .run_on_and_wait(self.queue.handle(), (self.way, self.view), work)
     }
 
     fn read(&self, region: Region, bytes: &mut [u8]) -> Result<()> {

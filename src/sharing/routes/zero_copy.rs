@@ -1,49 +1,80 @@
-//! The zero-copy route: the object's own DMA-BUF is the device's memory.
+//! The zero-copy route: the object's own memory is the device's.
 
-use super::{Link, Request, canary};
+use super::consumer::Way;
+use super::{Link, Request, canary, native};
 use crate::cl::handle::{Handle, Mem};
 use crate::cl::sys::*;
-use crate::cl::{Error, Result};
+use crate::cl::{Error, Result, ensure};
 use crate::sharing::driver::Owned;
-use crate::sharing::producers::{Export, Place};
+use crate::sharing::producers::{Export, Place, Stored};
 
-pub fn connect(request: Request, export: &Export) -> Result<(Owned<Mem>, Link)> {
-    verify(request, export)?;
-    let importer = request.consumer.importer()?;
-    let store = match export.place {
-        Place::Buffer { offset } => {
-            let size = request.producer.describe().stored.packed_size();
-            importer.import_buffer(&export.memory, offset, size, request.access)?
-        }
-        Place::Image { shape, layout, .. } => {
-            importer.import_image(&export.memory, &shape, &layout, request.access)?
-        }
-    };
-    let store = request.consumer.driver.own(store);
-    Ok((store, Link::ZeroCopy(export.identity)))
+/// The ways in which the device may reach the object, best first. A buffer is better imported, as
+/// it may then follow new storage. Only the driver's own sharing knows how GL tiles an image.
+pub fn ways(request: Request, can_import: bool) -> &'static [Way] {
+    let is_image = matches!(request.producer.describe().stored, Stored::Image(_));
+    match (native::takes_object(request), can_import) {
+        (false, false) => &[],
+        (false, true) => &[Way::Import],
+        (true, false) => &[Way::Native],
+        (true, true) if is_image => &[Way::Native, Way::Import],
+        (true, true) => &[Way::Import, Way::Native],
+    }
 }
 
-/// Moves the store onto the exported storage.
+pub fn connect(request: Request, export: &Export, way: Way) -> Result<(Owned<Mem>, Link)> {
+    verify(request, export, way)?;
+    let Request {
+        producer,
+        consumer,
+        access,
+        ..
+    } = request;
+    let stored = producer.describe().stored;
+    let store = match (way, export.place) {
+        (Way::Native, _) => native::share(request, producer, stored)?,
+        (Way::Import, Place::Buffer { offset }) => {
+            let (importer, size) = (consumer.importer()?, stored.packed_size());
+            let buffer = importer.import_buffer(&export.memory, offset, size, access)?;
+            consumer.driver.own(buffer)
+        }
+        (Way::Import, Place::Image { shape, layout, .. }) => {
+            let importer = consumer.importer()?;
+            let image = importer.import_image(&export.memory, &shape, &layout, access)?;
+            consumer.driver.own(image)
+        }
+    };
+    Ok((store, Link::ZeroCopy(export.identity, way)))
+}
+
+/// Moves an imported store onto the exported storage.
 pub fn rebind(request: Request, store: Handle<Mem>, export: &Export) -> Result<Link> {
     let importer = request.consumer.importer()?;
-    verify(request, export)?;
+    ensure!(
+        importer.can_rebind(store),
+        CL_INVALID_OPERATION,
+        "the OpenCL driver cannot move an object to other memory"
+    );
+    verify(request, export, Way::Import)?;
     match export.place {
         Place::Buffer { offset } => importer.rebind_buffer(store, &export.memory, offset)?,
         Place::Image { layout, .. } => importer.rebind_image(store, &export.memory, &layout)?,
     }
-    Ok(Link::ZeroCopy(export.identity))
+    Ok(Link::ZeroCopy(export.identity, Way::Import))
 }
 
 /// Succeeds only if the device addresses an export as GL does.
-fn verify(request: Request, export: &Export) -> Result<()> {
+fn verify(request: Request, export: &Export, way: Way) -> Result<()> {
     let Place::Image { shape, layout, .. } = export.place else {
-        if request.policy.verifies_layouts {
-            canary::verify_buffers(request)?;
-        }
-        return Ok(());
+        return match way {
+            _ if !request.policy.verifies_layouts => Ok(()),
+            Way::Import => canary::verify_buffers(request),
+            Way::Native => native::verify_buffers(request),
+        };
     };
-    let verdict = request.consumer.importer()?.check_image(&shape, &layout);
-    verdict.map_err(|why| Error::new(CL_INVALID_OPERATION, why))?;
+    if way == Way::Import {
+        let verdict = request.consumer.importer()?.check_image(&shape, &layout);
+        verdict.map_err(|why| Error::new(CL_INVALID_OPERATION, why))?;
+    }
     if request.policy.verifies_layouts {
         log::info!(
             "{}: candidate=zero-copy {}, row pitch {}",
@@ -51,7 +82,7 @@ fn verify(request: Request, export: &Export) -> Result<()> {
             layout.modifier,
             layout.row_pitch
         );
-        canary::verify_layout(request, export)?;
+        canary::verify_layout(request, export, way)?;
     }
     Ok(())
 }

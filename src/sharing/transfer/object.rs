@@ -227,10 +227,7 @@ impl SharedObject {
         Check {
             producer: &*self.producer,
             usage: self.request().usage(),
-            imported: match state.connection.link {
-                Link::ZeroCopy(identity) => Some(identity),
-                _ => None,
-            },
+            imported: state.connection.link.storage(),
         }
     }
 
