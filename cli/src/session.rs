@@ -22,7 +22,11 @@ impl WindowSystem {
     /// A new context, current on this thread.
     pub fn context(self) -> Result<gl::Context> {
         self.make_library_global();
-        let open = |platform| gl::Context::new(platform, gl::Api::Core);
+        // Only the compatibility profile has luminance and the other legacy formats.
+        let open = |platform: gl::Platform| {
+            gl::Context::new(platform.clone(), gl::Api::Compatibility)
+                .or_else(|_| gl::Context::new(platform, gl::Api::Core))
+        };
         match self {
             // Not every vendor's EGL has the surfaceless platform.
             Self::Egl => open(gl::Platform::Surfaceless)

@@ -76,7 +76,8 @@ fn compare_renderbuffer(scene: &Scene, case: Case, size: [usize; 3]) -> bool {
 
 fn sized_cases(target: u32) -> impl Iterator<Item = Case> {
     let wanted = move |case: &Case| {
-        case.target.gl == target && case.format.is_sized() && !case.format.is_depth()
+        let has_twin = case.format.is_sized() && case.format.widened.is_none();
+        case.target.gl == target && has_twin && !case.format.is_depth()
     };
     cases(gl::Api::Core).into_iter().filter(wanted)
 }

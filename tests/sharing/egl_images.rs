@@ -184,6 +184,35 @@ fn an_image_in_any_four_channel_format_is_right_or_refused() {
 }
 
 #[test]
+fn an_image_without_alpha_or_with_packed_texels_is_widened() {
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
+        for format in [raw::RGB8, raw::RGB565, raw::RGB10_A2, raw::R11F_G11F_B10F] {
+            for target in [raw::TEXTURE_2D, raw::RENDERBUFFER] {
+                let subject = Subject::new(Case::of(target, format), Shape::of([9, 5, 1]));
+                let image = match target {
+                    raw::TEXTURE_2D => image_of(stack, &subject),
+                    _ => EglImage::of_renderbuffer(&stack.gl, subject.name()).unwrap(),
+                };
+                share_and_round_trip(stack, &subject, &image);
+            }
+        }
+    });
+}
+
+/// Mesa stores this as XRGB, with blue first, as a compositor's or a decoder's image is.
+#[test]
+fn an_xrgb_image_has_red_first_and_is_opaque() {
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
+        let (texture, size) = (Texture::empty(raw::TEXTURE_2D), [9, 5, 1]);
+        let upload = Transfer::new(raw::BGRA, raw::UNSIGNED_BYTE, 4);
+        texture.define(0, raw::RGB, size, upload, &[0u32; 45]);
+        let case = Case::of(raw::TEXTURE_2D, raw::RGB);
+        let subject = Subject::of_texture(case, texture.name, 0, size);
+        share_and_round_trip(stack, &subject, &image_of(stack, &subject));
+    });
+}
+
+#[test]
 fn a_context_that_is_not_from_gl_shares_an_image() {
     each_copying_route_on(Platform::Surfaceless, Api::Es, |stack| {
         let (plain, subject) = (
@@ -232,8 +261,8 @@ fn bad_arguments_get_their_codes() {
         let create: clCreateFromEGLImageKHR =
             unsafe { platform.function("clCreateFromEGLImageKHR") }.unwrap();
         let live = image_of(stack, &Stack::unshared_texture());
-        let three_channels = Texture::with_storage(raw::TEXTURE_2D, raw::RGB565, [4, 4, 1], 1);
-        let unmapped = EglImage::of_texture(&stack.gl, three_channels.name, 0).unwrap();
+        let shared_exponent = Texture::with_storage(raw::TEXTURE_2D, raw::RGB9_E5, [4, 4, 1], 1);
+        let unmapped = EglImage::of_texture(&stack.gl, shared_exponent.name, 0).unwrap();
         let destroyed = image_of(stack, &Stack::unshared_texture()).raw();
         let (context, display, image) = (stack.cl.raw(), stack.gl.display().raw(), live.raw());
         let code = |context, display, image, flags, properties| {

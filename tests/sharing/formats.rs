@@ -116,7 +116,7 @@ fn a_bgra_texture_of_opengl_es_keeps_its_channels() {
 
 /// Mesa may keep these in 4 or 16 bits a channel, though the internal format is the same.
 #[test]
-fn an_unsized_texture_of_another_depth_is_right_or_refused() {
+fn an_unsized_texture_of_another_depth_is_shared() {
     each_copying_route(|stack| {
         for (kind, bytes) in [
             (raw::UNSIGNED_SHORT_4_4_4_4, 2),
@@ -124,42 +124,19 @@ fn an_unsized_texture_of_another_depth_is_right_or_refused() {
             (raw::UNSIGNED_INT_8_8_8_8, 4),
             (raw::FLOAT, 16),
         ] {
-            let texture = Texture::empty(raw::TEXTURE_2D);
-            texture.define(
-                0,
-                raw::RGBA,
-                [9, 5, 1],
-                Transfer::new(raw::RGBA, kind, bytes),
-                &vec![0u8; 45 * bytes],
-            );
-            let subject = Subject::of_texture(
-                Case::of(raw::TEXTURE_2D, raw::RGBA),
-                texture.name,
-                0,
-                [9, 5, 1],
-            );
-            match subject.share(&stack.cl, CL_MEM_READ_WRITE) {
-                Ok(image) => {
-                    // Black and white in each channel survive any depth.
-                    let texels = |seed| {
-                        subject
-                            .pattern(seed)
-                            .iter()
-                            .map(|byte| (byte & 1) * 255)
-                            .collect::<Vec<_>>()
-                    };
-                    subject.write(&texels(1));
-                    stack.kernel_reads(&subject, &image, &texels(1));
-                    let (runner, format) = (stack.runner(), subject.case.format);
-                    runner
-                        .holding(&[&image], || {
-                            runner.kernel_writes(&image, format, &texels(2))
-                        })
-                        .unwrap();
-                    assert_same(&subject.read(), &texels(2));
-                }
-                refused => assert_code(refused, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR),
-            }
+            let (texture, size) = (Texture::empty(raw::TEXTURE_2D), [9, 5, 1]);
+            let upload = Transfer::new(raw::RGBA, kind, bytes);
+            texture.define(0, raw::RGBA, size, upload, &vec![0u8; 45 * bytes]);
+            let case = Case::of(raw::TEXTURE_2D, raw::RGBA);
+            let subject = Subject::of_texture(case, texture.name, 0, size);
+            // Black and white in each channel survive any depth.
+            let texels = |seed| Vec::from_iter(subject.pattern(seed).iter().map(|n| (n & 1) * 255));
+            let (image, runner) = (stack.share(&subject), stack.runner());
+            subject.write(&texels(1));
+            stack.kernel_reads(&subject, &image, &texels(1));
+            let write = || runner.kernel_writes(&image, case.format, &texels(2));
+            runner.holding(&[&image], write).unwrap();
+            assert_same(&subject.read(), &texels(2));
         }
     });
 }
@@ -212,54 +189,37 @@ fn an_integer_texture_with_linear_filters_is_right_or_refused() {
 }
 
 #[test]
-fn a_format_without_a_mapping_is_refused() {
+fn compressed_and_shared_exponent_formats_are_refused_by_name() {
     each_binding(|stack| {
-        let formats = [
-            raw::RGB8,
-            raw::RGB32F,
-            raw::RGB565,
-            raw::RGB10_A2,
-            raw::R11F_G11F_B10F,
-            raw::SRGB8,
-            raw::DEPTH_COMPONENT24,
-        ];
-        for format in formats {
+        let refused = |shared, name| {
+            assert_code(shared, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+            log().assert_has(&["CL_INVALID_IMAGE_FORMAT_DESCRIPTOR", name]);
+        };
+        for (format, name) in [
+            (raw::RGB9_E5, "GL_RGB9_E5"),
+            (raw::COMPRESSED_RG_RGTC2, "GL_COMPRESSED_RG_RGTC2"),
+            (
+                raw::COMPRESSED_RGBA_BPTC_UNORM,
+                "GL_COMPRESSED_RGBA_BPTC_UNORM",
+            ),
+            (
+                raw::COMPRESSED_RGBA8_ETC2_EAC,
+                "GL_COMPRESSED_RGBA8_ETC2_EAC",
+            ),
+            (0x83F3, "GL_COMPRESSED_RGBA_S3TC_DXT5_EXT"),
+            (0x93D7, "GL_COMPRESSED_SRGB8_ALPHA8_ASTC_8x8_KHR"),
+        ] {
             let texture = Texture::with_storage(raw::TEXTURE_2D, format, [8, 8, 1], 1);
-            assert_code(
+            refused(
                 stack.cl.share_texture(0, texture.target, 0, texture.name),
-                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                name,
             );
-            log().assert_has(&[
-                "clCreateFromGLTexture",
-                "CL_INVALID_IMAGE_FORMAT_DESCRIPTOR",
-            ]);
         }
-        let compressed = Texture::with_storage(
-            raw::TEXTURE_2D,
-            raw::COMPRESSED_RGBA_BPTC_UNORM,
-            [8, 8, 1],
-            1,
+        let stencil = gl::Renderbuffer::new(raw::STENCIL_INDEX8, 8, 8);
+        refused(
+            stack.cl.share_renderbuffer(0, stencil.name),
+            "GL_STENCIL_INDEX8",
         );
-        let emulated = Texture::with_storage(
-            raw::TEXTURE_2D,
-            raw::COMPRESSED_RGBA8_ETC2_EAC,
-            [8, 8, 1],
-            1,
-        );
-        let three_channels = Texture::over_buffer(&Buffer::new(&[0u8; 48]), raw::RGB32F);
-        for texture in [compressed, emulated, three_channels] {
-            assert_code(
-                stack.cl.share_texture(0, texture.target, 0, texture.name),
-                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-            );
-        }
-        for format in [raw::RGB8, raw::STENCIL_INDEX8] {
-            let renderbuffer = gl::Renderbuffer::new(format, 8, 8);
-            assert_code(
-                stack.cl.share_renderbuffer(0, renderbuffer.name),
-                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-            );
-        }
     });
 }
 

@@ -46,5 +46,6 @@ mod threads;
 mod unacquired;
 mod views;
 mod warnings;
+mod widened;
 mod write_back;
 mod x_errors;

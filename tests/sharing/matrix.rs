@@ -8,6 +8,8 @@ use crate::fixture::*;
 fn fastest(case: &Case) -> Option<&'static str> {
     match rig() {
         _ if case.format.has_stencil() && !has_desktop_gl() => Some(COPY),
+        _ if case.format.widened.is_some() && case.target.gl == raw::TEXTURE_BUFFER => Some(COPY),
+        _ if case.format.widened.is_some() => Some(STAGED),
         _ if case.format.is_depth() || case.format.first_upload.is_some() => Some(STAGED),
         Rig::Layer if case.target.gl != raw::TEXTURE_2D => None,
         _ => Some(ZERO_COPY),
@@ -45,7 +47,8 @@ fn check(stack: &Stack, case: &Case) -> Result<(), String> {
 }
 
 fn whole_matrix(stack: &Stack) {
-    let cases = cases(stack.gl.api());
+    let mut cases = cases(stack.gl.api());
+    cases.retain(|case| case.format.widened.is_none() || has_desktop_gl());
     let complaints: Vec<_> = cases
         .iter()
         .filter_map(|case| check(stack, case).err())

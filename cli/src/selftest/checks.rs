@@ -89,7 +89,7 @@ impl Check {
 
 pub fn matching(text: Option<&str>) -> Vec<Check> {
     let text = text.unwrap_or_default().to_lowercase();
-    let small = matrix::cases(Api::Core)
+    let small = matrix::cases(Api::Compatibility)
         .into_iter()
         .map(|case| Check::Image {
             row: case.target.name,

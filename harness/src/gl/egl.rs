@@ -197,6 +197,27 @@ impl Binding for Display {
     }
 }
 
+/// Finishes the current EGL context's work, and runs `job` with desktop GL in its share group.
+/// Mesa allows that beside OpenGL ES, which reads few formats back.
+pub fn with_desktop_gl<T: Send>(job: impl FnOnce() -> T + Send) -> Result<T> {
+    let api = egl_api()?;
+    let (Some(display), Some(share)) = (api.get_current_display(), api.get_current_context())
+    else {
+        return Err("no EGL context is current".into());
+    };
+    let (display, share) = (Display { api, display }, share.as_ptr() as usize);
+    super::finish();
+    let beside = || -> Result<T> {
+        let context = display.create(Api::Compatibility, false, share as *mut c_void)?;
+        display.make_current(context, Api::Compatibility)?;
+        let value = job();
+        display.make_current(ptr::null_mut(), Api::Compatibility)?;
+        display.destroy(context);
+        Ok(value)
+    };
+    std::thread::scope(|scope| scope.spawn(beside).join()).map_err(|_| "the job panicked")?
+}
+
 /// The API and the handle behind an EGL display.
 fn parts(
     display: &super::Display,

@@ -7,12 +7,13 @@
 mod context;
 mod egl;
 mod glx;
+pub mod legacy;
 mod objects;
 mod program;
 
 pub use ::gl as raw;
 pub use context::{Api, Context, Display, Platform};
-pub use egl::{EglFence, EglImage, egl_api};
+pub use egl::{EglFence, EglImage, egl_api, with_desktop_gl};
 pub use objects::{Buffer, Fence, Framebuffer, Renderbuffer, Texture, Transfer};
 pub use program::Program;
 

@@ -1,7 +1,8 @@
-//! The formats that the sharing extensions require.
+//! The formats that can be shared, and those among them that OpenCL has too.
 
 use Channel::*;
 
+use super::widened::{self, Widened};
 use crate::cl::{Format, sys};
 use crate::gl::{Transfer, raw as gl};
 
@@ -28,9 +29,11 @@ pub struct TexelFormat {
     /// How many a kernel sees.
     pub channels: usize,
     pub channel: Channel,
+    /// Set if OpenCL lacks the format, and shows a wider one.
+    pub widened: Option<Widened>,
 }
 
-const fn colour(
+pub(super) const fn colour(
     name: &'static str,
     internal: u32,
     channels: usize,
@@ -70,10 +73,16 @@ const fn colour(
         cl: Format::new(order, channel_type),
         channels,
         channel,
+        widened: None,
     }
 }
 
-const fn depth(name: &'static str, internal: u32, channel: Channel, bytes: usize) -> TexelFormat {
+pub(super) const fn depth(
+    name: &'static str,
+    internal: u32,
+    channel: Channel,
+    bytes: usize,
+) -> TexelFormat {
     let mut row = colour(name, internal, 1, channel, bytes);
     row.transfer.format = gl::DEPTH_COMPONENT;
     row.cl.order = sys::CL_DEPTH;
@@ -92,6 +101,12 @@ const fn depth_stencil(name: &'static str, internal: u32, channel: Channel) -> T
     }
 }
 
+/// Every format, always in the same order.
+pub fn formats() -> impl Iterator<Item = &'static TexelFormat> {
+    FORMATS.iter().chain(widened::FORMATS)
+}
+
+/// Those that the sharing extensions require.
 pub static FORMATS: &[TexelFormat] = &[
     colour("GL_R8", gl::R8, 1, Unorm, 1),
     colour("GL_R16", gl::R16, 1, Unorm, 2),
@@ -143,7 +158,7 @@ pub static FORMATS: &[TexelFormat] = &[
 
 impl TexelFormat {
     pub fn is_sized(&self) -> bool {
-        self.internal != gl::RGBA
+        self.internal != self.transfer.format
     }
 
     pub fn has_stencil(&self) -> bool {

@@ -115,7 +115,7 @@ impl Kernels {
             .iter()
             .any(|(needed, extension)| *needed && !self.device.has_extension(extension))
         {
-            return self.write_from_host(image, texels);
+            return self.write_from_host(image, &pattern::shown(format, texels));
         }
         let values = self.context.buffer_from(&pattern::values(format, texels))?;
         self.launch_on_image("write", image, format, &values)

@@ -9,14 +9,16 @@ mod ping_pong;
 mod runner;
 mod subject;
 mod targets;
+mod widened;
 
 use std::fmt;
 
-pub use formats::{Channel, FORMATS, TexelFormat};
-pub use pattern::{noise, texels};
+pub use formats::{Channel, FORMATS, TexelFormat, formats};
+pub use pattern::{noise, shown, texels};
 pub use runner::{Failure, Outcome, Runner};
 pub use subject::{Object, Shape, Subject};
 pub use targets::{TARGETS, Target};
+pub use widened::Widened;
 
 use crate::cl::sys;
 use crate::gl::{Api, raw as gl};
@@ -36,7 +38,7 @@ impl fmt::Display for Case {
 impl Case {
     /// The case of a GL target and an internal format, both of which must be in the tables.
     pub fn of(target: u32, internal_format: u32) -> Self {
-        let format = FORMATS.iter().find(|row| row.internal == internal_format);
+        let format = formats().find(|row| row.internal == internal_format);
         Self {
             target: TARGETS
                 .iter()
@@ -60,13 +62,14 @@ impl Case {
             gl::RENDERBUFFER => format.is_sized() && !format.has_stencil(),
             _ => true,
         };
-        in_api && on_target && (flat || !format.is_depth())
+        let is_made = |widened: Widened| widened.exists(format, target.gl, api);
+        in_api && on_target && format.widened.is_none_or(is_made) && (flat || !format.is_depth())
     }
 }
 
 /// Every case that `api` has, always in the same order.
 pub fn cases(api: Api) -> Vec<Case> {
-    let row = |target| FORMATS.iter().map(move |format| Case { target, format });
+    let row = |target| formats().map(move |format| Case { target, format });
     TARGETS
         .iter()
         .flat_map(row)

@@ -1,5 +1,6 @@
 //! Texels that depend on their position, and the values that a kernel must see in them.
 
+use super::widened::settle_spare_bits;
 use super::{Channel, TexelFormat};
 
 /// Well-mixed bits that differ for every `index` and `seed`.
@@ -9,19 +10,36 @@ pub fn noise(index: usize, seed: u32) -> u32 {
     mixed ^ (mixed >> 16)
 }
 
-/// The size of what is stored for one channel, stencil included.
+/// The size of what is shown for one channel, stencil included.
 fn width(format: &TexelFormat) -> usize {
-    format.transfer.bytes / format.channels
+    let stored = format.transfer.bytes / format.channels;
+    format.widened.map_or(stored, |widened| widened.bytes)
+}
+
+/// The bytes that OpenCL has for these texels of GL's.
+pub fn shown(format: &TexelFormat, texels: &[u8]) -> Vec<u8> {
+    match format.widened {
+        Some(widened) => widened.show(format, texels),
+        None => texels.to_vec(),
+    }
 }
 
 /// `count` packed texels. Every value survives both APIs exactly: no NaN, no subnormal, no second
 /// spelling of -1.
 pub fn texels(format: &TexelFormat, count: usize, seed: u32) -> Vec<u8> {
-    let width = width(format);
+    let is_packed = format.widened.is_some_and(|widened| widened.is_packed);
+    let width = if is_packed {
+        format.transfer.bytes
+    } else {
+        width(format)
+    };
     let mut bytes = Vec::with_capacity(count * format.transfer.bytes);
-    for index in 0..count * format.channels {
+    for index in 0..count * format.transfer.bytes / width {
         let bits = u64::from(noise(index, seed));
         let stored = match (format.channel, width) {
+            (Channel::Float, _) if is_packed && format.is_depth() => bits,
+            // The exponents of three small floats all start with 01.
+            (Channel::Float, _) if is_packed => bits & !0x8020_0400 | 0x4010_0200,
             // From 1/256 to 1, then the stencil if there is room for one.
             (Channel::Float, _) if format.is_depth() => {
                 (0x3B80_0000 + (bits >> 6)) | ((bits & 0xFF) << 32)
@@ -33,7 +51,7 @@ pub fn texels(format: &TexelFormat, count: usize, seed: u32) -> Vec<u8> {
         };
         bytes.extend_from_slice(&stored.to_le_bytes()[..width]);
     }
-    bytes
+    settle_spare_bits(format, bytes)
 }
 
 fn srgb_to_linear(encoded: f32) -> f32 {
@@ -61,7 +79,7 @@ fn decode(format: &TexelFormat, stored: &[u8], channel: usize) -> u32 {
         Channel::Snorm => (signed as f32 / (i32::MAX >> spare) as f32).to_bits(),
         Channel::Signed => signed as u32,
         // A normal half: move the sign, and add the difference between the exponents' biases.
-        Channel::Float if spare == 16 => {
+        Channel::Float if spare == 16 && unsigned != 0 => {
             (unsigned & 0x8000) << 16 | ((unsigned & 0x7FFF) + (112 << 10)) << 13
         }
         Channel::Unsigned | Channel::Float => unsigned,
@@ -78,7 +96,8 @@ pub(super) fn values(format: &TexelFormat, texels: &[u8]) -> Vec<[u32; 4]> {
                 .map_or(0, |stored| decode(format, stored, channel))
         })
     };
-    texels.chunks(format.transfer.bytes).map(value).collect()
+    let size = width(format) * format.channels;
+    shown(format, texels).chunks(size).map(value).collect()
 }
 
 /// Whether a kernel's reading is the expected one, to well within a step of the format.
@@ -87,6 +106,10 @@ pub(super) fn agrees(format: &TexelFormat, found: &[u32; 4], expected: &[u32; 4]
         let [found, expected] = [found[channel], expected[channel]];
         let distance = (f32::from_bits(found) - f32::from_bits(expected)).abs();
         match format.channel {
+            // GL may widen by repeating bits, which is not always the nearest.
+            Channel::Unorm if format.widened.is_some_and(|widened| widened.is_packed) => {
+                distance < 1.01 / ((1 << (8 * width(format))) - 1) as f32
+            }
             Channel::Unorm | Channel::Snorm => distance < 2e-6,
             Channel::Srgb => distance < 1e-4 + 4e-3 * f32::from_bits(expected),
             _ => found == expected,

@@ -231,7 +231,7 @@ impl Runner {
             Through::Host => compare(
                 "the host read",
                 &self.kernels.read_to_host(image)?,
-                texels,
+                &pattern::shown(format, texels),
                 u8::eq,
             ),
         };
@@ -241,7 +241,9 @@ impl Runner {
             match through {
                 _ if !writable => Ok(()),
                 Through::Kernels => self.kernel_writes(image, format, &second),
-                Through::Host => Ok(self.kernels.write_from_host(image, &second)?),
+                Through::Host => Ok(self
+                    .kernels
+                    .write_from_host(image, &pattern::shown(format, &second))?),
             }
         })?;
         compare(
@@ -266,23 +268,25 @@ impl Runner {
     fn kernels_misread(&self, subject: &Subject) -> bool {
         let (Case { target, format }, kernels) = (subject.case, &self.kernels);
         let [first, second] = [0, 1].map(|seed| subject.pattern(seed));
+        let [shown_first, shown_second] =
+            [&first, &second].map(|texels| pattern::shown(format, texels));
         let control = || -> cl::Result<bool> {
             let image = match target.image {
                 sys::CL_MEM_OBJECT_IMAGE1D_BUFFER => {
-                    let buffer = kernels.context.buffer(0, first.len())?;
+                    let buffer = kernels.context.buffer(0, shown_first.len())?;
                     kernels
                         .context
                         .buffer_image(&buffer, format.cl, subject.size[0])?
                 }
                 kind => kernels.context.image(0, kind, format.cl, subject.size)?,
             };
-            kernels.write_from_host(&image, &first)?;
+            kernels.write_from_host(&image, &shown_first)?;
             // Kernels that read in the wrong places may write there too, so they are not asked to.
             if self.kernel_reads(&image, format, &first).is_err() {
                 return Ok(true);
             }
             kernels.write(&image, format, &second)?;
-            Ok(kernels.read_to_host(&image)? != second)
+            Ok(kernels.read_to_host(&image)? != shown_second)
         };
         control().unwrap_or(false)
     }

@@ -1,5 +1,6 @@
 //! The GL side of a check: an object of any target, and texels in and out of it.
 
+use super::widened::settle_spare_bits;
 use super::{Case, TARGETS, texels};
 use crate::cl::{self, Format, Mem};
 use crate::gl::{self, Buffer, Framebuffer, Renderbuffer, Texture, Transfer, raw};
@@ -178,6 +179,10 @@ impl Subject {
         let format = self.case.format;
         match &self.object {
             Object::Buffered(_, buffer) => buffer.read(),
+            _ if format.widened.is_some() && gl::is_es() => {
+                gl::with_desktop_gl(|| self.read()).expect("desktop GL reads what OpenGL ES cannot")
+            }
+            _ if format.widened.is_some() => settle_spare_bits(format, self.read_widened()),
             Object::Texture(texture) if !gl::is_es() || format.cl == Format::RGBA8 => {
                 texture.read(self.level, format.transfer)
             }
@@ -222,6 +227,18 @@ impl Subject {
             layer: face as i32,
             ..Place::of(&self.texture())
         }
+    }
+
+    fn read_widened(&self) -> Vec<u8> {
+        let format = self.case.format;
+        if let Object::Texture(texture) = self.object {
+            return texture.read(self.level, format.transfer);
+        }
+        let scratch = self.scratch(format.internal);
+        copy(self.place(), Place::of(&scratch), self.size);
+        let texels = scratch.read(0, format.transfer);
+        scratch.delete();
+        texels
     }
 
     /// OpenGL ES reads few formats back, but copies any into integers of the same size.

@@ -48,6 +48,8 @@ pub struct Capabilities {
     pub copy_pixels: bool,
     pub egl_image: bool,
     pub memory_object_fd: bool,
+    /// The bytes of one buffer that our compute shaders can reach. 0 if they do not run.
+    pub largest_shader_buffer: usize,
     pub naming: Naming,
     pub quirks: Quirks,
 }
@@ -73,6 +75,10 @@ impl Capabilities {
             copy_pixels: has("GL_ARB_compatibility"),
             egl_image: has("GL_OES_EGL_image"),
             memory_object_fd: has("GL_EXT_memory_object_fd"),
+            largest_shader_buffer: match !version.es && version.number >= [4, 3] {
+                true => gl.integer(GL_MAX_SHADER_STORAGE_BLOCK_SIZE).max(0) as usize,
+                false => 0,
+            },
             naming: Naming::of(gl, version),
             quirks: Quirks::of(&driver),
         }

@@ -11,6 +11,7 @@ use crate::gl::error::fault;
 use crate::gl::interop::Interop;
 use crate::gl::sync::waiters::Waiters;
 use crate::gl::sys::*;
+use crate::gl::transfer::shaders::Shaders;
 use crate::gl::winsys::egl::Egl;
 use crate::gl::winsys::{Binding, WindowSystem};
 use crate::gl::{AppContext, Current, Fault, Handle, Hidden, Quirks, Result};
@@ -24,6 +25,7 @@ pub struct ShareGroup {
     pub(super) hidden_handle: Handle,
     pub(in crate::gl) waiters: Arc<Waiters>,
     pub(in crate::gl) refresher: Refresher,
+    pub(in crate::gl) shaders: Shaders,
     capabilities: OnceLock<Capabilities>,
     pci_address: Option<PciAddress>,
     /// Never sends. It hangs up when the group has been dropped.
@@ -83,6 +85,7 @@ impl ShareGroup {
             hidden,
             hidden_handle,
             refresher: Refresher::default(),
+            shaders: Shaders::default(),
             capabilities: OnceLock::new(),
             _alive,
         });
@@ -184,6 +187,7 @@ impl ShareGroup {
     fn close(&self) {
         self.waiters.close();
         self.refresher.close(self);
+        self.shaders.close(self);
         self.hidden.close();
     }
 }

@@ -1,14 +1,13 @@
 //! Asks GL what an object is, and whether OpenCL may share it.
 
-use super::format::{Stored, UNSIZED};
 use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
-use crate::gl::{Format, Hidden, Kind, Object, Result};
+use crate::gl::{Format, Hidden, Kind, Object, Result, ShownFormat, Widening};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Description {
     /// A buffer, or with a format the store of a buffer texture.
-    Bytes(BufferRange, Option<Format>),
+    Bytes(BufferRange, Option<ShownFormat>),
     Image(Image),
 }
 
@@ -31,8 +30,7 @@ pub struct Image {
     pub format: Format,
     /// The driver chose the storage, so the format does not tell the order of its channels.
     pub is_unsized: bool,
-    /// False if the storage has fewer bits than `format`.
-    pub is_exact: bool,
+    pub widening: Widening,
     /// A 1D array's layers come second, and unused axes are 1.
     pub size: [usize; 3],
     /// It wraps an EGL image that may be a face or slice, which a blit or `glCopyImageSubData`
@@ -57,6 +55,13 @@ impl BufferRange {
 }
 
 impl Description {
+    pub fn widening(&self) -> Widening {
+        match self {
+            Self::Bytes(_, shown) => shown.map_or(Widening::None, |shown| shown.widening),
+            Self::Image(image) => image.widening,
+        }
+    }
+
     /// Whether a buffer or texture keeps its storage for life. It tells nothing of a renderbuffer.
     pub fn is_immutable(&self) -> bool {
         match self {
@@ -72,7 +77,9 @@ impl Description {
             (Self::Bytes(a, a_format), Self::Bytes(b, b_format)) => {
                 a.size == b.size && a_format == b_format
             }
-            (Self::Image(a), Self::Image(b)) => a.size == b.size && a.format == b.format,
+            (Self::Image(a), Self::Image(b)) => {
+                a.size == b.size && a.format == b.format && a.widening == b.widening
+            }
             _ => false,
         }
     }
@@ -184,7 +191,7 @@ impl Hidden<'_> {
         let offset = ask(GL_TEXTURE_BUFFER_OFFSET) as usize;
         let wanted = ask(GL_TEXTURE_BUFFER_SIZE);
         let internal = ask(GL_TEXTURE_INTERNAL_FORMAT) as GLenum;
-        let format = Format::sized(internal).ok_or_else(|| no_mapping(object, internal))?;
+        let format = self.shown_format(object, internal)?;
         let whole = self.describe_buffer(buffer)?;
         let available = whole.size.saturating_sub(offset);
         let size = if wanted > 0 {
@@ -193,7 +200,7 @@ impl Hidden<'_> {
             available
         };
         require!(
-            size >= format.texel_size(),
+            size >= format.stored_size(),
             Object,
             "{object} has no texels"
         );
@@ -208,12 +215,7 @@ impl Hidden<'_> {
     }
 
     fn describe_renderbuffer(&self, object: Object) -> Result<Image> {
-        let ask = |name| {
-            let mut value = 0;
-            self.gl
-                .glGetRenderbufferParameteriv(GL_RENDERBUFFER, name, &mut value);
-            value
-        };
+        let ask = |name| self.renderbuffer_value(name);
         let size = [
             ask(GL_RENDERBUFFER_WIDTH) as usize,
             ask(GL_RENDERBUFFER_HEIGHT) as usize,
@@ -225,41 +227,10 @@ impl Hidden<'_> {
             Operation,
             "{object} is multisampled"
         );
-        let image = image(
-            object,
-            size,
-            ask(GL_RENDERBUFFER_INTERNAL_FORMAT) as GLenum,
-            || {
-                let bits = [
-                    GL_RENDERBUFFER_RED_SIZE,
-                    GL_RENDERBUFFER_GREEN_SIZE,
-                    GL_RENDERBUFFER_BLUE_SIZE,
-                    GL_RENDERBUFFER_ALPHA_SIZE,
-                    GL_RENDERBUFFER_DEPTH_SIZE,
-                    GL_RENDERBUFFER_STENCIL_SIZE,
-                ]
-                .map(ask);
-                // Only a framebuffer can be asked what the bits mean.
-                let point = if bits[4] > 0 {
-                    GL_DEPTH_ATTACHMENT
-                } else {
-                    GL_COLOR_ATTACHMENT0
-                };
-                let _framebuffer = self.framebuffer(GL_READ_FRAMEBUFFER, point, object, 0);
-                let [class, encoding] = [
-                    GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE,
-                    GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING,
-                ]
-                .map(|name| self.attachment_value(point, name));
-                Stored {
-                    bits,
-                    class,
-                    srgb: encoding == GL_SRGB,
-                }
-            },
-        )?;
+        let internal = ask(GL_RENDERBUFFER_INTERNAL_FORMAT) as GLenum;
+        let image = self.image(object, size, internal)?;
         require!(
-            image.format.channels != crate::gl::Channels::DepthStencil,
+            !image.widening.has_stencil(),
             Format,
             "{object} holds depth and stencil, which OpenCL shares from textures only"
         );
@@ -279,32 +250,25 @@ impl Hidden<'_> {
             Operation,
             "{object} has a border"
         );
-        let image = image(object, size, internal, || {
-            let bits = [
-                GL_TEXTURE_RED_SIZE,
-                GL_TEXTURE_GREEN_SIZE,
-                GL_TEXTURE_BLUE_SIZE,
-                GL_TEXTURE_ALPHA_SIZE,
-                GL_TEXTURE_DEPTH_SIZE,
-                GL_TEXTURE_STENCIL_SIZE,
-            ]
-            .map(ask);
-            let class = ask(if bits[4] > 0 {
-                GL_TEXTURE_DEPTH_TYPE
-            } else {
-                GL_TEXTURE_RED_TYPE
-            });
-            Stored {
-                bits,
-                class: class as GLenum,
-                srgb: internal == GL_SRGB_ALPHA,
-            }
-        })?;
+        let image = self.image(object, size, internal)?;
         let base_level = self.texture_value(object, GL_TEXTURE_BASE_LEVEL);
         Ok(Image {
             base_level,
             levels: self.immutable_levels(object),
             ..image
+        })
+    }
+
+    fn image(&self, object: Object, size: [usize; 3], internal: GLenum) -> Result<Image> {
+        let ShownFormat { format, widening } = self.shown_format(object, internal)?;
+        Ok(Image {
+            format,
+            is_unsized: Format::sized(internal).is_none(),
+            widening,
+            size,
+            is_egl_layer: false,
+            base_level: 0,
+            levels: None,
         })
     }
 
@@ -352,7 +316,15 @@ impl Hidden<'_> {
         (size, ask(GL_TEXTURE_INTERNAL_FORMAT) as GLenum)
     }
 
-    fn level_value(&self, target: GLenum, level: i32, name: GLenum) -> i32 {
+    /// Of the renderbuffer that is bound.
+    pub(super) fn renderbuffer_value(&self, name: GLenum) -> i32 {
+        let mut value = 0;
+        self.gl
+            .glGetRenderbufferParameteriv(GL_RENDERBUFFER, name, &mut value);
+        value
+    }
+
+    pub(super) fn level_value(&self, target: GLenum, level: i32, name: GLenum) -> i32 {
         let mut value = 0;
         self.gl
             .glGetTexLevelParameteriv(target, level, name, &mut value);
@@ -373,35 +345,4 @@ impl Hidden<'_> {
             .glGetTexParameteriv(object.target.bind_name, name, &mut value);
         value
     }
-}
-
-fn image(
-    object: Object,
-    size: [usize; 3],
-    internal: GLenum,
-    stored: impl FnOnce() -> Stored,
-) -> Result<Image> {
-    let is_unsized = UNSIZED.contains(&internal);
-    let format = if is_unsized {
-        Format::holding(internal, stored())
-    } else {
-        Format::sized(internal).zip(Some(true))
-    };
-    let (format, is_exact) = format.ok_or_else(|| no_mapping(object, internal))?;
-    Ok(Image {
-        format,
-        is_unsized,
-        is_exact,
-        size,
-        is_egl_layer: false,
-        base_level: 0,
-        levels: None,
-    })
-}
-
-fn no_mapping(object: Object, internal: GLenum) -> crate::gl::Error {
-    fault!(
-        Format,
-        "{object} has internal format {internal:#06x}, which has no OpenCL image format"
-    )
 }

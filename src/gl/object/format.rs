@@ -1,4 +1,4 @@
-//! The GL formats that can be shared, and how their texels are handed over.
+//! The GL formats that OpenCL has too, and how their texels are handed over.
 
 use crate::gl::sys::*;
 
@@ -85,32 +85,6 @@ const OTHERS: [(GLenum, Format); 6] = [
     ),
 ];
 
-/// Those that leave the storage to the driver. OpenGL 1.0 wrote 4 for `GL_RGBA`, and Mesa calls an
-/// EGL image without alpha `GL_RGB` however many channels it has.
-pub(in crate::gl) const UNSIZED: [GLenum; 12] = [
-    GL_RED,
-    GL_RG,
-    GL_RGB,
-    GL_RGBA,
-    4,
-    GL_BGRA,
-    GL_SRGB_ALPHA,
-    GL_RED_SNORM,
-    GL_RG_SNORM,
-    GL_RGBA_SNORM,
-    GL_DEPTH_COMPONENT,
-    GL_DEPTH_STENCIL,
-];
-
-/// What GL says of the storage that it chose for an unsized format.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::gl) struct Stored {
-    /// Of red, green, blue, alpha, depth and stencil.
-    pub bits: [i32; 6],
-    pub class: GLenum,
-    pub srgb: bool,
-}
-
 fn all() -> impl Iterator<Item = (GLenum, Format)> {
     let colours = COLOURS.iter().flat_map(|Row(component, .., names)| {
         let formats = [Channels::R, Channels::Rg, Channels::Rgba]
@@ -118,6 +92,37 @@ fn all() -> impl Iterator<Item = (GLenum, Format)> {
         names.iter().copied().zip(formats)
     });
     colours.chain(OTHERS)
+}
+
+impl Component {
+    /// The narrowest of a class that has at least so many bits.
+    pub(super) fn holding(class: GLenum, bits: i32) -> Option<Self> {
+        let row = COLOURS.iter().find(|row| row.1 == class && row.2 >= bits)?;
+        Some(row.0)
+    }
+
+    /// In bytes, as it is handed over.
+    pub(in crate::gl) fn size(self) -> usize {
+        self.row().2 as usize / 8
+    }
+
+    /// The bits of the value 1.
+    pub(in crate::gl) fn one(self) -> u32 {
+        let Row(_, class, bits, ..) = *self.row();
+        match (class, bits) {
+            (GL_UNSIGNED_NORMALIZED, _) => (1 << bits) - 1,
+            (GL_SIGNED_NORMALIZED, _) => (1 << (bits - 1)) - 1,
+            (GL_FLOAT, 16) => 0x3C00,
+            (GL_FLOAT, _) => 1f32.to_bits(),
+            _ => 1,
+        }
+    }
+
+    /// 24-bit depth has no row of its own: it is handed over as the last, a float.
+    fn row(self) -> &'static Row {
+        let [.., float] = &COLOURS;
+        COLOURS.iter().find(|row| row.0 == self).unwrap_or(float)
+    }
 }
 
 impl Format {
@@ -132,33 +137,6 @@ impl Format {
         all()
             .find(|(name, _)| *name == internal)
             .map(|(_, format)| format)
-    }
-
-    /// The smallest format that holds every bit of the storage, and whether it is just as wide.
-    pub(in crate::gl) fn holding(internal: GLenum, stored: Stored) -> Option<(Self, bool)> {
-        let Stored { bits, class, srgb } = stored;
-        let widest = bits[..5].iter().copied().max()?;
-        let channels = match bits.map(|bits| bits > 0) {
-            [true, false, false, false, false, false] => Channels::R,
-            [true, true, false, false, false, false] => Channels::Rg,
-            [true, true, true, true, false, false] if srgb => Channels::Srgba,
-            [true, true, true, true, false, false] if internal == GL_BGRA => Channels::Bgra,
-            [true, true, true, true, false, false] => Channels::Rgba,
-            [false, false, false, false, true, false] => Channels::Depth,
-            [false, false, false, false, true, true] if widest == 24 => {
-                return Some((Self::new(Channels::DepthStencil, Component::Unorm24), true));
-            }
-            [false, false, false, false, true, true] => Channels::DepthStencil,
-            _ => return None,
-        };
-        let row = COLOURS
-            .iter()
-            .find(|row| row.1 == class && row.2 >= widest)?;
-        let format = Self::new(channels, row.0);
-        let exact = bits[..5].iter().all(|bits| [0, row.2].contains(bits));
-        all()
-            .any(|(_, known)| known == format)
-            .then_some((format, exact))
     }
 
     /// An unsigned integer format whose texels are as large, for copying bits unchanged.
@@ -191,7 +169,7 @@ impl Format {
             Channels::Rg => 2,
             Channels::Rgba | Channels::Bgra | Channels::Srgba => 4,
         };
-        channels * self.row().2 as usize / 8
+        channels * self.component.size()
     }
 
     pub(in crate::gl) fn internal(self) -> GLenum {
@@ -202,7 +180,7 @@ impl Format {
 
     /// The `format` and `type` of a pixel transfer.
     pub(in crate::gl) fn transfer(self) -> (GLenum, GLenum) {
-        let Row(_, class, _, kind, _) = *self.row();
+        let Row(_, class, _, kind, _) = *self.component.row();
         let integer = matches!(class, GL_INT | GL_UNSIGNED_INT);
         let layout = match (self.channels, integer) {
             (Channels::R, false) => GL_RED,
@@ -216,31 +194,11 @@ impl Format {
         };
         (layout, kind)
     }
-
-    /// 24-bit depth has no row of its own: it is handed over as the last, a float.
-    fn row(self) -> &'static Row {
-        let [.., float] = &COLOURS;
-        COLOURS
-            .iter()
-            .find(|row| row.0 == self.component)
-            .unwrap_or(float)
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn unorm(bits: [i32; 6]) -> Option<(Format, bool)> {
-        Format::holding(
-            GL_RGBA,
-            Stored {
-                bits,
-                class: GL_UNSIGNED_NORMALIZED,
-                srgb: false,
-            },
-        )
-    }
 
     #[test]
     fn every_format_has_one_name_and_raw_bits_of_its_size() {
@@ -252,24 +210,5 @@ mod tests {
             );
             assert_eq!(format.as_raw_bits().texel_size(), format.texel_size());
         }
-    }
-
-    #[test]
-    fn unsized_storage_gets_the_smallest_format_that_loses_no_bit() {
-        let rgba = |component| Format::new(Channels::Rgba, component);
-        assert_eq!(
-            unorm([8, 8, 8, 8, 0, 0]),
-            Some((rgba(Component::Unorm8), true))
-        );
-        assert_eq!(
-            unorm([5, 5, 5, 1, 0, 0]),
-            Some((rgba(Component::Unorm8), false))
-        );
-        assert_eq!(
-            unorm([10, 10, 10, 2, 0, 0]),
-            Some((rgba(Component::Unorm16), false))
-        );
-        assert_eq!(unorm([8, 8, 8, 0, 0, 0]), None);
-        assert_eq!(unorm([0, 0, 0, 0, 24, 0]), None);
     }
 }

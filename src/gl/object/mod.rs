@@ -6,5 +6,8 @@ mod egl_image;
 pub mod format;
 pub mod names;
 mod private;
+mod refused_formats;
 mod render;
+mod stored_format;
 pub mod target;
+pub mod widening;

@@ -42,11 +42,21 @@ impl Hidden<'_> {
         size: [usize; 3],
         levels: u32,
     ) -> Result<Object> {
+        self.create_image_as(target, format.internal(), size, levels)
+    }
+
+    /// The same in any sized internal format.
+    pub(in crate::gl) fn create_image_as(
+        &self,
+        target: Target,
+        internal: GLenum,
+        size: [usize; 3],
+        levels: u32,
+    ) -> Result<Object> {
         let gl = self.gl;
         let image = self.generate(target);
         let name = target.bind_name;
         let levels = levels as i32;
-        let internal = format.internal();
         let [width, height, depth] = size.map(|length| length as i32);
         if target.kind == Kind::Renderbuffer {
             gl.glBindRenderbuffer(name, image.name);

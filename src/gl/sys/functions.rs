@@ -145,6 +145,15 @@ functions! {
     #[unsafe] fn glGetTextureSubImage(texture: u32, level: i32, x: i32, y: i32, z: i32, width: i32,
         height: i32, depth: i32, format: GLenum, kind: GLenum, capacity: i32, data: *mut c_void);
 
+    #[unsafe] fn glCreateShaderProgramv(stage: GLenum, count: i32, sources: *const *const c_char)
+        -> u32;
+    fn glGetProgramiv(program: u32, name: GLenum, value: &mut i32);
+    fn glDeleteProgram(program: u32);
+    fn glUseProgram(program: u32);
+    fn glUniform4ui(location: i32, x: u32, y: u32, z: u32, w: u32);
+    fn glDispatchCompute(x: u32, y: u32, z: u32);
+    fn glMemoryBarrier(barriers: u32);
+
     fn glGenRenderbuffers(count: i32, name: &mut u32);
     fn glDeleteRenderbuffers(count: i32, name: &u32);
     fn glIsRenderbuffer(name: u32) -> u8;

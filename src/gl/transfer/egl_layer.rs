@@ -2,7 +2,7 @@
 
 use crate::gl::error::require;
 use crate::gl::sys::*;
-use crate::gl::{Channels, Format, Hidden, Object, Pixels, Result, Target};
+use crate::gl::{Channels, Format, Hidden, Object, Region, Result};
 
 impl Hidden<'_> {
     /// Whether a write reaches a face or slice in this format. Mesa turns an sRGB wrapper to
@@ -15,19 +15,19 @@ impl Hidden<'_> {
 
     /// Of all that writes to a renderbuffer without converting, only `glCopyPixels` keeps to the
     /// wrapper's layer.
-    pub(super) fn write_egl_layer(&self, wrapper: Object, from: Pixels) -> Result<()> {
-        let format = from.format();
+    pub(super) fn copy_to_egl_layer(
+        &self,
+        scratch: Object,
+        wrapper: Object,
+        format: Format,
+        region: Region,
+    ) -> Result<()> {
         require!(
             self.can_write_egl_layer(format),
             Operation,
             "GL cannot write to this EGL image of a face or slice"
         );
-        let ([x, y, _], [width, height, _]) = from.corners();
-        let size = from.region().size;
-        let scratch = self.create_image(Target::TEXTURE_2D, format.unswapped(), size, 1)?;
-        let _scratch = self.delete_later(scratch);
-        self.write_as(scratch, from.at_corner(), format.transfer())?;
-
+        let ([x, y, _], [width, height, _]) = region.corners();
         let _from = self.framebuffer(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, scratch, 0);
         let _to = self.framebuffer(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, wrapper, 0);
         self.gl.glWindowPos2i(x, y);

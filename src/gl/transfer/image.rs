@@ -6,33 +6,68 @@ use crate::gl::object::target::FACES;
 use crate::gl::sys::*;
 use crate::gl::{
     Channels, Component, Format, Hidden, Image, Kind, Object, Pixels, Region, Result, Target,
+    Widening,
 };
 
 /// The `format` and `type` of a pixel transfer.
 pub(super) type Transfer = (GLenum, GLenum);
 
 impl<'a> Hidden<'a> {
-    pub fn read_image(&self, object: Object, image: &Image, to: Pixels) -> Result<()> {
+    pub fn read_image(&self, object: Object, image: &Image, mut to: Pixels) -> Result<()> {
         self.check_transfer(object, image, &to)?;
-        let format = to.format();
-        if format.channels == Channels::DepthStencil && to.buffer().is_none() {
-            return self.read_depth_without_stencil(object, image, to);
+        let transfer = to.format().transfer();
+        match image.widening {
+            // GL parts depth from stencil on the GPU, but would hand both over through the CPU.
+            widening if widening.has_stencil() && to.buffer().is_some() => {
+                self.read_as(object, image, to, transfer)
+            }
+            Widening::Packed(packing) => self.read_packed(object, image, packing, to),
+            Widening::Converted(base) if base.copies_of_red() > 0 => {
+                self.read_as(object, image, to.reborrow(), transfer)?;
+                self.spread_red(base, to)
+            }
+            _ => self.read_as(object, image, to, transfer),
         }
-        self.read_as(object, image.format, to, format.transfer())
     }
 
     pub fn write_image(&self, object: Object, image: &Image, from: Pixels) -> Result<()> {
         self.check_transfer(object, image, &from)?;
-        let format = from.format();
-        if format.channels == Channels::DepthStencil && from.buffer().is_none() {
-            self.write_depth_keeping_stencil(object, image, from)
-        } else if image.is_egl_layer {
-            self.write_egl_layer(object, from)
-        } else if object.target.kind == Kind::Renderbuffer {
-            self.write_by_blit(object, from)
-        } else {
-            self.write_as(object, from, format.transfer())
+        if let Widening::Packed(packing) = image.widening {
+            return self.write_packed(object, image, packing, from);
         }
+        let format = from.format();
+        let internal = format.unswapped().internal();
+        self.write_stored(object, image, internal, from, format.transfer())
+    }
+
+    /// Writes texels that GL takes as they are. A texture of `internal` format could hold them.
+    pub(super) fn write_stored(
+        &self,
+        object: Object,
+        image: &Image,
+        internal: GLenum,
+        mut from: Pixels,
+        transfer: Transfer,
+    ) -> Result<()> {
+        // A renderbuffer takes no upload, and OpenGL ES none that it would have to convert.
+        let is_converted_by_es =
+            self.group.is_es() && matches!(image.widening, Widening::Converted(_));
+        if object.target.kind != Kind::Renderbuffer && !is_converted_by_es {
+            return self.write_as(object, from, transfer);
+        }
+        let [width, height, slices] = from.region().size;
+        let scratch = self.create_image_as(Target::TEXTURE_2D, internal, [width, height, 1], 1)?;
+        let _scratch = self.delete_later(scratch);
+        for index in 0..slices {
+            let slice = from.slice(index);
+            let region = slice.region();
+            self.write_as(scratch, slice.at_corner(), transfer)?;
+            match image.is_egl_layer {
+                true => self.copy_to_egl_layer(scratch, object, image.format, region)?,
+                false => self.blit(scratch, object, image.format, region)?,
+            }
+        }
+        Ok(())
     }
 
     /// GL would clip a region silently, and a context without errors checks no buffer.
@@ -58,11 +93,11 @@ impl<'a> Hidden<'a> {
     pub(super) fn read_as(
         &self,
         object: Object,
-        stored: Format,
+        image: &Image,
         mut to: Pixels,
         transfer: Transfer,
     ) -> Result<()> {
-        let capabilities = self.group.capabilities();
+        let (stored, capabilities) = (image.format, self.group.capabilities());
         let es = capabilities.version.es;
         if !es && object.target.kind != Kind::Renderbuffer {
             let _bound = self.bind(object)?;
@@ -82,7 +117,8 @@ impl<'a> Hidden<'a> {
         }
         // OpenGL ES may clamp signed texels as it reads them, and cannot attach every format.
         let clamps = es && matches!(stored.component, Component::Snorm8 | Component::Snorm16);
-        let can_copy = capabilities.copy_image && !stored.is_depth();
+        let can_copy =
+            capabilities.copy_image && !stored.is_depth() && image.widening == Widening::None;
         if clamps && can_copy {
             return self.read_raw_bits(object, to);
         }
@@ -224,12 +260,7 @@ impl<'a> Hidden<'a> {
     }
 
     /// `transfer` takes texels of the size that `from` has.
-    pub(super) fn write_as(
-        &self,
-        object: Object,
-        mut from: Pixels,
-        (layout, kind): Transfer,
-    ) -> Result<()> {
+    fn write_as(&self, object: Object, mut from: Pixels, (layout, kind): Transfer) -> Result<()> {
         let _bound = self.bind(object)?;
         let _buffer = self.bind_pixel_buffer(GL_PIXEL_UNPACK_BUFFER, &from);
         let gl = self.gl;
@@ -259,17 +290,12 @@ impl<'a> Hidden<'a> {
         }
     }
 
-    /// A renderbuffer takes no upload.
-    fn write_by_blit(&self, object: Object, from: Pixels) -> Result<()> {
-        let format = from.format();
-        let ([x, y, _], [width, height, _]) = from.corners();
-        let size = from.region().size;
-        let scratch = self.create_image(Target::TEXTURE_2D, format.unswapped(), size, 1)?;
-        let _scratch = self.delete_later(scratch);
-        self.write_as(scratch, from.at_corner(), format.transfer())?;
-
-        let _from = self.framebuffer(GL_READ_FRAMEBUFFER, attachment(format), scratch, 0);
-        let _to = self.framebuffer(GL_DRAW_FRAMEBUFFER, attachment(format), object, 0);
+    /// From the corner of `scratch` to a region of one slice.
+    fn blit(&self, scratch: Object, object: Object, format: Format, region: Region) -> Result<()> {
+        let ([x, y, _], [width, height, _]) = region.corners();
+        let (point, layer) = (attachment(format), region.origin[2]);
+        let _from = self.framebuffer(GL_READ_FRAMEBUFFER, point, scratch, 0);
+        let _to = self.framebuffer(GL_DRAW_FRAMEBUFFER, point, object, layer);
         self.check_complete(GL_READ_FRAMEBUFFER, scratch)?;
         self.check_complete(GL_DRAW_FRAMEBUFFER, object)?;
         let mask = if format.is_depth() {
@@ -280,7 +306,7 @@ impl<'a> Hidden<'a> {
         let (right, top) = (x + width, y + height);
         self.gl
             .glBlitFramebuffer(0, 0, width, height, x, y, right, top, mask, GL_NEAREST);
-        self.check("write a renderbuffer")?;
+        self.check("write through a framebuffer")?;
         // llvmpipe 25 lets a read overtake a blit whose framebuffer has gone.
         self.finish()
     }

@@ -1,8 +1,11 @@
 //! Copies to and from GL objects, made by the hidden context.
 
 mod buffer;
-mod depth_stencil;
 mod egl_layer;
 mod image;
 pub mod memory_object;
+mod packing;
 pub mod pixels;
+pub mod shaders;
+mod widened;
+pub mod widened_buffer;

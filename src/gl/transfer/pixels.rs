@@ -24,6 +24,11 @@ impl Region {
         self.size.iter().product()
     }
 
+    /// Its origin and size, as GL takes them.
+    pub(super) fn corners(self) -> ([i32; 3], [i32; 3]) {
+        (self.origin.map(|n| n as i32), self.size.map(|n| n as i32))
+    }
+
     /// Whether it has texels, and all lie in an image of that size.
     pub(super) fn is_within(&self, size: [usize; 3]) -> bool {
         (0..3).all(|axis| {
@@ -168,8 +173,7 @@ impl<'a> Pixels<'a> {
 
     /// The region's origin and size, as GL takes them.
     pub(super) fn corners(&self) -> ([i32; 3], [i32; 3]) {
-        let Region { origin, size } = self.region;
-        (origin.map(|n| n as i32), size.map(|n| n as i32))
+        self.region.corners()
     }
 
     /// What GL calls the row length and the image height. Mesa would apply the latter to the
@@ -235,6 +239,41 @@ impl<'a> Pixels<'a> {
             format: self.format.as_raw_bits(),
             ..self
         }
+    }
+
+    /// The same pixels, for a call that takes them by value.
+    pub(super) fn reborrow(&mut self) -> Pixels<'_> {
+        let place = match &mut self.place {
+            Place::Host(bytes) => Place::Host(bytes),
+            Place::Buffer { name, offset } => Place::Buffer {
+                name: *name,
+                offset: *offset,
+            },
+        };
+        Pixels { place, ..*self }
+    }
+
+    /// The pitches of texels, rows and slices in a buffer, and the offset of the first texel.
+    /// `None` unless all are whole words.
+    pub(super) fn place_in_words(&self) -> Option<[u32; 4]> {
+        let Place::Buffer { offset, .. } = self.place else {
+            return None;
+        };
+        let bytes = [
+            self.format.texel_size(),
+            self.row_pitch,
+            self.slice_pitch,
+            offset,
+        ];
+        let fits = |bytes: &usize| bytes.is_multiple_of(4) && u32::try_from(*bytes).is_ok();
+        (bytes.iter().all(fits)).then(|| bytes.map(|bytes| bytes as u32 / 4))
+    }
+
+    /// There are none in a buffer.
+    pub(super) fn into_host_texels(self) -> impl Iterator<Item = &'a mut [u8]> {
+        let size = self.format.texel_size();
+        self.into_host_rows()
+            .flat_map(move |row| row.chunks_mut(size))
     }
 
     /// The rows of one slice after another. There are none in a buffer.

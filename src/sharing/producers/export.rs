@@ -4,7 +4,7 @@ use super::{formats, layout};
 use crate::cl::sys::*;
 use crate::cl::{Error, ImageShape, Result, ensure};
 use crate::dmabuf::{DmaBuf, Inode, Layout};
-use crate::gl::{self, Format, Image, Placement, ShareGroup, Target};
+use crate::gl::{self, Format, Image, Placement, ShareGroup, Target, Widening};
 
 pub struct Export {
     pub memory: DmaBuf,
@@ -71,7 +71,7 @@ impl Export {
     ) -> Result<Self> {
         let refuse = |why| Error::new(CL_INVALID_OPERATION, why);
         ensure!(
-            image.is_exact && export.placement.size == image.size,
+            image.widening == Widening::None && export.placement.size == image.size,
             CL_INVALID_OPERATION,
             "the export describes another image"
         );

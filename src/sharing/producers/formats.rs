@@ -3,7 +3,7 @@
 use super::{Description, Shown, Stored};
 use crate::cl::sys::*;
 use crate::cl::{Error, ImageFormat, ImageShape};
-use crate::gl::{self, Channels, Component, Fault, Format, Image, Kind};
+use crate::gl::{self, Channels, Component, Fault, Format, Image, Kind, Widening};
 
 impl From<gl::Error> for Error {
     fn from(error: gl::Error) -> Self {
@@ -79,12 +79,14 @@ pub fn describe(kind: Kind, description: &gl::Description) -> Description {
         gl::Description::Bytes(range, None) => {
             (Stored::Buffer { size: range.size }, Shown::AsStored)
         }
-        gl::Description::Bytes(range, Some(format)) => {
-            let shape = image_shape(kind, format, [range.size / format.texel_size(), 1, 1]);
-            (
-                Stored::Buffer { size: range.size },
-                Shown::BufferImage(shape),
-            )
+        gl::Description::Bytes(range, Some(shown)) => {
+            let texels = range.size / shown.stored_size();
+            let size = match shown.widening {
+                Widening::None => range.size,
+                _ => texels * shown.format.texel_size(),
+            };
+            let shape = image_shape(kind, shown.format, [texels, 1, 1]);
+            (Stored::Buffer { size }, Shown::BufferImage(shape))
         }
         gl::Description::Image(Image { format, size, .. }) => {
             let shown = match format.channels {

@@ -13,7 +13,10 @@ use super::{
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, bail};
 use crate::dmabuf::PciAddress;
-use crate::gl::{self, BufferRange, Channels, Current, Hidden, Image, Kind, Pixels, ShareGroup};
+use crate::gl::{
+    self, BufferRange, Current, Hidden, Image, Kind, Pixels, ShareGroup, ShownFormat, WidenedRange,
+    Widening,
+};
 use crate::sharing::policy::Route;
 use crate::sharing::region::Region;
 
@@ -184,6 +187,8 @@ impl Producer for GlObject {
                 if layout::has_unknown_layers(self.object.target, image, self.group.quirks())),
             quirks: self.group.quirks(),
             is_es: self.group.is_es(),
+            can_convert_on_gpu: matches!(&self.description, gl::Description::Image(image)
+                if self.group.can_convert_on_gpu(image)),
             app_context_is_current: self.group.current().is_some_and(|gl| gl.is_app_context()),
         };
         objection(&situation, route, usage)
@@ -209,18 +214,27 @@ impl Producer for GlObject {
 
     /// OpenGL ES cannot read every level and format back, and that is better said at once.
     fn check_copies(&self) -> Result<()> {
-        match self.description {
-            gl::Description::Image(Image { format, .. })
-                if self.group.is_es() && format.channels != Channels::DepthStencil =>
+        let gl::Description::Image(image) = self.description else {
+            return Ok(());
+        };
+        if !self.group.is_es() || image.widening.has_stencil() {
+            return Ok(());
+        }
+        let texel = HostRegion {
+            region: Region::whole([1; 3]),
+            bytes: &mut vec![0; image.format.texel_size()],
+            pitches: None,
+        };
+        match self.copy_on_host(Direction::ToOpenCl, &mut [texel]) {
+            Err(error)
+                if error.code() == CL_INVALID_OPERATION && image.widening != Widening::None =>
             {
-                let texel = HostRegion {
-                    region: Region::whole([1; 3]),
-                    bytes: &mut vec![0; format.texel_size()],
-                    pitches: None,
-                };
-                self.copy_on_host(Direction::ToOpenCl, &mut [texel])
+                bail!(
+                    CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                    "a driver without desktop GL cannot widen the format of {self}: {error}"
+                )
             }
-            _ => Ok(()),
+            outcome => outcome,
         }
     }
 
@@ -228,6 +242,24 @@ impl Producer for GlObject {
         self.with_hidden(|hidden, now| {
             for part in parts {
                 match (now, direction) {
+                    (
+                        gl::Description::Bytes(
+                            range,
+                            Some(ShownFormat {
+                                format,
+                                widening: Widening::Converted(base),
+                            }),
+                        ),
+                        _,
+                    ) => {
+                        let (offset, size) = (part.region.origin[0], part.bytes.len());
+                        let range =
+                            WidenedRange::new(&range, base, format.component, offset, size)?;
+                        match direction {
+                            Direction::ToOpenCl => hidden.read_widened_range(&range, part.bytes)?,
+                            Direction::ToGl => hidden.write_widened_range(&range, part.bytes)?,
+                        }
+                    }
                     (gl::Description::Bytes(range, _), Direction::ToOpenCl) => {
                         hidden.read_range(&part_of(&range, part.region)?, part.bytes)?;
                     }

@@ -73,7 +73,7 @@ fn is_layered(target: Target) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gl::{Channels, Component, Format};
+    use crate::gl::{Channels, Component, Format, Widening};
 
     const TEXTURE_3D: u32 = 0x806F;
     const THIRD_FACE: u32 = 0x8517;
@@ -89,7 +89,7 @@ mod tests {
         let image = Image {
             format,
             is_unsized: false,
-            is_exact: true,
+            widening: Widening::None,
             size,
             is_egl_layer: false,
             base_level: 0,

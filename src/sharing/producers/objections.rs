@@ -1,7 +1,7 @@
 //! What GL's side has against a route. Pure.
 
 use super::Usage;
-use crate::gl::{Channels, Description, Quirks};
+use crate::gl::{Description, Quirks, Widening};
 use crate::sharing::policy::Route;
 
 #[derive(Clone, Copy, Debug)]
@@ -12,6 +12,8 @@ pub struct Situation {
     pub has_unknown_layers: bool,
     pub quirks: Quirks,
     pub is_es: bool,
+    /// Whether a shader could convert its texels.
+    pub can_convert_on_gpu: bool,
     /// Whether the context that the application named is current on the calling thread.
     pub app_context_is_current: bool,
 }
@@ -34,6 +36,9 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
         Description::Image(image) if image.format.is_depth() => {
             "depth is stored in a form of the GL driver's own"
         }
+        description if description.widening() != Widening::None => {
+            "GL stores the texels in a format that OpenCL lacks"
+        }
         Description::Image(image) if situation.level != 0 || image.base_level != 0 => {
             "an export gives the place of level 0 only"
         }
@@ -45,9 +50,6 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
         }
         Description::Image(_) if situation.quirks.hides_compression() => {
             "from Xe2 on, this Mesa exports compressed images without saying so"
-        }
-        Description::Image(image) if !image.is_exact => {
-            "GL stores the texels in fewer bits than any OpenCL format"
         }
         _ if situation.has_unknown_layers => "the export does not say where the layers are",
         _ if is_out_of_reach && situation.quirks.export_moves_storage() => {
@@ -71,16 +73,22 @@ pub fn lacks_atomics(description: &Description, quirks: Quirks, usage: Usage) ->
 }
 
 fn against_staged(situation: &Situation, usage: Usage) -> Option<&'static str> {
-    let has_stencil = matches!(situation.description, Description::Image(image)
-        if image.format.channels == Channels::DepthStencil);
-    (has_stencil && (usage.is_writable || situation.is_es))
-        .then_some("only the host can part this depth from its stencil without loss")
+    let widening = situation.description.widening();
+    match situation.description {
+        Description::Bytes(..) => (widening != Widening::None)
+            .then_some("only the host widens the texels of a buffer texture"),
+        _ if widening.has_stencil() => (usage.is_writable || situation.is_es)
+            .then_some("only the host can part this depth from its stencil without loss"),
+        _ => (widening.needs_own_conversion() && !situation.can_convert_on_gpu).then_some(
+            "converting the texels needs OpenGL 4.3, and a buffer that its shaders can reach",
+        ),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gl::{Component, Format, Image};
+    use crate::gl::{BaseFormat, Channels, Component, Format, Image, Packing};
     use crate::sharing::policy::Policy;
 
     /// The routes that nothing speaks against, for a texture that `change` has altered.
@@ -91,7 +99,7 @@ mod tests {
         let mut image = Image {
             format: Format::new(Channels::Rgba, Component::Unorm8),
             is_unsized: false,
-            is_exact: true,
+            widening: Widening::None,
             size: [33, 17, 1],
             is_egl_layer: false,
             base_level: 0,
@@ -103,6 +111,7 @@ mod tests {
             has_unknown_layers: false,
             quirks: Quirks::llvmpipe(),
             is_es: false,
+            can_convert_on_gpu: false,
             app_context_is_current: true,
         };
         change(&mut situation, &mut image);
@@ -124,10 +133,15 @@ mod tests {
             open_routes(None, |situation, _| situation.level = 1),
             slower
         );
-        assert_eq!(open_routes(None, |_, image| image.is_exact = false), slower);
-        let with = |channels| open_routes(None, |_, image| image.format.channels = channels);
-        assert_eq!(with(Channels::Depth), slower);
-        assert_eq!(with(Channels::DepthStencil), [Route::Copy]);
+        let depth = open_routes(None, |_, image| image.format.channels = Channels::Depth);
+        assert_eq!(depth, slower);
+        let with = |widening| open_routes(None, |_, image| image.widening = widening);
+        assert_eq!(with(Widening::Converted(BaseFormat::Rgb)), slower);
+        assert_eq!(with(Widening::Packed(Packing::SmallFloats)), [Route::Copy]);
+        assert_eq!(
+            with(Widening::Packed(Packing::Depth24Stencil8)),
+            [Route::Copy]
+        );
     }
 
     #[test]
