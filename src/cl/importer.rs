@@ -70,7 +70,6 @@ pub trait Importer: Send + Sync {
 
     /// Makes a 2D array, imported or not, a multisample image to kernels and queries. Commands go on
     /// treating it as the array, so the caller must keep the application's away from it.
-    #[expect(dead_code, reason = "sharing does not take multisample objects yet")]
     fn present_as_multisample(&self, _array: Handle<Mem>, _multisample: Multisample) -> Result<()> {
         bail!(
             CL_INVALID_OPERATION,

@@ -18,13 +18,12 @@ fn shared_where_the_device_has_depth(stack: &Stack, subject: &Subject) -> Option
 }
 
 #[test]
-fn depth_sharing_is_advertised_only_with_depth_images_and_multisampling_never() {
+fn depth_sharing_is_advertised_only_with_depth_images() {
     once(|stack| {
         assert_eq!(
             stack.device.has_extension("cl_khr_gl_depth_images"),
             rig() == Rig::Soft
         );
-        assert!(!stack.device.has_extension("cl_khr_gl_msaa_sharing"));
     });
 }
 

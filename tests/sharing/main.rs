@@ -30,6 +30,7 @@ mod levels;
 mod lifetime;
 mod matrix;
 mod model;
+mod multisample;
 mod names;
 mod object_errors;
 mod old_opengl_es;

@@ -134,20 +134,17 @@ fn a_target_that_cannot_be_shared_is_refused() {
     once(|stack| {
         let cube = Texture::with_storage(raw::TEXTURE_CUBE_MAP, raw::RGBA8, [4, 4, 1], 1);
         let cubes = Texture::with_storage(raw::TEXTURE_CUBE_MAP_ARRAY, raw::RGBA8, [4, 4, 6], 1);
-        let multisampled = Texture::empty(raw::TEXTURE_2D_MULTISAMPLE);
-        unsafe { raw::TexImage2DMultisample(multisampled.target, 4, raw::RGBA8, 4, 4, raw::TRUE) };
         let flat = Stack::unshared_texture().texture();
         let misnamed = [
             0,
             raw::RENDERBUFFER,
             raw::ARRAY_BUFFER,
             raw::PROXY_TEXTURE_2D,
-            raw::TEXTURE_2D_MULTISAMPLE_ARRAY,
         ];
         for texture in misnamed
             .map(|target| Texture { target, ..flat })
             .into_iter()
-            .chain([cube, cubes, multisampled])
+            .chain([cube, cubes])
         {
             assert_code(share(stack, texture), CL_INVALID_VALUE);
         }

@@ -15,7 +15,7 @@ use std::fmt;
 
 pub use formats::{Channel, FORMATS, TexelFormat, formats};
 pub use pattern::{noise, shown, texels};
-pub use runner::{Failure, Outcome, Runner};
+pub use runner::{Failure, Outcome, Runner, check_values};
 pub use subject::{Object, Shape, Subject};
 pub use targets::{TARGETS, Target};
 pub use widened::Widened;

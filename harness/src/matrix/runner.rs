@@ -72,6 +72,18 @@ pub(super) fn compare<T: Debug>(
     )))
 }
 
+/// Checks the bits of the four channels that a kernel has read from each of `texels`.
+pub fn check_values(
+    format: &TexelFormat,
+    found: &[[u32; 4]],
+    texels: &[u8],
+) -> Result<(), Failure> {
+    let expected = pattern::values(format, texels);
+    compare("a kernel read", found, &expected, |found, expected| {
+        pattern::agrees(format, found, expected)
+    })
+}
+
 #[derive(Clone, Copy)]
 enum Through {
     Kernels,
@@ -170,13 +182,7 @@ impl Runner {
         format: &TexelFormat,
         texels: &[u8],
     ) -> Result<(), Failure> {
-        let (found, expected) = (
-            self.kernels.read(image, format)?,
-            pattern::values(format, texels),
-        );
-        compare("a kernel read", &found, &expected, |found, expected| {
-            pattern::agrees(format, found, expected)
-        })
+        check_values(format, &self.kernels.read(image, format)?, texels)
     }
 
     /// Has a kernel write `texels` to an image that is acquired.

@@ -33,12 +33,22 @@ pub struct Image {
     pub widening: Widening,
     /// A 1D array's layers come second, and unused axes are 1.
     pub size: [usize; 3],
+    /// Of a multisample texture.
+    pub samples: Option<usize>,
     /// It wraps an EGL image that may be a face or slice, which a blit or `glCopyImageSubData`
     /// would miss.
     pub is_egl_layer: bool,
     pub base_level: i32,
     /// Known for immutable storage only.
     pub levels: Option<u32>,
+}
+
+impl Image {
+    /// The size that transfers count in, where each sample of each layer is a slice.
+    pub fn size_in_slices(&self) -> [usize; 3] {
+        let [width, height, layers] = self.size;
+        [width, height, layers * self.samples.unwrap_or(1)]
+    }
 }
 
 impl BufferRange {
@@ -78,7 +88,8 @@ impl Description {
                 a.size == b.size && a_format == b_format
             }
             (Self::Image(a), Self::Image(b)) => {
-                a.size == b.size && a.format == b.format && a.widening == b.widening
+                (a.size, a.samples, a.format, a.widening)
+                    == (b.size, b.samples, b.format, b.widening)
             }
             _ => false,
         }
@@ -252,7 +263,9 @@ impl Hidden<'_> {
         );
         let image = self.image(object, size, internal)?;
         let base_level = self.texture_value(object, GL_TEXTURE_BASE_LEVEL);
+        let samples = || ask(GL_TEXTURE_SAMPLES).max(1) as usize;
         Ok(Image {
+            samples: target.is_multisample().then(samples),
             base_level,
             levels: self.immutable_levels(object),
             ..image
@@ -266,6 +279,7 @@ impl Hidden<'_> {
             is_unsized: Format::sized(internal).is_none(),
             widening,
             size,
+            samples: None,
             is_egl_layer: false,
             base_level: 0,
             levels: None,

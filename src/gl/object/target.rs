@@ -11,7 +11,7 @@ pub enum Kind {
     Renderbuffer,
     Texture1d,
     Texture1dArray,
-    /// Also a rectangle, and a face of a cube map.
+    /// Also a rectangle, a multisample texture, and a face of a cube map.
     Texture2d,
     Texture2dArray,
     Texture3d,
@@ -59,8 +59,15 @@ const fn row(name: GLenum, kind: Kind, binding_query: GLenum, label: &'static st
     }
 }
 
-const TEXTURES: [Target; 8] = [
+const TEXTURES: [Target; 10] = [
     Target::TEXTURE_2D,
+    Target::TEXTURE_2D_MULTISAMPLE,
+    row(
+        GL_TEXTURE_2D_MULTISAMPLE_ARRAY,
+        Kind::Texture2dArray,
+        GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY,
+        "multisample array texture",
+    ),
     row(
         GL_TEXTURE_1D,
         Kind::Texture1d,
@@ -118,6 +125,12 @@ impl Target {
         GL_TEXTURE_BINDING_2D,
         "2D texture",
     );
+    pub(in crate::gl) const TEXTURE_2D_MULTISAMPLE: Self = row(
+        GL_TEXTURE_2D_MULTISAMPLE,
+        Kind::Texture2d,
+        GL_TEXTURE_BINDING_2D_MULTISAMPLE,
+        "multisample texture",
+    );
 
     /// `None` for what OpenCL does not share, a whole cube map among it.
     pub fn texture(name: GLenum) -> Option<Self> {
@@ -130,6 +143,10 @@ impl Target {
             .into_iter()
             .find(|target| target.bind_name == bind_name)?;
         (name != GL_TEXTURE_CUBE_MAP).then_some(Self { name, ..target })
+    }
+
+    pub fn is_multisample(self) -> bool {
+        [GL_TEXTURE_2D_MULTISAMPLE, GL_TEXTURE_2D_MULTISAMPLE_ARRAY].contains(&self.name)
     }
 
     /// Which face of a cube map this is.
@@ -147,7 +164,10 @@ impl Target {
 
     /// The number of levels in a whole chain that starts at `size`.
     pub fn chain_length(self, size: [usize; 3]) -> u32 {
-        if self.kind == Kind::Renderbuffer || self.name == GL_TEXTURE_RECTANGLE {
+        if self.kind == Kind::Renderbuffer
+            || self.name == GL_TEXTURE_RECTANGLE
+            || self.is_multisample()
+        {
             return 1;
         }
         size[..self.kind.halving_axes()]

@@ -130,6 +130,10 @@ functions! {
     fn glTexStorage2D(target: GLenum, levels: i32, format: GLenum, width: i32, height: i32);
     fn glTexStorage3D(target: GLenum, levels: i32, format: GLenum, width: i32, height: i32,
         depth: i32);
+    fn glTexImage2DMultisample(target: GLenum, samples: i32, format: GLenum, width: i32,
+        height: i32, has_fixed_locations: u8);
+    fn glBindImageTexture(unit: u32, name: u32, level: i32, is_layered: u8, layer: i32,
+        access: GLenum, format: GLenum);
     fn glCopyImageSubData(from: u32, from_target: GLenum, from_level: i32, from_x: i32, from_y: i32,
         from_z: i32, to: u32, to_target: GLenum, to_level: i32, to_x: i32, to_y: i32, to_z: i32,
         width: i32, height: i32, depth: i32);

@@ -15,6 +15,9 @@ pub(super) type Transfer = (GLenum, GLenum);
 impl<'a> Hidden<'a> {
     pub fn read_image(&self, object: Object, image: &Image, mut to: Pixels) -> Result<()> {
         self.check_transfer(object, image, &to)?;
+        if let Some(samples) = image.samples {
+            return self.read_samples(object, image, samples, to);
+        }
         let transfer = to.format().transfer();
         match image.widening {
             // GL parts depth from stencil on the GPU, but would hand both over through the CPU.
@@ -74,7 +77,7 @@ impl<'a> Hidden<'a> {
     fn check_transfer(&self, object: Object, image: &Image, pixels: &Pixels) -> Result<()> {
         let region = pixels.region();
         require!(
-            region.is_within(image.size) && region.is_within([i32::MAX as usize; 3]),
+            region.is_within(image.size_in_slices()) && region.is_within([i32::MAX as usize; 3]),
             Operation,
             "{region:?} is no part of {object}"
         );
@@ -128,7 +131,13 @@ impl<'a> Hidden<'a> {
         }
     }
 
-    fn get_whole_image(&self, object: Object, mut to: Pixels, transfer: Transfer) -> Result<()> {
+    /// Of the texture that is bound.
+    pub(super) fn get_whole_image(
+        &self,
+        object: Object,
+        mut to: Pixels,
+        transfer: Transfer,
+    ) -> Result<()> {
         let _packing = self.packing(&to);
         let (layout, kind) = transfer;
         // SAFETY: `to` has room for the whole level, at the pitches that were just set.
@@ -235,28 +244,33 @@ impl<'a> Hidden<'a> {
         let _scratch = self.delete_later(scratch);
         for index in 0..slices {
             let slice = to.slice(index);
-            let ([x, y, z], [width, height, _]) = slice.corners();
-            self.gl.glCopyImageSubData(
-                object.name,
-                object.target.bind_name,
-                object.level,
-                x,
-                y,
-                z + object.target.face().unwrap_or(0) as i32,
-                scratch.name,
-                GL_TEXTURE_2D,
-                0,
-                0,
-                0,
-                0,
-                width,
-                height,
-                1,
-            );
-            self.check("copy an image")?;
+            self.copy_to_corner(object, slice.region(), scratch)?;
             self.read_by_framebuffer(scratch, format, &mut slice.at_corner(), format.transfer())?;
         }
         Ok(())
+    }
+
+    /// Copies the bits of a region of one slice to a private 2D texture.
+    pub(super) fn copy_to_corner(&self, from: Object, region: Region, to: Object) -> Result<()> {
+        let ([x, y, z], [width, height, _]) = region.corners();
+        self.gl.glCopyImageSubData(
+            from.name,
+            from.target.bind_name,
+            from.level,
+            x,
+            y,
+            z + from.target.face().unwrap_or(0) as i32,
+            to.name,
+            to.target.name,
+            0,
+            0,
+            0,
+            0,
+            width,
+            height,
+            1,
+        );
+        self.check("copy an image")
     }
 
     /// `transfer` takes texels of the size that `from` has.

@@ -4,6 +4,7 @@ mod buffer;
 mod egl_layer;
 mod image;
 pub mod memory_object;
+mod multisample;
 mod packing;
 pub mod pixels;
 pub mod shaders;

@@ -12,7 +12,6 @@ use crate::cl::scheduler::HeldBy;
 use crate::cl::sys::*;
 use crate::cl::{Events, Result};
 use crate::sharing::driver::Order;
-use crate::sharing::producers::Shown;
 use crate::sharing::region::Region;
 use crate::sharing::registry::{MemRecord, SharingState, Times};
 use crate::sharing::transfer::{Access, Command, Extent, SharedObject, StandIn, any_is_copied};
@@ -62,7 +61,7 @@ impl Uses<'_> {
                 // Only kernels may use depth with stencil, and its flags bind those.
                 let may_write = object.description.takes_writes
                     && (object.may_be_written_by_kernels()
-                        || !matches!(object.description.shown, Shown::DepthStencil(_)));
+                        || !object.description.shown.is_for_kernels_only());
                 if object.is_acquired() {
                     self.add(object, may_write.then_some(whole));
                 }

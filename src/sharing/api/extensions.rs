@@ -11,14 +11,14 @@ use crate::sharing::driver::NativeKind;
 use crate::sharing::producers::Group;
 use crate::sharing::registry::{ContextRecord, SharingState};
 
-/// All that we answer for when we take over. Multisample sharing is never offered.
+/// All that we answer for when we take over.
 const FAMILY: [&str; 6] = [
     GL_SHARING,
     GL_EVENT,
     GL_DEPTH_IMAGES,
     EGL_IMAGE,
     EGL_EVENT,
-    "cl_khr_gl_msaa_sharing",
+    GL_MSAA_SHARING,
 ];
 
 /// What kind of GL sharing a device has of its own, if it has any that may be used.
@@ -90,12 +90,18 @@ pub fn keeps(state: &SharingState, platform: Handle<Platform>, name: &str) -> bo
     !FAMILY.contains(&name) || state.policy().allows_native && kind() != NativeKind::MesaInterop
 }
 
+/// Multisample images need the compiler's help, which only the ICD has.
+pub fn shares_samples(state: &SharingState) -> bool {
+    state.driver.shadow().is_none()
+}
+
 /// What we offer on a device. For objects that the driver keeps, we cannot promise the
 /// synchronisation that `cl_khr_gl_event` stands for.
 pub fn offered(state: &SharingState, device: Handle<Device>) -> Vec<&'static str> {
     let is_ours = !is_native(state, device, GL_SHARING);
     let has_depth = state.driver.has_extension(device, "cl_khr_depth_images");
     let all = sharing(state.driver.has_images(device), has_depth);
+    let all = all.chain((has_depth && shares_samples(state)).then_some(GL_MSAA_SHARING));
     all.filter(|name| is_ours || *name != GL_EVENT).collect()
 }
 

@@ -9,7 +9,6 @@ use crate::cl::handle::{Handle, Id};
 use crate::cl::sys::*;
 use crate::cl::{Events, Result, ensure};
 use crate::sharing::driver::Order;
-use crate::sharing::producers::Shown;
 use crate::sharing::region::Region;
 use crate::sharing::registry::{MemRecord, SharingState};
 use crate::sharing::transfer::{Extent, HostWrite};
@@ -41,16 +40,16 @@ const DEVICE_WRITES: MemoryUse = MemoryUse {
     writes: true,
 };
 
-/// The driver knows neither that an image hides stencil nor that the host's access is limited.
+/// The driver knows neither that an image hides stencil or samples, nor that the host's access is limited.
 #[inline]
 fn check_use(sharing: &SharingState, mem: cl_mem, usage: MemoryUse) -> Result<()> {
     let Some(MemRecord { object, .. }) = sharing.mems.get(Id::of(mem)) else {
         return Ok(());
     };
     ensure!(
-        !matches!(object.description.shown, Shown::DepthStencil(_)),
+        !object.description.shown.is_for_kernels_only(),
         CL_INVALID_OPERATION,
-        "only kernels may use a CL_DEPTH_STENCIL image"
+        "only kernels may use a CL_DEPTH_STENCIL or multisample image"
     );
     ensure!(
         object.flags & usage.denied_by == 0,

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::errors::{in_egl_terms, in_gl_terms};
-use super::extensions::{EGL_IMAGE, GL_SHARING, accepted_by_driver, gl_context, is_native_in};
+use super::extensions::{
+    EGL_IMAGE, GL_SHARING, accepted_by_driver, gl_context, is_native_in, shares_samples,
+};
 use crate::cl::handle::{Context, Handle};
 use crate::cl::sys::*;
 use crate::cl::{Result, bail, ensure};
@@ -80,7 +82,7 @@ macro_rules! from_texture {
             level: cl_GLint,
             name: cl_GLuint,
         ) -> Result<cl_mem> {
-            let object = texture(target, level, name, $only);
+            let object = texture(sharing, target, level, name, $only);
             // SAFETY: the same contract.
             unsafe {
                 let native = || sharing.driver.table.$function(context, flags, target, level, name);
@@ -97,14 +99,17 @@ from_texture! {
 }
 
 fn texture(
+    sharing: &SharingState,
     target: cl_GLenum,
     level: cl_GLint,
     name: cl_GLuint,
     only: Option<Kind>,
 ) -> Result<Object> {
-    let Some(target) =
-        Target::texture(target).filter(|target| only.is_none_or(|kind| target.kind == kind))
-    else {
+    let is_taken = |target: &Target| match only {
+        Some(kind) => target.kind == kind && !target.is_multisample(),
+        None => !target.is_multisample() || shares_samples(sharing),
+    };
+    let Some(target) = Target::texture(target).filter(is_taken) else {
         bail!(
             CL_INVALID_VALUE,
             "this call does not share textures of target {target:#06x}"
@@ -257,8 +262,15 @@ fn share(
     })?;
     let description = producer.describe();
     let whole = View::whole(description.stored.whole());
+    if let Some(format) = description.shown.stencil_format()
+        && let Ok(importer) = consumer.importer()
+    {
+        importer.present_as(store.handle(), format);
+    }
+    if let Some(multisample) = description.shown.multisample() {
+        (consumer.importer()?).present_as_multisample(store.handle(), multisample)?;
+    }
     let buffer_image = match description.shown {
-        Shown::AsStored => None,
         Shown::BufferImage(shape) => {
             let backing = Backing::Buffer(store.handle());
             let image = sharing
@@ -269,12 +281,7 @@ fn share(
                 whole.in_texels_of(shape.format.element_size().unwrap_or(1)),
             ))
         }
-        Shown::DepthStencil(format) => {
-            if let Ok(importer) = consumer.importer() {
-                importer.present_as(store.handle(), format);
-            }
-            None
-        }
+        _ => None,
     };
 
     // SAFETY: the application's memory object is the store, or an image that keeps it alive.

@@ -78,6 +78,7 @@ pub unsafe fn get_gl_texture_info(
     match name {
         CL_GL_TEXTURE_TARGET => out.value(target),
         CL_GL_MIPMAP_LEVEL => out.value(level),
+        CL_GL_NUM_SAMPLES => out.value(object.samples),
         _ => bail!(
             CL_INVALID_VALUE,
             "{name:#x} is not a query about a GL texture"
@@ -129,14 +130,11 @@ pub unsafe fn get_image_info(
     out: Info,
 ) -> Result<()> {
     let object = sharing.mems.original(Id::of(image));
-    match (name, object.map(|object| object.description.shown)) {
-        (CL_IMAGE_FORMAT, Some(Shown::DepthStencil(format))) => {
-            out.value(cl_image_format::from(format))
-        }
-        (CL_IMAGE_ELEMENT_SIZE, Some(Shown::DepthStencil(format))) => {
-            out.value(format.element_size().unwrap_or(0))
-        }
-        (CL_IMAGE_BUFFER, Some(Shown::AsStored)) => out.value(null_mut::<c_void>()),
+    let shown = object.map(|object| object.description.shown);
+    match (name, shown.and_then(Shown::stencil_format)) {
+        (CL_IMAGE_FORMAT, Some(format)) => out.value(cl_image_format::from(format)),
+        (CL_IMAGE_ELEMENT_SIZE, Some(format)) => out.value(format.element_size().unwrap_or(0)),
+        (CL_IMAGE_BUFFER, _) if shown == Some(Shown::AsStored) => out.value(null_mut::<c_void>()),
         // SAFETY: the same contract.
         _ => unsafe { sharing.driver.table.get_image_info(image, name, out) },
     }

@@ -1,7 +1,7 @@
 //! What a shared object is, in OpenCL's terms.
 
 use crate::cl::sys::*;
-use crate::cl::{ImageFormat, ImageShape};
+use crate::cl::{ImageFormat, ImageShape, Multisample};
 use crate::sharing::region::Region;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,30 @@ pub enum Shown {
     /// The stored image has the depth alone, as floats, and the stencil stays in GL. Only kernels
     /// may use it.
     DepthStencil(ImageFormat),
+    /// The stored image is an array with a layer for each sample of each layer. Only kernels may
+    /// use it, and only to read. With stencil, it is also as above.
+    Multisample(Multisample, Option<ImageFormat>),
+}
+
+impl Shown {
+    /// The format, if it has stencil and so differs from the stored image's.
+    pub fn stencil_format(self) -> Option<ImageFormat> {
+        match self {
+            Self::DepthStencil(format) | Self::Multisample(_, Some(format)) => Some(format),
+            _ => None,
+        }
+    }
+
+    pub fn multisample(self) -> Option<Multisample> {
+        match self {
+            Self::Multisample(multisample, _) => Some(multisample),
+            _ => None,
+        }
+    }
+
+    pub fn is_for_kernels_only(self) -> bool {
+        matches!(self, Self::DepthStencil(_) | Self::Multisample(..))
+    }
 }
 
 /// What the queries of `cl_khr_gl_sharing` say of an object.
@@ -37,6 +61,8 @@ pub struct GlName {
     pub name: cl_GLuint,
     /// A texture's target and level.
     pub texture: Option<(cl_GLenum, cl_GLint)>,
+    /// 1 unless it is a multisample texture.
+    pub samples: cl_GLint,
 }
 
 impl Stored {
@@ -77,10 +103,14 @@ impl std::fmt::Display for Description {
             Stored::Image(shape) => shape,
         };
         let [width, height, depth] = shape.size;
-        let format = match self.shown {
-            Shown::DepthStencil(format) => format,
-            _ => shape.format,
+        let format = self.shown.stencil_format().unwrap_or(shape.format);
+        let Some(Multisample { samples, .. }) = self.shown.multisample() else {
+            return write!(out, "{width}x{height}x{depth} {format}");
         };
-        write!(out, "{width}x{height}x{depth} {format}")
+        let layers = depth / samples as usize;
+        write!(
+            out,
+            "{width}x{height}x{layers} {format} with {samples} samples"
+        )
     }
 }

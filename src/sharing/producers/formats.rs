@@ -2,7 +2,7 @@
 
 use super::{Description, Shown, Stored};
 use crate::cl::sys::*;
-use crate::cl::{Error, ImageFormat, ImageShape};
+use crate::cl::{Error, ImageFormat, ImageShape, Multisample};
 use crate::gl::{self, Channels, Component, Fault, Format, Image, Kind, Widening};
 
 impl From<gl::Error> for Error {
@@ -74,6 +74,24 @@ pub fn image_shape(kind: Kind, format: Format, size: [usize; 3]) -> ImageShape {
     }
 }
 
+fn describe_image(kind: Kind, image: &Image) -> (Stored, Shown) {
+    let stencil_format = (image.widening.has_stencil()).then(|| image_format(image.format));
+    let Some(samples) = image.samples else {
+        let shape = image_shape(kind, image.format, image.size);
+        let shown = stencil_format.map_or(Shown::AsStored, Shown::DepthStencil);
+        return (Stored::Image(shape), shown);
+    };
+    let array = image_shape(Kind::Texture2dArray, image.format, image.size_in_slices());
+    let multisample = Multisample {
+        samples: samples as _,
+        is_array: kind == Kind::Texture2dArray,
+    };
+    (
+        Stored::Image(array),
+        Shown::Multisample(multisample, stencil_format),
+    )
+}
+
 pub fn describe(kind: Kind, description: &gl::Description) -> Description {
     let (stored, shown) = match *description {
         gl::Description::Bytes(range, None) => {
@@ -88,17 +106,11 @@ pub fn describe(kind: Kind, description: &gl::Description) -> Description {
             let shape = image_shape(kind, shown.format, [texels, 1, 1]);
             (Stored::Buffer { size }, Shown::BufferImage(shape))
         }
-        gl::Description::Image(Image { format, size, .. }) => {
-            let shown = match format.channels {
-                Channels::DepthStencil => Shown::DepthStencil(image_format(format)),
-                _ => Shown::AsStored,
-            };
-            (Stored::Image(image_shape(kind, format, size)), shown)
-        }
+        gl::Description::Image(image) => describe_image(kind, &image),
     };
     Description {
         stored,
         shown,
-        takes_writes: true,
+        takes_writes: shown.multisample().is_none(),
     }
 }

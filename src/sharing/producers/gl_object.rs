@@ -155,6 +155,7 @@ impl Producer for GlObject {
             kind: formats::object_types(target.kind).1,
             name,
             texture: is_texture.then_some((target.name, level)),
+            samples: (self.describe().shown.multisample()).map_or(1, |shown| shown.samples as _),
         })
     }
 
@@ -212,12 +213,14 @@ impl Producer for GlObject {
         }
     }
 
-    /// OpenGL ES cannot read every level and format back, and that is better said at once.
+    /// OpenGL ES cannot read every level and format back, nor every GL the samples of a texture.
+    /// That is better said at once.
     fn check_copies(&self) -> Result<()> {
         let gl::Description::Image(image) = self.description else {
             return Ok(());
         };
-        if !self.group.is_es() || image.widening.has_stencil() {
+        let is_in_doubt = self.group.is_es() && !image.widening.has_stencil();
+        if !is_in_doubt && image.samples.is_none() {
             return Ok(());
         }
         let texel = HostRegion {
@@ -227,7 +230,9 @@ impl Producer for GlObject {
         };
         match self.copy_on_host(Direction::ToOpenCl, &mut [texel]) {
             Err(error)
-                if error.code() == CL_INVALID_OPERATION && image.widening != Widening::None =>
+                if error.code() == CL_INVALID_OPERATION
+                    && self.group.is_es()
+                    && image.widening != Widening::None =>
             {
                 bail!(
                     CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,

@@ -91,6 +91,7 @@ mod tests {
             is_unsized: false,
             widening: Widening::None,
             size,
+            samples: None,
             is_egl_layer: false,
             base_level: 0,
             levels: None,

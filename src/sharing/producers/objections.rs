@@ -33,6 +33,9 @@ fn against_zero_copy(situation: &Situation, usage: Usage) -> Option<&'static str
             "the buffer is mapped, and an export would move it from under the mapping"
         }
         description if lacks_atomics(&description, situation.quirks, usage) => NO_ATOMICS,
+        Description::Image(image) if image.samples.is_some() => {
+            "samples are stored in a form of the GL driver's own"
+        }
         Description::Image(image) if image.format.is_depth() => {
             "depth is stored in a form of the GL driver's own"
         }
@@ -77,6 +80,7 @@ fn against_staged(situation: &Situation, usage: Usage) -> Option<&'static str> {
     match situation.description {
         Description::Bytes(..) => (widening != Widening::None)
             .then_some("only the host widens the texels of a buffer texture"),
+        Description::Image(image) if image.samples.is_some() => None,
         _ if widening.has_stencil() => (usage.is_writable || situation.is_es)
             .then_some("only the host can part this depth from its stencil without loss"),
         _ => (widening.needs_own_conversion() && !situation.can_convert_on_gpu).then_some(
@@ -101,6 +105,7 @@ mod tests {
             is_unsized: false,
             widening: Widening::None,
             size: [33, 17, 1],
+            samples: None,
             is_egl_layer: false,
             base_level: 0,
             levels: None,

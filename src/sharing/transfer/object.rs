@@ -119,7 +119,7 @@ impl SharedObject {
     }
 
     pub fn may_be_written_by_kernels(&self) -> bool {
-        self.access() != CL_MEM_READ_ONLY
+        self.access() != CL_MEM_READ_ONLY && self.description.takes_writes
     }
 
     /// As far as the enqueued commands say.

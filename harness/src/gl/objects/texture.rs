@@ -22,7 +22,12 @@ impl Texture {
             target,
         };
         texture.bind();
-        if ![gl::TEXTURE_BUFFER, gl::TEXTURE_2D_MULTISAMPLE].contains(&target) {
+        let unfiltered = [
+            gl::TEXTURE_BUFFER,
+            gl::TEXTURE_2D_MULTISAMPLE,
+            gl::TEXTURE_2D_MULTISAMPLE_ARRAY,
+        ];
+        if !unfiltered.contains(&target) {
             texture.set(gl::TEXTURE_MIN_FILTER, gl::NEAREST as i32);
             texture.set(gl::TEXTURE_MAG_FILTER, gl::NEAREST as i32);
         }
