@@ -20,6 +20,17 @@ fn widened_cases(stack: &Stack) -> Vec<Case> {
     cases
 }
 
+#[track_caller]
+fn assert_each(stack: &Stack, is_right: impl Fn(Case) -> bool) {
+    let mut wrong = widened_cases(stack);
+    wrong.retain(|case| !is_right(*case));
+    assert!(
+        wrong.is_empty(),
+        "{:?}",
+        Vec::from_iter(wrong.iter().map(Case::to_string))
+    );
+}
+
 fn random_bytes(count: usize, seed: u32) -> Vec<u8> {
     words(count, seed).iter().map(|word| *word as u8).collect()
 }
@@ -35,7 +46,7 @@ fn texels_that_a_kernel_does_not_write_keep_their_bits() {
         #endif";
     each_copying_route_on(Platform::Surfaceless, Api::Compatibility, |stack| {
         let (program, queue) = (stack.cl.build(SOURCE, "").unwrap(), &stack.queue);
-        for case in widened_cases(stack) {
+        assert_each(stack, |case| {
             let (name, size) = match case.target.gl {
                 raw::TEXTURE_BUFFER => ("row", [2000, 1, 1]),
                 _ if case.format.is_depth() => ("depth", SIZE),
@@ -47,15 +58,15 @@ fn texels_that_a_kernel_does_not_write_keep_their_bits() {
             let kernel = program.kernel(name).unwrap();
             let frame = || queue.run(&kernel, &[&image], &[1]);
             queue.holding(&[&image], frame).unwrap();
-            assert!(subject.read() == before, "the bits of {case} differ");
-        }
+            subject.read() == before
+        });
     });
 }
 
 #[test]
 fn a_write_to_a_part_changes_that_part_alone() {
     each_copying_route_on(Platform::Surfaceless, Api::Compatibility, |stack| {
-        for case in widened_cases(stack) {
+        assert_each(stack, |case| {
             let subject = Subject::new(case, Shape::of(case.target.size));
             let (image, queue) = (stack.share(&subject), &stack.queue);
             let source = Subject::new(case, Shape::of(case.target.size));
@@ -75,8 +86,8 @@ fn a_write_to_a_part_changes_that_part_alone() {
                 let start = (row * width + origin[0]) * texel;
                 expected[start..][..5 * texel].copy_from_slice(&new[start..][..5 * texel]);
             }
-            assert!(subject.read() == expected, "{case}");
-        }
+            subject.read() == expected
+        });
     });
 }
 
@@ -129,13 +140,25 @@ fn staged_and_copy_convert_to_the_same_bits() {
 
 #[test]
 fn a_channel_that_gl_lacks_forgets_what_was_written_to_it() {
-    each_copying_route(|stack| {
-        let subject = Subject::new(Case::of(raw::TEXTURE_2D, raw::RGB8), Shape::of([2, 1, 1]));
-        let (image, queue) = (stack.share(&subject), &stack.queue);
-        let write = || queue.write_image(&image, &[1u8, 2, 3, 4, 5, 6, 7, 8]);
-        queue.holding(&[&image], write).unwrap();
-        let read = queue.holding(&[&image], || queue.read_image::<u8>(&image));
-        assert_eq!(read.unwrap(), [1, 2, 3, 255, 5, 6, 7, 255]);
+    each_copying_route_on(Platform::Surfaceless, Api::Compatibility, |stack| {
+        for (format, expected) in [
+            (raw::RGB, [1, 2, 3, 255]),
+            (raw::ALPHA, [0, 0, 0, 4]),
+            (gl::legacy::LUMINANCE, [1, 1, 1, 255]),
+            (gl::legacy::LUMINANCE_ALPHA, [1, 1, 1, 4]),
+            (gl::legacy::INTENSITY8, [1; 4]),
+        ] {
+            let texture = Subject::new(Case::of(raw::TEXTURE_2D, format), Shape::of([1; 3]));
+            let renderbuffer = gl::Renderbuffer::new(format, 1, 1);
+            let other = stack.cl.share_renderbuffer(0, renderbuffer.name).unwrap();
+            for image in [stack.share(&texture), other] {
+                let queue = &stack.queue;
+                let write = || queue.write_image(&image, &[1u8, 2, 3, 4]);
+                queue.holding(&[&image], write).unwrap();
+                let read = queue.holding(&[&image], || queue.read_image::<u8>(&image));
+                assert_eq!(read.unwrap(), expected, "{}", texture.case);
+            }
+        }
     });
 }
 

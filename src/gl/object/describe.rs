@@ -331,7 +331,7 @@ impl Hidden<'_> {
     }
 
     /// Of the renderbuffer that is bound.
-    pub(super) fn renderbuffer_value(&self, name: GLenum) -> i32 {
+    pub(in crate::gl) fn renderbuffer_value(&self, name: GLenum) -> i32 {
         let mut value = 0;
         self.gl
             .glGetRenderbufferParameteriv(GL_RENDERBUFFER, name, &mut value);

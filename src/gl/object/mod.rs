@@ -8,6 +8,6 @@ pub mod names;
 mod private;
 mod refused_formats;
 mod render;
-mod stored_format;
+pub mod stored_format;
 pub mod target;
 pub mod widening;

@@ -6,13 +6,16 @@ use crate::gl::error::fault;
 use crate::gl::sys::*;
 use crate::gl::{Error, Format, Hidden, Kind, Object, Result, ShownFormat, Target};
 
-/// Sized formats for those that have neither red nor depth. Only a texture tells them apart.
-const SIZED_LEGACY_FORMATS: [(GLenum, GLenum); 4] = [
-    (GL_ALPHA, GL_ALPHA8),
-    (GL_LUMINANCE, GL_LUMINANCE8),
-    (GL_LUMINANCE_ALPHA, GL_LUMINANCE8_ALPHA8),
-    (GL_INTENSITY, GL_INTENSITY8),
-];
+/// The same format as `glTexStorage2D` takes it, for one that has neither red nor depth.
+pub(in crate::gl) fn sized_legacy_format(internal: GLenum) -> GLenum {
+    match internal {
+        GL_ALPHA => GL_ALPHA8,
+        GL_LUMINANCE => GL_LUMINANCE8,
+        GL_LUMINANCE_ALPHA => GL_LUMINANCE8_ALPHA8,
+        GL_INTENSITY => GL_INTENSITY8,
+        _ => internal,
+    }
+}
 
 fn is_srgb(internal: GLenum) -> bool {
     matches!(
@@ -113,11 +116,9 @@ impl Hidden<'_> {
         })
     }
 
+    /// Only a texture can be asked whether it has luminance, intensity or alpha alone.
     fn storage_of_like_texture(&self, internal: GLenum) -> Option<Stored> {
-        let sized = SIZED_LEGACY_FORMATS
-            .into_iter()
-            .find_map(|(unsized_name, sized)| (unsized_name == internal).then_some(sized));
-        let internal = sized.unwrap_or(internal);
+        let internal = sized_legacy_format(internal);
         self.take_error();
         let texture = self.create_image_as(Target::TEXTURE_2D, internal, [1; 3], 1);
         let texture = texture.ok()?;

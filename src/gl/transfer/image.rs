@@ -2,11 +2,12 @@
 
 use super::pixels::host_bytes;
 use crate::gl::error::require;
+use crate::gl::object::stored_format::sized_legacy_format;
 use crate::gl::object::target::FACES;
 use crate::gl::sys::*;
 use crate::gl::{
-    Channels, Component, Format, Hidden, Image, Kind, Object, Pixels, Region, Result, Target,
-    Widening,
+    Channels, Component, Fault, Format, Hidden, Image, Kind, Object, Pixels, Region, Result,
+    Target, Widening,
 };
 
 /// The `format` and `type` of a pixel transfer.
@@ -58,6 +59,30 @@ impl<'a> Hidden<'a> {
         if object.target.kind != Kind::Renderbuffer && !is_converted_by_es {
             return self.write_as(object, from, transfer);
         }
+        // A blit between two formats may change bits, so the upload converts where GL allows it.
+        if matches!(image.widening, Widening::Converted(_)) && !self.group.is_es() {
+            let bound = self.bind(object)?;
+            let own = sized_legacy_format(
+                self.renderbuffer_value(GL_RENDERBUFFER_INTERNAL_FORMAT) as GLenum
+            );
+            drop(bound);
+            match self.write_through_scratch(object, image, own, from.reborrow(), transfer) {
+                Err(error) if error.fault == Fault::Operation => {}
+                outcome => return outcome,
+            }
+        }
+        self.write_through_scratch(object, image, internal, from, transfer)
+    }
+
+    /// Uploads each slice to a private texture of `internal` format, and has GL copy it from there.
+    fn write_through_scratch(
+        &self,
+        object: Object,
+        image: &Image,
+        internal: GLenum,
+        mut from: Pixels,
+        transfer: Transfer,
+    ) -> Result<()> {
         let [width, height, slices] = from.region().size;
         let scratch = self.create_image_as(Target::TEXTURE_2D, internal, [width, height, 1], 1)?;
         let _scratch = self.delete_later(scratch);
