@@ -342,3 +342,61 @@ fn a_kernel_reads_every_listed_format_of_every_type() {
         Ok(())
     });
 }
+
+#[test]
+fn alpha_luminance_and_intensity_spread_their_one_channel() {
+    const SOURCE: &str = "
+        constant sampler_t BORDER = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+        kernel void look(read_only image2d_t image, global float4 *out) {
+            out[0] = read_imagef(image, (int2)(1, 0));
+            out[1] = read_imagef(image, BORDER, (int2)(-1, 0));
+            out[2] = get_image_channel_order(image);
+        }";
+    test(|on| {
+        let kernel = on.context.build(SOURCE, "")?.kernel("look")?;
+        let out = on.context.buffer(0, 48)?;
+        let listed = |flags| on.context.image_formats(flags, CL_MEM_OBJECT_IMAGE2D);
+        for (order, texel, border_alpha) in [
+            (CL_A, [0.0, 0.0, 0.0, 1.0], 0.0),
+            (CL_LUMINANCE, [1.0, 1.0, 1.0, 1.0], 1.0),
+            (CL_INTENSITY, [1.0; 4], 0.0),
+        ] {
+            assert!(
+                listed(CL_MEM_READ_WRITE)?
+                    .iter()
+                    .all(|format| format.order != order)
+            );
+            for (data_type, value) in [
+                (CL_UNORM_INT8, 0.2),
+                (CL_UNORM_INT16, 0.2),
+                (CL_SNORM_INT8, -1.0),
+                (CL_SNORM_INT16, -1.0),
+                (CL_HALF_FLOAT, 2.5),
+                (CL_FLOAT, 2.5f32),
+            ] {
+                let format = Format::new(order, data_type);
+                assert!(listed(CL_MEM_READ_ONLY)?.contains(&format));
+                let kind = CL_MEM_OBJECT_IMAGE2D;
+                let image = on
+                    .context
+                    .image(CL_MEM_READ_ONLY, kind, format, [2, 1, 1])?;
+                let mut colour = [0.75; 4];
+                colour[if order == CL_A { 3 } else { 0 }] = value;
+                on.queue.fill_image(&image, colour, [0; 3], [2, 1, 1])?;
+                on.queue.run(&kernel, &[&image, &out], &[1])?;
+                let mut wanted = texel.map(|share| share * value);
+                if order == CL_LUMINANCE {
+                    wanted[3] = 1.0;
+                }
+                let wanted = [wanted, [0.0, 0.0, 0.0, border_alpha], [order as f32; 4]].concat();
+                let found = on.queue.read::<f32>(&out)?;
+                let is_near = |(found, wanted): (&f32, &f32)| (found - wanted).abs() < 1e-6;
+                assert!(
+                    found.iter().zip(&wanted).all(is_near),
+                    "{format:?}: {found:?}"
+                );
+            }
+        }
+        Ok(())
+    });
+}

@@ -28,9 +28,21 @@ const ORDERS: &[ChannelOrder] = &[
     ChannelOrder { name: CL_BGRA, stored: &[2, 1, 0, 3], swizzle: [B, G, R, A], only: &[CL_UNORM_INT8] },
     ChannelOrder { name: CL_R, stored: &[0], swizzle: [R, ZERO, ZERO, ONE], only: &[] },
     ChannelOrder { name: CL_RG, stored: &[0, 1], swizzle: [R, G, ZERO, ONE], only: &[] },
+    ChannelOrder { name: CL_A, stored: &[3], swizzle: [ZERO, ZERO, ZERO, R], only: NO_INTEGERS },
+    ChannelOrder { name: CL_LUMINANCE, stored: &[0], swizzle: [R, R, R, ONE], only: NO_INTEGERS },
+    ChannelOrder { name: CL_INTENSITY, stored: &[0], swizzle: [R, R, R, R], only: NO_INTEGERS },
     ChannelOrder { name: CL_DEPTH, stored: &[0], swizzle: [R, ZERO, ZERO, ONE],
         only: &[CL_UNORM_INT16, CL_FLOAT] },
     ChannelOrder { name: CL_sRGBA, stored: &[0, 1, 2, 3], swizzle: [R, G, B, A], only: &[CL_UNORM_INT8] },
+];
+
+const NO_INTEGERS: &[cl_channel_type] = &[
+    CL_UNORM_INT8,
+    CL_UNORM_INT16,
+    CL_SNORM_INT8,
+    CL_SNORM_INT16,
+    CL_HALF_FLOAT,
+    CL_FLOAT,
 ];
 
 const TYPES: &[(cl_channel_type, u32)] = &[
@@ -109,6 +121,8 @@ pub fn supported(
     let has_order = |order: &&ChannelOrder| match order.name {
         _ if devices().next().is_none() => false,
         CL_sRGBA => has_srgb,
+        // They are one-channel images with a swizzle, which Intel's drivers only ever read through.
+        CL_A | CL_LUMINANCE | CL_INTENSITY => is_read_only,
         CL_DEPTH => matches!(kind, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE2D_ARRAY),
         _ => true,
     };
