@@ -34,6 +34,8 @@ pub struct Settings {
     /// Whether the layer lets a driver use its own sharing.
     pub native: bool,
     pub implicit_sync: bool,
+    /// Whether the platform has the GPU maker's name in its vendor and name.
+    pub vendor_name: bool,
     pub cache: bool,
     pub cache_dir: Option<PathBuf>,
     pub cache_size: u64,
@@ -92,6 +94,7 @@ impl Settings {
                 .choice("ZEGLASS_NATIVE", &[("auto", true), ("never", false)])
                 .unwrap_or(true),
             implicit_sync: from.choice("ZEGLASS_IMPLICIT_SYNC", SWITCH).unwrap_or(true),
+            vendor_name: from.choice("ZEGLASS_VENDOR_NAME", SWITCH).unwrap_or(false),
             cache: from.choice("ZEGLASS_CACHE", SWITCH).unwrap_or(true),
             cache_dir: from.path("ZEGLASS_CACHE_DIR"),
             cache_size: from.size("ZEGLASS_CACHE_SIZE").unwrap_or(512 << 20),

@@ -420,7 +420,7 @@ macro_rules! entry_points {
             watched refuses status clSetContextDestructorCallback
                 set_context_destructor_callback(context: cl_context, notify: ObjectCallback,
                 user_data: *mut c_void);
-            absent refuses status clGetKernelSuggestedLocalWorkSize
+            runtime refuses status clGetKernelSuggestedLocalWorkSize
                 get_kernel_suggested_local_work_size(queue: cl_command_queue, kernel: cl_kernel,
                 work_dim: cl_uint, global_work_offset: *const usize, global_work_size: *const usize,
                 suggested_local_work_size: *mut usize);
@@ -432,6 +432,14 @@ macro_rules! entry_points {
             runtime refuses handle clCreateCommandQueueWithPropertiesKHR
                 create_command_queue_with_properties(context: cl_context, device: cl_device_id,
                 properties: *const cl_queue_properties);
+            runtime refuses status clGetKernelSuggestedLocalWorkSizeKHR
+                get_kernel_suggested_local_work_size(queue: cl_command_queue, kernel: cl_kernel,
+                work_dim: cl_uint, global_work_offset: *const usize, global_work_size: *const usize,
+                suggested_local_work_size: *mut usize);
+            runtime refuses info clGetKernelSubGroupInfoKHR
+                get_kernel_sub_group_info(kernel: cl_kernel, device: cl_device_id,
+                name: cl_kernel_sub_group_info, input_value_size: usize,
+                input_value: *const c_void);
             runtime refuses enqueue clEnqueueAcquireExternalMemObjectsKHR
                 enqueue_acquire_external_mem_objects(queue: cl_command_queue, count: cl_uint,
                 objects: *const cl_mem);

@@ -31,6 +31,11 @@ pub mod sys {
     pub const CL_DEPTH_STENCIL: cl_channel_order = 0x10BE;
     pub const CL_UNORM_INT24: cl_channel_type = 0x10DF;
 
+    // Of `cl_ext_float_atomics`, likewise.
+    pub const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+    pub const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
+    pub const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+
     // Our own queries of `clGetMemObjectInfo`, which give text. They start with "ZG", far above
     // the values that Khronos hands out.
     pub const CL_MEM_SHARING_ROUTE_ZEGLASS: cl_mem_info = 0x5A47_0001;

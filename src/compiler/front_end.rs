@@ -20,6 +20,7 @@ pub struct Unit<'a> {
     pub options: &'a Options,
     /// The extensions and OpenCL C features that the device advertises.
     pub macros: &'a [&'a str],
+    pub device_is_3_1: bool,
 }
 
 #[derive(Debug)]
@@ -34,7 +35,8 @@ pub enum Failure {
 
 pub fn compile(unit: &Unit) -> Result<Compiled, Failure> {
     let program = toolchain::ocloc().map_err(|why| Failure::Unavailable(why.into()))?;
-    let text = source::prepare(unit.source, unit.options, unit.macros);
+    let mut text = source::version_prelude(unit.options, unit.device_is_3_1).into_bytes();
+    text.extend(source::prepare(unit.source, unit.options, unit.macros));
     let cached = cache::get().and_then(|cache| Some((cache, key(unit, &text)?)));
     if let Some(compiled) = cached.and_then(|(cache, key)| cache.load(&key)) {
         log::debug!("the SPIR-V of a program came from the cache");

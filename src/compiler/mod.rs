@@ -16,7 +16,7 @@ pub mod source;
 mod toolchain;
 
 pub use front_end::{Failure, Header, Unit, compile};
-pub use toolchain::{ocloc, revision};
+pub use toolchain::{is_at_least, ocloc, revision};
 
 /// What a compiler made, and what it said while it did.
 #[derive(Clone, Debug, PartialEq, Eq)]

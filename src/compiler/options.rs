@@ -38,6 +38,8 @@ pub struct Options {
     /// Options for the Level Zero driver, each with its operand if it has one.
     pub back_end: BTreeSet<String>,
     pub create_library: bool,
+    /// The language is OpenCL C 3.1, of which the front end is not told.
+    pub is_3_1: bool,
 }
 
 /// Which compilers hear of a flag.
@@ -93,7 +95,7 @@ const FLAGS: &[(&str, Audience)] = &[
 ];
 
 /// Each language version, and the flag that selects it. OpenCL C 1.1 contains all of 1.0, and
-/// OpenCL 2.1 kept the language of 2.0.
+/// OpenCL 2.1 kept the language of 2.0. OpenCL C 3.1 is 3.0 with some extensions required.
 const VERSIONS: &[(&str, &str)] = &[
     ("CL1.0", "-cl-std=CL1.1"),
     ("CL1.1", "-cl-std=CL1.1"),
@@ -101,6 +103,7 @@ const VERSIONS: &[(&str, &str)] = &[
     ("CL2.0", "-cl-std=CL2.0"),
     ("CL2.1", "-cl-std=CL2.0"),
     ("CL3.0", "-cl-std=CL3.0"),
+    ("CL3.1", "-cl-std=CL3.0"),
 ];
 
 /// Options that start like this are the driver's own, and go to it as they are.
@@ -179,9 +182,15 @@ fn operand_of(option: &str, words: &mut impl Iterator<Item = Vec<u8>>) -> Result
 }
 
 impl Options {
-    /// Whether the chosen language knows the macro. Features are a part of OpenCL C 3.0 alone.
+    /// Whether the chosen language knows the macro. Features are a part of OpenCL C 3.0 alone,
+    /// except those of extensions.
     pub fn knows(&self, name: &str) -> bool {
-        !name.starts_with("__opencl_c_") || self.front_end.contains(&"-cl-std=CL3.0")
+        let Some(feature) = name.strip_prefix("__opencl_c_") else {
+            return true;
+        };
+        feature.starts_with("ext_")
+            || feature.starts_with("integer_dot_product_")
+            || self.front_end.contains(&"-cl-std=CL3.0")
     }
 
     pub fn requires_uniform_groups(&self) -> bool {
@@ -245,13 +254,14 @@ impl Options {
             let known = VERSIONS
                 .iter()
                 .find(|(name, _)| name.eq_ignore_ascii_case(version));
-            let (_, flag) = known.ok_or_else(|| {
+            let (name, flag) = known.ok_or_else(|| {
                 let names: Vec<_> = VERSIONS.iter().map(|(name, _)| *name).collect();
                 format!("{word:.64} is not one of {}", names.join(", "))
             })?;
             self.front_end
                 .retain(|earlier| !earlier.starts_with("-cl-std="));
             self.front_end.push(flag);
+            self.is_3_1 = *name == "CL3.1";
         } else if let Some(&(flag, audience)) = FLAGS.iter().find(|(flag, _)| *flag == word) {
             let (front, back) = match audience {
                 Audience::Front => (true, None),

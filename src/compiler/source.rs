@@ -134,6 +134,24 @@ fn language_prelude(options: &Options, macros: &[&str]) -> String {
     prelude
 }
 
+/// What goes before the compiler's input, since the compiler knows nothing of the device and need not
+/// know any version after 3.0.
+pub fn version_prelude(options: &Options, device_is_3_1: bool) -> String {
+    let define = |name, value| format!("#undef {name}\n#define {name} {value}\n");
+    let mut prelude = define("__OPENCL_VERSION__", if device_is_3_1 { 310 } else { 300 });
+    if device_is_3_1 {
+        prelude += &define("CL_VERSION_3_1", 310);
+    } else {
+        prelude += "#undef CL_VERSION_3_1\n";
+    }
+    if options.is_3_1 && device_is_3_1 {
+        prelude += &define("__OPENCL_C_VERSION__", 310);
+    } else if options.is_3_1 {
+        prelude += "#error the device has no OpenCL C 3.1 (CL_DEVICE_OPENCL_C_ALL_VERSIONS)\n";
+    }
+    prelude
+}
+
 /// `ocloc` compiles only what follows this mark if a file has one, even in a comment. A line splice
 /// hides it from `ocloc` and means nothing to the compiler.
 fn hide_raw_string_marks(text: &[u8]) -> Vec<u8> {

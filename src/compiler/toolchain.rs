@@ -71,6 +71,18 @@ fn find_in(directory: &Path) -> Option<PathBuf> {
         .map(|(_, path)| path)
 }
 
+/// Whether the compiler is known to be of this release of Intel's runtime or a later one, by the
+/// year and the week. Its file has the release in its name from 24.31. Asking it would start a child
+/// in every process that loads the platform.
+pub fn is_at_least(release: [u32; 2]) -> bool {
+    static VERSION: OnceLock<Option<Vec<u32>>> = OnceLock::new();
+    let version =
+        VERSION.get_or_init(|| version_in(ocloc().ok()?.canonicalize().ok()?.file_name()?));
+    version
+        .as_ref()
+        .is_some_and(|version| version[..] >= release[..])
+}
+
 fn version_in(name: &OsStr) -> Option<Vec<u32>> {
     let version = name.to_str()?.strip_prefix("ocloc-")?;
     version.split('.').map(|part| part.parse().ok()).collect()

@@ -8,7 +8,7 @@ use super::kernel_driver::KernelDriver;
 use super::loader::{call, list, text};
 use super::quirks::Quirks;
 use super::sys::*;
-use super::{Driver, Result};
+use super::{Driver, Features, Result};
 use crate::dmabuf::PciAddress;
 use crate::lock::Mutex;
 
@@ -17,6 +17,7 @@ pub struct Device {
     pub driver: &'static Driver,
     pub properties: Properties,
     pub quirks: Quirks,
+    pub features: Features,
     pub(super) imports: Imports,
     pub(super) probes: Probes,
     /// Built on first need, and locked from its first argument until its launch is appended.
@@ -75,16 +76,23 @@ impl Device {
         let Some((properties, quirks)) = unsafe { Properties::query(driver, raw) }? else {
             return Ok(None);
         };
-        log::debug!("{}: {quirks:?}", properties.name);
-        Ok(Some(Self {
+        let mut device = Self {
             raw,
             driver,
             properties,
             quirks,
+            features: Features::default(),
             imports: Imports::default(),
             probes: Probes::default(),
             copy_kernel: Mutex::default(),
-        }))
+        };
+        device.features = Features::of(&device)?;
+        log::debug!(
+            "{}: {quirks:?} {:?}",
+            device.properties.name,
+            device.features
+        );
+        Ok(Some(device))
     }
 
     /// The device's clock now, in the ticks that [`super::Stream::timestamp`] writes.

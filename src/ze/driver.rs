@@ -90,6 +90,12 @@ impl Driver {
         }
     }
 
+    /// As Level Zero's tools show it. Intel's last number is the runtime's build.
+    pub fn version_text(&self) -> String {
+        let [major, minor, ..] = self.version.to_be_bytes();
+        format!("{major}.{minor}.{}", self.version & 0xffff)
+    }
+
     pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.iter().any(|known| known == name)
     }

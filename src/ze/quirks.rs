@@ -2,24 +2,9 @@
 
 use super::Driver;
 use super::import_tiling::TilingControl;
+use super::intel::*;
 use super::kernel_driver::KernelDriver;
 
-const INTEL: u32 = 0x8086;
-
-/// Intel's `driverVersion` is this plus the build number: 24595 for runtime 22.43.
-const INTEL_VERSION_BASE: u32 = 0x0103_0000;
-const BUILD_22_49: u32 = 25018;
-const BUILD_23_30: u32 = 26918;
-const BUILD_23_35: u32 = 27191;
-const FIRST_BUILD_OF_2024: u32 = 28000;
-const BUILD_24_22: u32 = 29735;
-const BUILD_24_45: u32 = 31740;
-const BUILD_26_22: u32 = 38646;
-const BUILD_26_27: u32 = 39122;
-/// IP version 12.55: DG2, the first Xe-HPG part.
-const XE_HPG: u32 = 12 << 22 | 55 << 14;
-/// IP version 20: Lunar Lake and Battlemage.
-const XE2: u32 = 20 << 22;
 /// The whole pages that a surface can span.
 const MAX_SURFACE: usize = (4 << 30) - 4096;
 
@@ -84,7 +69,7 @@ impl Quirks {
         kernel_driver: Option<KernelDriver>,
     ) -> Self {
         let is_intel = vendor == INTEL;
-        let intel_before = |build| is_intel && driver.version < INTEL_VERSION_BASE + build;
+        let intel_before = |build| is_intel && driver.version < VERSION_BASE + build;
         // In doubt it is taken to be, since that needs more care.
         let is_direct = is_intel
             && kernel_driver != Some(KernelDriver::I915)

@@ -61,12 +61,22 @@ pub struct Block {
     pub slice_pitch: usize,
 }
 
+/// A hint of which stream the device should serve first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Priority {
+    Low = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW,
+    Normal = ZE_COMMAND_QUEUE_PRIORITY_NORMAL,
+    High = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH,
+}
+
 impl Stream {
-    pub fn new(device: &'static Device) -> Result<Self> {
+    pub fn new(device: &'static Device, priority: Priority) -> Result<Self> {
         let desc = |flags| ze_command_queue_desc_t {
             ordinal: device.properties.compute_ordinal,
             flags,
             mode: ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
+            priority: priority as u32,
             ..Tagged::new()
         };
         let with = |lists, is_in_order| Self {

@@ -5,9 +5,14 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 const CONSTANT_PREFIXES: [&str; 7] = ["ZE_", "CL_", "GL_", "GLX_", "EGL_", "MESA_", "DMA_BUF_"];
 const FUNCTION_TABLES: [&str; 2] = ["functions", "function_table"];
 
-/// `#[repr(C)]` structures that no upstream header has: the runtime's own handles, and a descriptor
-/// that is private to Intel's driver.
-const IN_NO_HEADER: [&str; 3] = ["Object", "Header", "TilingDescriptor"];
+/// `#[repr(C)]` structures that no upstream header has: the runtime's own handles, and those of
+/// Intel's driver alone.
+const IN_NO_HEADER: [&str; 4] = [
+    "Object",
+    "Header",
+    "TilingDescriptor",
+    "DotProductProperties",
+];
 
 /// One line of C++ for each declaration.
 #[derive(Default)]

@@ -5,6 +5,7 @@ mod buffers;
 mod callbacks;
 mod devices;
 mod events;
+mod extensions;
 mod external;
 mod faults;
 mod fixture;

@@ -14,11 +14,9 @@ fn the_device_reports_what_level_zero_says() {
     test_in(process, |on| {
         let (platform, device) = (Platform::first()?, on.context.device()?);
         assert_eq!(platform.info_text(CL_PLATFORM_NAME)?, "zeglass");
-        assert!(
-            device
-                .info_text(CL_DEVICE_VERSION)?
-                .starts_with("OpenCL 3.0 ")
-        );
+        assert_eq!(platform.info_text(CL_PLATFORM_VENDOR)?, "zeglass");
+        let version = concat!(env!("CARGO_PKG_VERSION"), " (Level Zero driver 1.3.39122)");
+        assert_eq!(device.info_text(CL_DRIVER_VERSION)?, version);
         assert_eq!(
             device.info::<[u32; 4]>(CL_DEVICE_PCI_BUS_INFO_KHR)?,
             [0, 3, 1, 2]
@@ -26,6 +24,19 @@ fn the_device_reports_what_level_zero_says() {
         assert_eq!(device.info::<u64>(CL_DEVICE_GLOBAL_MEM_SIZE)?, 6 << 30);
         assert_eq!(device.info::<usize>(CL_DEVICE_MAX_PARAMETER_SIZE)?, 2048);
         assert_code(device.info::<u32>(1), CL_INVALID_VALUE);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_setting_puts_the_gpus_maker_in_the_platforms_vendor_and_name() {
+    test_in(Process::new().env("ZEGLASS_VENDOR_NAME", "on"), |_| {
+        let platform = Platform::first()?;
+        assert_eq!(
+            platform.info_text(CL_PLATFORM_VENDOR)?,
+            "Intel(R) Corporation"
+        );
+        assert_eq!(platform.name()?, "zeglass on Intel(R) Corporation graphics");
         Ok(())
     });
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 
+use super::device_info::CACHE_LINE;
 use super::external::MemProperties;
 use super::flags;
 use crate::cl::sys::*;
@@ -37,6 +38,18 @@ pub unsafe fn create_buffer_with_properties(
     );
     let address = host as usize;
     flags::check_host_pointer(flags, address)?;
+    if flags & CL_MEM_FORCE_HOST_MEMORY_INTEL != 0 && flags & CL_MEM_USE_HOST_PTR != 0 {
+        ensure!(
+            address.is_multiple_of(CACHE_LINE),
+            CL_INVALID_HOST_PTR,
+            "forced host memory starts at a multiple of {CACHE_LINE}, not at {address:#x}"
+        );
+        ensure!(
+            size.is_multiple_of(CACHE_LINE),
+            CL_INVALID_BUFFER_SIZE,
+            "forced host memory has a multiple of {CACHE_LINE} bytes, not {size}"
+        );
+    }
     if let Some(svm) = context.svm.find(address) {
         ensure!(
             size <= svm.address() + svm.size() - address,

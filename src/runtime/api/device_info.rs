@@ -1,15 +1,17 @@
 //! `clGetDeviceInfo`. Each function answers one topic, and hands other queries to the next.
 
-use super::arguments::{answer_names, answer_versions, unknown_query};
-use super::platform::{OPENCL_VERSION, platform_of};
+use super::arguments::{answer_names, answer_versions};
+use super::extension_info;
+use super::platform::{platform_of, version_number, version_text};
 use crate::cl::sys::*;
 use crate::cl::{Info, Result};
-use crate::runtime::objects::memory::UsmKind;
 use crate::runtime::objects::{Device, Object, Queue};
 use crate::ze::{Memory, sys::*};
 
 /// What image rows in a buffer are aligned to, in texels.
 pub(super) const IMAGE_ALIGNMENT: usize = 4;
+
+pub(super) const CACHE_LINE: usize = 64;
 
 pub unsafe fn get_device_info(
     device: cl_device_id,
@@ -25,14 +27,15 @@ fn identity(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
         (CL_DEVICE_TYPE, _) => info.value(CL_DEVICE_TYPE_GPU),
         (CL_DEVICE_NAME, _) => info.text(&properties.name),
         (CL_DEVICE_VENDOR_ID, _) => info.value(properties.core.vendorId),
-        (CL_DEVICE_VENDOR, _) => match properties.core.vendorId {
-            0x8086 => info.text("Intel(R) Corporation"),
-            other => info.text(format!("Vendor {other:#06x}")),
-        },
-        (CL_DRIVER_VERSION, _) => info.text(env!("CARGO_PKG_VERSION")),
+        (CL_DEVICE_VENDOR, _) => info.text(device.vendor()),
+        (CL_DRIVER_VERSION, _) => info.text(format!(
+            "{} (Level Zero driver {})",
+            env!("CARGO_PKG_VERSION"),
+            device.ze.driver.version_text()
+        )),
         (CL_DEVICE_PROFILE, _) => info.text("FULL_PROFILE"),
-        (CL_DEVICE_VERSION, _) => info.text(OPENCL_VERSION),
-        (CL_DEVICE_NUMERIC_VERSION, _) => info.value(make_version(3, 0, 0)),
+        (CL_DEVICE_VERSION, _) => info.text(version_text(device.is_3_1())),
+        (CL_DEVICE_NUMERIC_VERSION, _) => info.value(version_number(device.is_3_1())),
         // The form that the specification asks for, of a date that no submission has.
         (CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, _) => info.text("v0000-01-01-00"),
         (CL_DEVICE_PLATFORM, _) => info.value(platform_of(std::ptr::null_mut())?.handle()),
@@ -111,11 +114,10 @@ fn language(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_OPENCL_C_VERSION => info.text("OpenCL C 1.2 "),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => info.value(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
-            let versions = [(1, 0), (1, 1), (1, 2), (3, 0)];
-            answer_versions(
-                info,
-                &versions.map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
-            )
+            let versions = [(1, 0), (1, 1), (1, 2), (3, 0)].into_iter();
+            let entries = (versions.chain(device.is_3_1().then_some((3, 1))))
+                .map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0)));
+            answer_versions(info, &entries.collect::<Vec<_>>())
         }
         CL_DEVICE_OPENCL_C_FEATURES => answer_versions(info, &device.features()),
         CL_DEVICE_IL_VERSION => {
@@ -197,7 +199,7 @@ fn float_config(flags: u32) -> cl_device_fp_config {
 }
 
 /// OpenCL's bits for Level Zero's `flags`, by a table of pairs.
-fn translated(flags: u32, table: &[(u32, cl_bitfield)]) -> cl_bitfield {
+pub(super) fn translated(flags: u32, table: &[(u32, cl_bitfield)]) -> cl_bitfield {
     let set = table.iter().filter(|(flag, _)| flags & flag != 0);
     set.map(|(_, bit)| bit).sum()
 }
@@ -206,7 +208,8 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
     let properties = &device.ze.properties;
     let has_flag = |flag| info.flag(properties.core.flags & flag != 0);
     match name {
-        CL_DEVICE_ADDRESS_BITS | CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => info.value::<cl_uint>(64),
+        CL_DEVICE_ADDRESS_BITS => info.value::<cl_uint>(64),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => info.value(CACHE_LINE as cl_uint),
         CL_DEVICE_GLOBAL_MEM_SIZE => info.value(properties.memory_size),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => info.value(properties.max_allocation),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => info.value(CL_READ_WRITE_CACHE),
@@ -229,37 +232,6 @@ fn memory(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
         {
             info.value(CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
         }
-        _ => unified_memory(device, name, info),
-    }
-}
-
-fn unified_memory(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
-    const FLAGS: [(u32, cl_bitfield); 4] = [
-        (
-            ZE_MEMORY_ACCESS_CAP_FLAG_RW,
-            CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL,
-        ),
-        (
-            ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC,
-            CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL,
-        ),
-        (
-            ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT,
-            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL,
-        ),
-        (
-            ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC,
-            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
-        ),
-    ];
-    let of = |kind| info.value(translated(device.usm_capabilities(kind), &FLAGS));
-    match name {
-        // In a context with several devices, shared allocations lie in host memory.
-        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
-        | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => of(UsmKind::Host),
-        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => of(UsmKind::Device),
-        CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => of(UsmKind::Shared),
-        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => info.value::<cl_bitfield>(0),
         _ => images(device, name, info),
     }
 }
@@ -285,12 +257,12 @@ fn images(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
             info.value(cl_uint::from(device.has_images_from_buffers()) * IMAGE_ALIGNMENT as cl_uint)
         }
-        _ => absent(name, info),
+        _ => absent(device, name, info),
     }
 }
 
 /// Optional features that no device has, and preferences that none has.
-fn absent(name: cl_device_info, info: Info) -> Result<()> {
+fn absent(device: &Device, name: cl_device_info, info: Info) -> Result<()> {
     match name {
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES
         | CL_DEVICE_PIPE_SUPPORT
@@ -312,6 +284,6 @@ fn absent(name: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_PARTITION_TYPE | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => info.slice::<u8>(&[]),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => info.flag(true),
         CL_DEVICE_BUILT_IN_KERNELS => info.text(""),
-        _ => unknown_query(name),
+        _ => extension_info::answer(device, name, info),
     }
 }

@@ -12,7 +12,7 @@ const MAP_WRITES: cl_map_flags = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
 
 pub fn check(flags: cl_mem_flags) -> Result<()> {
     ensure!(
-        flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_MEMORY) == 0
+        flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_MEMORY | CL_MEM_FORCE_HOST_MEMORY_INTEL) == 0
             && (flags & KERNEL_ACCESS).count_ones() <= 1
             && (flags & HOST_ACCESS).count_ones() <= 1
             && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & HOST_MEMORY == CL_MEM_USE_HOST_PTR),

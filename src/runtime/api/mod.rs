@@ -14,6 +14,7 @@ mod context;
 mod device;
 mod device_info;
 mod event;
+mod extension_info;
 mod external;
 mod flags;
 mod image;

@@ -5,7 +5,14 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Info, Result, ensure};
 use crate::runtime::objects::{Object, Platform};
 
-pub(super) const OPENCL_VERSION: &str = concat!("OpenCL 3.0 zeglass ", env!("CARGO_PKG_VERSION"));
+pub(super) fn version_number(is_3_1: bool) -> cl_version {
+    make_version(3, is_3_1.into(), 0)
+}
+
+pub(super) fn version_text(is_3_1: bool) -> String {
+    let minor = u32::from(is_3_1);
+    format!("OpenCL 3.{minor} zeglass {}", env!("CARGO_PKG_VERSION"))
+}
 
 fn the_platform(code: cl_int) -> Result<&'static Object<Platform>> {
     Platform::get().map_err(|reason| Error::new(code, format!("zeglass has no platform: {reason}")))
@@ -44,9 +51,14 @@ pub unsafe fn get_platform_info(
     let platform = platform_of(platform)?;
     match name {
         CL_PLATFORM_PROFILE => info.text("FULL_PROFILE"),
-        CL_PLATFORM_VERSION => info.text(OPENCL_VERSION),
-        CL_PLATFORM_NUMERIC_VERSION => info.value(make_version(3, 0, 0)),
-        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => info.text("zeglass"),
+        CL_PLATFORM_VERSION => info.text(version_text(platform.is_3_1())),
+        CL_PLATFORM_NUMERIC_VERSION => info.value(version_number(platform.is_3_1())),
+        CL_PLATFORM_NAME => match platform.vendor_to_name() {
+            Some(vendor) => info.text(format!("zeglass on {vendor} graphics")),
+            None => info.text("zeglass"),
+        },
+        // Lists hold the vendor's name exactly.
+        CL_PLATFORM_VENDOR => info.text(platform.vendor_to_name().unwrap_or("zeglass".into())),
         CL_PLATFORM_EXTENSIONS => answer_names(info, &platform.extensions()),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer_versions(info, &platform.extensions()),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => info.value::<cl_ulong>(1),

@@ -7,6 +7,7 @@ use super::command::Call;
 use crate::cl::sys::*;
 use crate::cl::{Events, Info, Result, bail, ensure, property_list};
 use crate::runtime::objects::{Context, Device, Event, Object, Queue, Work};
+use crate::ze::Priority;
 
 pub unsafe fn create_command_queue(
     context: cl_context,
@@ -15,7 +16,7 @@ pub unsafe fn create_command_queue(
 ) -> Result<cl_command_queue> {
     let (context, device) = context_and_device(context, device)?;
     check_flags(flags)?;
-    Ok(Queue::new(context, device, flags, &[])?.hand_out())
+    Ok(Queue::new(context, device, flags, Priority::Normal, &[])?.hand_out())
 }
 
 pub unsafe fn create_command_queue_with_properties(
@@ -26,8 +27,12 @@ pub unsafe fn create_command_queue_with_properties(
     const ON_DEVICE: cl_bitfield = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let (context, device) = context_and_device(context, device)?;
     let properties = property_list(properties);
-    let names = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE].map(cl_queue_properties::from);
-    let [flags, size] = properties_named(properties, names, CL_INVALID_VALUE)?;
+    let names = [
+        CL_QUEUE_PROPERTIES.into(),
+        CL_QUEUE_SIZE.into(),
+        CL_QUEUE_PRIORITY_KHR,
+    ];
+    let [flags, size, priority] = properties_named(properties, names, CL_INVALID_VALUE)?;
     let flags = flags.unwrap_or(0);
     ensure!(
         flags & ON_DEVICE != ON_DEVICE,
@@ -40,7 +45,17 @@ pub unsafe fn create_command_queue_with_properties(
         "only a queue on the device has a size"
     );
     check_flags(flags)?;
-    Ok(Queue::new(context, device, flags, properties)?.hand_out())
+    let priority = priority.map_or(Ok(Priority::Normal), priority_named)?;
+    Ok(Queue::new(context, device, flags, priority, properties)?.hand_out())
+}
+
+fn priority_named(value: cl_queue_properties) -> Result<Priority> {
+    match cl_queue_priority_khr::try_from(value) {
+        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Ok(Priority::Low),
+        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Ok(Priority::Normal),
+        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Ok(Priority::High),
+        _ => bail!(CL_INVALID_VALUE, "{value:#x} is not a queue's priority"),
+    }
 }
 
 unsafe fn context_and_device<'a>(

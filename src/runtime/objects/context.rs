@@ -161,7 +161,7 @@ impl Object<Context> {
         let outcome = match &mut *self.uploads.lock() {
             Some(timeline) => timeline.run(self, work, &mut deferred),
             none => none
-                .insert(Timeline::new(self.devices[0].ze)?)
+                .insert(Timeline::new(self.devices[0].ze, ze::Priority::Normal)?)
                 .run(self, work, &mut deferred),
         };
         deferred.run(self);

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::{Device, Extension, HandleType, Object, Ref};
 use crate::cl::sys::*;
-use crate::ze;
+use crate::{settings, ze};
 
 pub struct Platform {
     pub devices: Vec<Ref<Device>>,
@@ -24,6 +24,18 @@ impl Platform {
             Ok(Object::new(Self { devices }))
         });
         found.as_deref().map_err(String::as_str)
+    }
+
+    /// A platform's version is its newest device's.
+    pub fn is_3_1(&self) -> bool {
+        self.devices.iter().any(|device| device.is_3_1())
+    }
+
+    /// The GPUs' maker, if programs that go by a list of vendors are to be told it.
+    pub fn vendor_to_name(&self) -> Option<String> {
+        settings::get()
+            .vendor_name
+            .then(|| self.devices[0].vendor())
     }
 
     /// Those that every device has.

@@ -80,6 +80,16 @@ pub struct ze_device_module_properties_t {
 
 #[repr(C)]
 #[derive(Clone, Copy)]
+pub struct ze_float_atomic_ext_properties_t {
+    pub stype: u32,
+    pub pNext: *mut c_void,
+    pub fp16Flags: u32,
+    pub fp32Flags: u32,
+    pub fp64Flags: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
 pub struct ze_command_queue_group_properties_t {
     pub stype: u32,
     pub pNext: *mut c_void,
@@ -454,6 +464,7 @@ tagged! {
     ze_device_properties_t = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
     ze_device_compute_properties_t = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES;
     ze_device_module_properties_t = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES;
+    ze_float_atomic_ext_properties_t = ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES;
     ze_command_queue_group_properties_t = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
     ze_device_memory_properties_t = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES;
     ze_device_memory_access_properties_t = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES;

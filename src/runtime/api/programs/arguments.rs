@@ -8,7 +8,7 @@ use crate::cl::sys::*;
 use crate::cl::{Result, bail, ensure};
 use crate::compiler::il::ArgumentKind;
 use crate::runtime::objects::programs::{Kernel, Value, check_memory};
-use crate::runtime::objects::{Context, Mem, Object, Sampler};
+use crate::runtime::objects::{Context, Mem, Object, Platform, Sampler};
 
 pub unsafe fn set_kernel_arg(
     kernel: cl_kernel,
@@ -89,9 +89,9 @@ unsafe fn value(
                 "local memory takes a size and a null value"
             );
             ensure!(
-                size > 0,
+                size > 0 || Platform::get().is_ok_and(|platform| platform.is_3_1()),
                 CL_INVALID_ARG_SIZE,
-                "the size of its local memory is 0"
+                "the size of its local memory is 0, which needs OpenCL 3.1"
             );
             return Ok(Value::Local(size));
         }

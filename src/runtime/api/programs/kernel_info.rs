@@ -106,6 +106,7 @@ pub unsafe fn get_kernel_work_group_info(
         CL_KERNEL_LOCAL_MEM_SIZE => out.value(kernel.local_memory(instance)),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => out.value(instance.preferred_multiple),
         CL_KERNEL_PRIVATE_MEM_SIZE => out.value(instance.private_memory),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => out.value(instance.spill_memory),
         _ => unknown_query(name),
     }
 }
@@ -150,6 +151,7 @@ pub unsafe fn get_kernel_sub_group_info(
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => {
             out.value(kernel.signature.required_sub_groups.unwrap_or(0) as usize)
         }
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => out.value(instance.required_sub_group_size),
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
             let (capacity, answer, _) = out.raw();
             let dimensions = if answer.is_null() {

@@ -150,7 +150,11 @@ impl Request<'_> {
             self.context,
             self.image.map_or(self.size, |image| image.size()),
         );
-        let memory = match (context.only_device(), &self.image) {
+        let may_use_device = self.flags & CL_MEM_FORCE_HOST_MEMORY_INTEL == 0;
+        let memory = match (
+            context.only_device().filter(|_| may_use_device),
+            &self.image,
+        ) {
             (Some(device), Some(image)) => {
                 let desc = formats::describe(&image.shape)?;
                 return context

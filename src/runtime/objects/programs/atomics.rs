@@ -35,7 +35,7 @@ pub(super) fn check(
             Value::Memory(mem) if argument.is_atomic || is_stray && is_writable => {
                 match mem.upgrade().map(|mem| mem.place()) {
                     Some(Place::Memory(rows)) if rows.memory.is_on_host() => {
-                        "a buffer over SVM, or of a context with several devices,"
+                        "a buffer that is forced there, over SVM, or of a context with several devices,"
                     }
                     _ => continue,
                 }

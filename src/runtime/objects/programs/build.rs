@@ -91,6 +91,7 @@ pub fn compile(
                 headers,
                 options,
                 macros,
+                device_is_3_1: program.devices[index].is_3_1(),
             })?;
             *log += &compiled.log;
             compiled.code.into()

@@ -26,6 +26,9 @@ pub struct Instance {
     /// Without that of the arguments.
     pub local_memory: u64,
     pub private_memory: u64,
+    pub spill_memory: u64,
+    /// 0 if the kernel does not ask for one.
+    pub required_sub_group_size: usize,
     /// Locked from the first argument of a launch until the launch is appended.
     pub(super) driver: Mutex<DriverKernel>,
 }
@@ -122,6 +125,8 @@ impl Instance {
             sub_group_size,
             local_memory: properties.localMemSize.into(),
             private_memory: properties.privateMemSize.into(),
+            spill_memory: properties.spillMemSize.into(),
+            required_sub_group_size: properties.requiredSubgroupSize as usize,
             driver: Mutex::new(DriverKernel {
                 kernel,
                 arguments: vec![None; count],

@@ -164,6 +164,15 @@ impl Kernel {
         total
     }
 
+    /// The work-group size that a launch of a range which is not empty would have.
+    pub fn suggest_group(&self, device: &Ref<Device>, range: &Range) -> Result<[usize; 3]> {
+        let instance = self.on(device)?;
+        let settings = self.state.lock().settings.clone();
+        Memories::bind(self, &settings, device)?;
+        let size = range.grid(&instance.limits)?.group_size;
+        Ok(size.map(|length| length as usize))
+    }
+
     /// A launch with the arguments, and the storage behind them, as they are now.
     pub fn launch(&self, device: &Ref<Device>, range: &Range) -> Result<Work> {
         let base = self.on(device)?;

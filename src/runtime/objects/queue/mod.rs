@@ -62,10 +62,11 @@ impl Queue {
         context: &Object<Context>,
         device: &Object<Device>,
         flags: cl_command_queue_properties,
+        priority: crate::ze::Priority,
         properties: &[cl_queue_properties],
     ) -> Result<Ref<Self>> {
         let queue = Object::new(Self {
-            schedule: Mutex::new(Schedule::new(Timeline::new(device.ze)?)),
+            schedule: Mutex::new(Schedule::new(Timeline::new(device.ze, priority)?)),
             watcher: Watcher::default(),
             flags: AtomicU64::new(flags),
             properties: properties.into(),

@@ -70,9 +70,9 @@ impl InFlight {
 }
 
 impl Timeline {
-    pub fn new(device: &'static ze::Device) -> Result<Self> {
+    pub fn new(device: &'static ze::Device, priority: ze::Priority) -> Result<Self> {
         Ok(Self {
-            stream: ze::Stream::new(device)?,
+            stream: ze::Stream::new(device, priority)?,
             device,
             signals: Signals::new(device)?,
             clock: Clock::default(),

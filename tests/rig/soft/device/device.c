@@ -79,13 +79,22 @@ static ze_result_t compute(ze_device_handle_t device, ze_device_compute_properti
 static ze_result_t module(ze_device_handle_t device, ze_device_module_properties_t *out) {
     ENTER(zeDeviceGetModuleProperties, FALLIBLE);
     ze_device_fp_flags_t basic = ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST;
-    DESCRIBE(out, .spirvVersionSupported = ZE_MAKE_VERSION(1, 2),
+    DESCRIBE(out, .spirvVersionSupported = ZE_MAKE_VERSION(1, (is_before(BUILD_26_27) ? 2 : 4)),
              .flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 |
                       ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
              .fp16flags = basic, .fp32flags = basic | ZE_DEVICE_FP_FLAG_DENORM,
              .fp64flags = basic | ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO |
                           ZE_DEVICE_FP_FLAG_ROUND_TO_INF | ZE_DEVICE_FP_FLAG_FMA,
              .maxArgumentsSize = MAX_ARGUMENTS_SIZE, .printfBufferSize = 1 << 20);
+    ze_float_atomic_ext_properties_t *atomics =
+        (void *)find_extension(out->pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES);
+    ze_device_fp_atomic_ext_flags_t all =
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD |
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX |
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD |
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
+    if (atomics)
+        DESCRIBE(atomics, .fp16Flags = all, .fp32Flags = all, .fp64Flags = all);
     return OK;
 }
 

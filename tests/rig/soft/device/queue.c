@@ -16,8 +16,13 @@ struct _ze_fence_handle_t {
 
 #define NEVER UINT64_MAX
 
+atomic_long queues_by_priority[3];
+
 ze_result_t check_queue_desc(ze_context_handle_t context, const ze_command_queue_desc_t *desc) {
     TRY(check(context, CONTEXT));
+    if (desc->priority >= LENGTH(queues_by_priority))
+        return FAILURE(INVALID_ENUMERATION);
+    queues_by_priority[desc->priority]++;
     return desc->ordinal || desc->index ? FAILURE(INVALID_ARGUMENT) : OK;
 }
 

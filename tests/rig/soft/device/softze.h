@@ -145,6 +145,7 @@ enum build {
     BUILD_24_39 = 31294,
     BUILD_24_45 = 31740,
     BUILD_26_22 = 38646,
+    BUILD_26_27 = 39122,
 };
 
 uint32_t driver_version(void);
@@ -152,6 +153,7 @@ bool is_before(enum build build);
 uint64_t max_allocation_size(void);
 uint64_t host_nanoseconds(void);
 uint64_t device_ticks(unsigned bits);
+extern atomic_long queues_by_priority[3]; // All that were ever asked for.
 ze_result_t give_count(uint32_t available, uint32_t *count, const void *out);
 
 // cpu.c: the OpenCL runtime that executes kernels

@@ -108,7 +108,11 @@ ZE_DLLEXPORT void softze_set(const char *name, const char *value) {
 // A number by name: the live objects of a kind or all ("live"), the calls of an entry point or all
 // ("calls"), or the calls that FAIL has failed ("failed"). -1 for any other name.
 ZE_DLLEXPORT long softze_count(const char *name) {
+    static const char *const priorities[] = {"normal priority", "low priority", "high priority"};
     long live = 0, calls = 0;
+    for (size_t i = 0; i < LENGTH(priorities); i++)
+        if (strcmp(name, priorities[i]) == 0)
+            return queues_by_priority[i];
     for (enum kind kind = CONTEXT; kind < KINDS; kind++) {
         if (strcmp(name, kind_names[kind]) == 0)
             return live_objects[kind];

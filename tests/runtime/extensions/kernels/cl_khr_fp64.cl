@@ -1,0 +1,3 @@
+CHECK {
+    EXPECT((double)OWN * 1025.0, OWN * 1025ul);
+}
