@@ -52,23 +52,16 @@ fn library_fails(survey: &Survey) -> Option<Finding> {
 fn broken_drivers(survey: &Survey) -> impl Iterator<Item = Finding> {
     survey.drivers.iter().filter_map(|driver| {
         let (entry, file) = (&driver.entry, driver.entry.file.display());
+        let fix = repair(entry, "driver", "sudo zeglass register");
         Some(match driver.platforms.as_ref().err()? {
             Failure::Error(why) => {
                 let why = entry.flaw.as_ref().map_or(why.clone(), ToString::to_string);
                 let cause = format!("the driver in {file} does not load: {why}");
-                warning(
-                    "driver-missing",
-                    cause,
-                    repair(entry, "driver", "sudo zeglass register"),
-                )
+                warning("driver-missing", cause, fix)
             }
             failure => {
                 let cause = format!("the driver in {file} {failure}, as every OpenCL program will");
-                error(
-                    "driver-crashes",
-                    cause,
-                    repair(entry, "driver", "sudo zeglass register"),
-                )
+                error("driver-crashes", cause, fix)
             }
         })
     })
