@@ -1,6 +1,6 @@
 //! What is missing or broken among the libraries and the files that register them.
 
-use super::{Finding, error, warning};
+use super::{Finding, error, quoted, warning};
 use crate::doctor::survey::Survey;
 use crate::library;
 use crate::probe::LevelZero;
@@ -85,7 +85,6 @@ fn broken_layers(survey: &Survey) -> impl Iterator<Item = Finding> {
 
 /// The fix for the file of a driver or layer. `ours` is the command that writes zeglass's.
 fn repair(entry: &Entry, kind: &str, ours: &str) -> String {
-    let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
     let file = entry.file.to_string_lossy();
     match entry.flaw.as_ref().and_then(|flaw| flaw.meant.as_deref()) {
         Some(meant) => format!("echo {} | sudo tee {}", quoted(meant), quoted(&file)),

@@ -42,6 +42,16 @@ fn warning(id: &'static str, cause: impl Into<String>, fix: impl Into<String>) -
     }
 }
 
+/// `text` as one word of a command line.
+fn quoted(text: &str) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "/._-+".contains(character);
+    if text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
 /// Errors first.
 pub fn of(survey: &Survey) -> Vec<Finding> {
     let topics = [installation::of, gpus::of, reach::of, routes::of];

@@ -1,6 +1,6 @@
 //! zeglass works, but programs do not get it unless they are started with `zeglass run`.
 
-use super::{Finding, warning};
+use super::{Finding, quoted, warning};
 use crate::doctor::survey::Survey;
 use crate::probe::Platform;
 
@@ -62,7 +62,7 @@ fn list(names: &[impl AsRef<str>]) -> String {
 fn load_the_layer(survey: &Survey) -> String {
     let for_all = match (&survey.loader, &survey.library) {
         (Ok(loader), Ok(library)) if !loader.reads_layer_files() => {
-            format!("set OPENCL_LAYERS={}", library.display())
+            format!("set OPENCL_LAYERS={}", quoted(&library.to_string_lossy()))
         }
         _ => "sudo zeglass register --layer".into(),
     };

@@ -121,7 +121,7 @@ fn way_to_zero_copy(survey: &Survey, pair: &Pair, gl: &GlDriver) -> String {
         return format!("GL runs on the CPU: unset LIBGL_ALWAYS_SOFTWARE, or {mesa} for this GPU");
     } else if gl.is_llvmpipe() && !survey.udmabuf {
         "llvmpipe exports through /dev/udmabuf: run a kernel that has it, and get access to it"
-    } else if has_reason(pair, "cl_khr_external_memory") {
+    } else if has_reason(pair, "imports no DMA-BUF") {
         "use an OpenCL driver that imports DMA-BUFs or has sharing of its own"
     } else if !gl.is_llvmpipe() && !gl.is_intel() {
         "zeglass does not ask this GL driver to export them: use the GPU vendor's OpenCL driver \
