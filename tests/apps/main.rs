@@ -2,6 +2,7 @@
 
 mod clinfo;
 mod fosphor;
+mod opencv;
 mod pyopencl;
 
 use std::os::unix::process::CommandExt;
