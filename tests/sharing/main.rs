@@ -25,6 +25,7 @@ mod gl_drivers;
 mod gl_state;
 mod habits;
 mod hand_over_errors;
+mod hidden_context;
 mod holders;
 mod levels;
 mod lifetime;

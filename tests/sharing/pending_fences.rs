@@ -77,14 +77,9 @@ fn fences_complete_in_any_order() {
 
 #[test]
 fn many_pending_fences_take_few_threads_and_all_complete() {
-    let threads = || std::fs::read_dir("/proc/self/task").unwrap().flatten();
-    let is_waiter = |thread: &std::fs::DirEntry| {
-        let name = std::fs::read_to_string(thread.path().join("comm"));
-        name.is_ok_and(|name| name.starts_with("zeglass-fence"))
-    };
     on_each_binding(|stack| {
         let events: Vec<_> = (0..40).map(|gate| event_behind(stack, gate)).collect();
-        assert!((1..=8).contains(&threads().filter(is_waiter).count()));
+        assert!((1..=8).contains(&support::threads_named("zeglass-fence")));
         for (gate, event) in (0..).zip(&events) {
             complete(event, gate);
         }

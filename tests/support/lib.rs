@@ -9,7 +9,7 @@ mod waiting;
 pub use device::{device_count, device_switch};
 pub use isolation::{Finished, Process, isolated};
 pub use log::{Log, Routed, log};
-pub use usage::Usage;
+pub use usage::{Usage, threads_named};
 pub use waiting::{PATIENCE, eventually, settles};
 
 use std::path::PathBuf;

@@ -35,3 +35,11 @@ impl Usage {
         }
     }
 }
+
+pub fn threads_named(wanted: &str) -> usize {
+    let has_name = |thread: &fs::DirEntry| {
+        fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name.trim_end() == wanted)
+    };
+    let threads = fs::read_dir("/proc/self/task").unwrap().flatten();
+    threads.filter(has_name).count()
+}

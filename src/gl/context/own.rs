@@ -13,6 +13,8 @@ use crate::gl::{Handle, Result};
 pub struct OwnContext {
     binding: Arc<Binding>,
     handle: OnceLock<Handle>,
+    /// Only where the driver makes no context current without a surface.
+    pbuffer: OnceLock<Handle>,
     /// A sync object of this context's. A context that knows it is in the share group. That also
     /// holds when a handle has been destroyed and given to an unrelated context.
     token: OnceLock<Handle>,
@@ -41,7 +43,7 @@ impl CurrentGuard<'_> {
 impl Drop for CurrentGuard<'_> {
     fn drop(&mut self) {
         if self.releases {
-            self.context.binding.window_system.make_current(None);
+            self.context.binding.window_system.clear_current();
         }
     }
 }
@@ -52,6 +54,7 @@ impl OwnContext {
         Ok(Self {
             binding: Arc::clone(binding),
             handle: OnceLock::new(),
+            pbuffer: OnceLock::new(),
             token: OnceLock::new(),
             stays_current: AtomicBool::new(false),
             closed: AtomicBool::new(false),
@@ -112,9 +115,9 @@ impl OwnContext {
         let window_system = &self.binding.window_system;
         let was_current = window_system.current() == handle;
         require!(
-            was_current || window_system.make_current(handle),
+            was_current || handle.is_some_and(|handle| self.make_current(handle)),
             Object,
-            "the GL display is gone, or takes no context without a surface"
+            "the GL display is gone, or takes a context neither without a surface nor on a pbuffer"
         );
         let mut guard = CurrentGuard {
             context: self,
@@ -136,23 +139,67 @@ impl OwnContext {
         Ok(guard)
     }
 
+    fn make_current(&self, handle: Handle) -> bool {
+        let window_system = &self.binding.window_system;
+        if window_system.make_current(handle, self.pbuffer.get().copied()) {
+            return true;
+        }
+        // A context that has worked before has gone with its display.
+        if self.token.get().is_some() || self.pbuffer.get().is_some() {
+            return false;
+        }
+        log::debug!("the GL driver wants a surface for a context, which gets a pbuffer");
+        window_system.create_pbuffer(handle).is_some_and(|pbuffer| {
+            self.pbuffer.get_or_init(|| pbuffer);
+            window_system.make_current(handle, Some(pbuffer))
+        })
+    }
+
     /// Destroys the context, and waits for that. Every later job fails.
     pub fn close(&self) {
-        let _ = self.worker.call(|| {
-            let _hold = enter_gl()?;
-            // Once it has been used, only being inside it proves that the handle is still ours: the
-            // application may end the display at any moment, and make new contexts.
-            let mut guard = self.enter().ok();
-            if let Some((guard, token)) = guard.as_mut().zip(self.token.get()) {
-                guard.gl().glDeleteSync(token.raw());
-                guard.releases = false;
+        let window_system = &self.binding.window_system;
+        let Ok(_hold) = enter_gl() else {
+            return;
+        };
+        let destroy = |handle| window_system.destroy(handle, self.pbuffer.get().copied());
+        let left = self.worker.call(|| {
+            let Some(handle) = self.retire() else {
+                return Ok(None);
+            };
+            if window_system.can_be_locked() {
+                window_system.clear_current();
+                return Ok(Some(handle));
             }
-            let is_ours = guard.is_some() || self.token.get().is_none();
-            let was_open = !self.closed.swap(true, SeqCst);
-            if let Some(handle) = self.handle.get().filter(|_| is_ours && was_open) {
-                self.binding.window_system.destroy(*handle);
-            }
-            Ok(())
+            destroy(handle);
+            Ok(None)
         });
+        // This thread may hold the display's lock, for which the context's own would wait for ever.
+        if let Ok(Some(handle)) = left {
+            self.wait_for_callers_gl_thread();
+            destroy(handle);
+        }
+    }
+
+    /// Marks the context as closed and leaves it current. Gives its handle if that is to be destroyed.
+    fn retire(&self) -> Option<Handle> {
+        // Once it has been used, only being inside it proves that the handle is still ours: the
+        // application may end the display at any moment, and make new contexts.
+        let mut guard = self.enter().ok();
+        if let Some((guard, token)) = guard.as_mut().zip(self.token.get()) {
+            guard.gl().glDeleteSync(token.raw());
+            guard.releases = false;
+        }
+        let is_ours = guard.is_some() || self.token.get().is_none();
+        let was_open = !self.closed.swap(true, SeqCst);
+        self.handle.get().copied().filter(|_| is_ours && was_open)
+    }
+
+    /// Mesa flushes the current context while it destroys another, without waiting for the thread
+    /// that runs that context's commands. Any query waits for it.
+    fn wait_for_callers_gl_thread(&self) {
+        if self.binding.window_system.current().is_some() {
+            // SAFETY: a context is current, and only this thread changes that.
+            unsafe { Gl::new(&self.binding.functions) }.string(GL_VERSION);
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
 use crate::gl::{Handle, Result, ShareGroup};
 
-/// How long a caller waits for a new waiter that needs a display which the caller may have locked.
+/// How long a caller waits for a new waiter whose driver may need a display that the caller has locked.
 const PATIENCE: Duration = Duration::from_millis(250);
 
 impl ShareGroup {

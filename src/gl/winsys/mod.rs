@@ -139,13 +139,20 @@ pub trait WindowSystem: Send + Sync {
     /// `None` unless the display advertises it: an old Mesa hands out stubs that report success.
     fn interop(&self) -> Option<Interop>;
 
-    /// Makes a context that needs no drawable, in the share group of `share` or else in its own.
+    /// Makes a context in the share group of `share`, or else in its own.
     fn create(&self, share: Option<Handle>) -> Option<Handle>;
 
-    fn make_current(&self, context: Option<Handle>) -> bool;
+    /// Makes the smallest surface, for a context that the driver will not make current without one.
+    fn create_pbuffer(&self, context: Handle) -> Option<Handle>;
 
-    /// Called on our own thread: whatever that thread holds of the binding is freed too.
-    fn destroy(&self, context: Handle);
+    fn make_current(&self, context: Handle, pbuffer: Option<Handle>) -> bool;
+
+    /// Leaves this thread with no context.
+    fn clear_current(&self);
+
+    /// Where the display [can be locked](Self::can_be_locked), any thread may call once the context
+    /// is not current. Elsewhere only its own thread may, which loses all that it has of the binding.
+    fn destroy(&self, context: Handle, pbuffer: Option<Handle>);
 
     /// Has the group closed just before the display is. False if the binding gives no such warning.
     fn close_with_display(&self, _member: Member) -> bool {
@@ -157,7 +164,7 @@ pub trait WindowSystem: Send + Sync {
         true
     }
 
-    /// Whether the application can lock the display, and so stall the making of a context.
+    /// Whether the application can lock the display, and so stall other threads that use it.
     fn can_be_locked(&self) -> bool {
         false
     }
@@ -183,20 +190,40 @@ pub trait WindowSystem: Send + Sync {
     }
 }
 
-/// The attribute lists to try for a hidden context, the likeliest first.
-pub fn attribute_lists<'a>(
-    versions: &'a [&[i32]],
-    robust: &'a [i32],
-    unchecked: &'a [i32],
+/// The attributes with which a context of ours is asked for, in a binding's own terms.
+struct Attributes<'a> {
+    /// The likeliest first.
+    versions: &'a [&'a [i32]],
+    loses_context_on_reset: [i32; 2],
+    robust_access: [i32; 2],
+    no_error: [i32; 2],
     end: i32,
-) -> impl Iterator<Item = Vec<i32>> + 'a {
-    let flags: [[&[i32]; 2]; 4] = [
-        [&[], &[]],
-        [robust, &[]],
-        [&[], unchecked],
-        [robust, unchecked],
-    ];
-    versions.iter().flat_map(move |version| {
-        flags.map(|[robust, unchecked]| [version, robust, unchecked, &[end]].concat())
-    })
+}
+
+impl Attributes<'_> {
+    /// The lists to try. The reset strategy and the no-error flag must match the share group's and
+    /// cannot be asked for, and a driver may take that strategy only with robust access.
+    fn lists(&self) -> Vec<Vec<i32>> {
+        let with_access = [self.loses_context_on_reset, self.robust_access].concat();
+        let mut lists = Vec::new();
+        for version in self.versions {
+            for no_error in [&[][..], &self.no_error] {
+                for robustness in [&[][..], &self.loses_context_on_reset, &with_access] {
+                    lists.push([version, robustness, no_error, &[self.end]].concat());
+                }
+            }
+        }
+        lists
+    }
+}
+
+/// The configurations that exist, each once and in the same order.
+fn distinct(configs: impl IntoIterator<Item = Option<Handle>>) -> Vec<Handle> {
+    let mut distinct = Vec::new();
+    for config in configs.into_iter().flatten() {
+        if !distinct.contains(&config) {
+            distinct.push(config);
+        }
+    }
+    distinct
 }

@@ -37,8 +37,11 @@ function_table! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
     DestroyContext = 4,
+    CreateNewContext = 24,
     QueryContext = 25,
     MakeContextCurrent = 26,
+    CreatePbuffer = 27,
+    DestroyPbuffer = 28,
     CreateContextAttribs = 34,
 }
 
@@ -75,13 +78,14 @@ impl Trap {
     fn catches(&self, report: Report, opcodes: Opcodes) -> bool {
         let is_glx = Some(report.major) == opcodes.glx;
         if report.thread == self.thread {
-            return (is_glx && CONTEXT_REQUESTS.contains(&report.minor))
-                || Some(report.major) == opcodes.nvidia;
+            let is_ours =
+                report.minor == self.request as u8 || CONTEXT_REQUESTS.contains(&report.minor);
+            return (is_glx && is_ours) || Some(report.major) == opcodes.nvidia;
         }
         // The error of a request that has a reply goes to the thread that waits for the reply.
-        let has_no_reply = matches!(
+        let has_no_reply = !matches!(
             self.request,
-            Request::CreateContextAttribs | Request::DestroyContext
+            Request::QueryContext | Request::MakeContextCurrent
         );
         is_glx
             && has_no_reply
@@ -113,6 +117,23 @@ fn this_thread() -> libc::pthread_t {
     unsafe { libc::pthread_self() }
 }
 
+fn with_trap<T>(
+    display: Handle,
+    request: Request,
+    first_serial: c_ulong,
+    body: impl FnOnce() -> T,
+) -> T {
+    let trap = Trap {
+        thread: this_thread(),
+        request,
+        first_serial,
+    };
+    with_hooked(display, |hooked| hooked.traps.push(trap));
+    let result = body();
+    with_hooked(display, |hooked| hooked.traps.retain(|set| *set != trap));
+    result
+}
+
 impl Functions {
     /// Runs `body`, which makes `request`, and drops the errors of that request.
     ///
@@ -126,17 +147,28 @@ impl Functions {
             (self.XSync)(display.raw(), 0);
             (self.XNextRequest)(display.raw())
         };
-        let trap = Trap {
-            thread: this_thread(),
-            request,
-            first_serial,
-        };
-        with_hooked(display, |hooked| hooked.traps.push(trap));
-        let result = body();
+        with_trap(display, request, first_serial, || {
+            let result = body();
+            // SAFETY: the caller's promise.
+            unsafe { (self.XSync)(display.raw(), 0) };
+            result
+        })
+    }
+
+    /// As [`Self::trap`], for the errors that this thread reads meanwhile. Only the first trap on a
+    /// display takes its lock.
+    ///
+    /// # Safety
+    /// The display is open.
+    pub unsafe fn trap_on_this_thread<T>(
+        &self,
+        display: Handle,
+        request: Request,
+        body: impl FnOnce() -> T,
+    ) -> T {
         // SAFETY: the caller's promise.
-        unsafe { (self.XSync)(display.raw(), 0) };
-        with_hooked(display, |hooked| hooked.traps.retain(|set| *set != trap));
-        result
+        unsafe { self.hook(display) };
+        with_trap(display, request, c_ulong::MAX, body)
     }
 
     /// Gives the display our converter, for as long as it is open.

@@ -84,6 +84,17 @@ impl Connection {
         unsafe { self.errors.trap(self.display, request, body) }
     }
 
+    /// The same without a round trip, so that a locked display does not stall it. That is enough for a
+    /// request that has a reply, or that is followed by one which has.
+    pub fn trapping_errors_of_this_thread<T>(
+        &self,
+        request: Request,
+        body: impl FnOnce() -> T,
+    ) -> T {
+        // SAFETY: the display is open.
+        unsafe { self.errors.trap_on_this_thread(self.display, request, body) }
+    }
+
     pub fn close_with_display(&self, member: Member) -> bool {
         let mut watched = WATCHED.lock();
         if let Some((_, groups)) = watched

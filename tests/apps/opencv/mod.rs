@@ -2,6 +2,8 @@
 //! GLX for the context even on Wayland.
 
 use std::env;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
@@ -89,7 +91,10 @@ fn its_four_interop_calls_are_exact_on_glx() {
 #[test]
 fn its_four_interop_calls_are_exact_in_a_wayland_window() {
     Process::new().seconds(240).without("DISPLAY").run(|| {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir()
+            .unwrap();
         let _weston = Weston::start(folder.path());
         assert_right(interop("wayland").env("WAYLAND_DISPLAY", folder.path().join(SOCKET)));
     });

@@ -1,27 +1,24 @@
 //! The GLX binding.
 
+mod create;
+
 use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
-use std::ptr::null_mut;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use x11_dl::glx::arb::{GLX_CONTEXT_MAJOR_VERSION_ARB, GLX_CONTEXT_MINOR_VERSION_ARB};
-use x11_dl::glx::{GLX_FBCONFIG_ID, GLX_SCREEN};
+use x11_dl::glx::{GLX_PBUFFER_HEIGHT, GLX_PBUFFER_WIDTH, GLX_SCREEN};
 
+use self::create::Recipe;
 use super::symbols::{self, function_table};
 use super::x_errors::Request;
 use super::xlib::Connection;
-use super::{Handle, WindowSystem, attribute_lists};
+use super::{Handle, WindowSystem};
 use crate::gl::Result;
 use crate::gl::context::share_group::Member;
 use crate::gl::error::fault;
 use crate::gl::interop::Interop;
 
-const GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB: c_int = 0x8256;
-const GLX_LOSE_CONTEXT_ON_RESET_ARB: c_int = 0x8252;
-const GLX_CONTEXT_OPENGL_NO_ERROR_ARB: c_int = 0x31B3;
-
 type Raw = *mut c_void;
-type CreateContext = unsafe extern "C" fn(Raw, Raw, Raw, c_int, *const c_int) -> Raw;
 
 function_table! {
     struct Functions {
@@ -30,17 +27,27 @@ function_table! {
         glXQueryContext(Raw, Raw, c_int, &mut c_int) -> c_int;
         glXGetCurrentContext() -> Raw;
         glXChooseFBConfig(Raw, c_int, *const c_int, &mut c_int) -> *mut Raw;
+        glXGetFBConfigAttrib(Raw, Raw, c_int, &mut c_int) -> c_int;
+        glXCreateNewContext(Raw, Raw, c_int, Raw, c_int) -> Raw;
+        glXCreatePbuffer(Raw, Raw, *const c_int) -> c_ulong;
+        glXDestroyPbuffer(Raw, c_ulong);
         glXMakeContextCurrent(Raw, c_ulong, c_ulong, Raw) -> c_int;
         glXDestroyContext(Raw, Raw);
     }
 }
 
 /// Only `current` and `function` may be called once the display has been closed.
+///
+/// The application may hold `XLockDisplay` while it waits for a thread of ours. So what those threads
+/// call takes no lock of Xlib's, unless the driver does: making a context current, and making further
+/// ones.
 pub struct Glx {
     glx: Functions,
     x: Connection,
     /// Of the context last found to be live.
     screen: AtomicI32,
+    /// How our first context was made.
+    recipe: OnceLock<Recipe>,
 }
 
 impl Glx {
@@ -54,6 +61,7 @@ impl Glx {
             glx,
             screen: x.default_screen().into(),
             x,
+            recipe: OnceLock::new(),
         })
     }
 
@@ -68,19 +76,6 @@ impl Glx {
             (self.glx.glXQueryContext)(self.display(), context.raw(), name, &mut value)
         };
         (self.x.trapping_errors(Request::QueryContext, query) == 0).then_some(value)
-    }
-
-    /// The first configuration that has the attributes of this terminated list.
-    fn config(&self, wanted: &[c_int]) -> Option<Raw> {
-        let (screen, mut count) = (self.screen.load(Ordering::Relaxed), 0);
-        // SAFETY: the display is open. The answer holds `count` entries and is ours to free.
-        unsafe {
-            let configs =
-                (self.glx.glXChooseFBConfig)(self.display(), screen, wanted.as_ptr(), &mut count);
-            let first = configs.as_ref().filter(|_| count > 0).copied();
-            self.x.free(configs.cast());
-            first
-        }
     }
 }
 
@@ -116,46 +111,52 @@ impl WindowSystem for Glx {
 
     fn create(&self, share: Option<Handle>) -> Option<Handle> {
         let share = share?;
-        let own = self
-            .query(share, GLX_FBCONFIG_ID)
-            .and_then(|id| self.config(&[GLX_FBCONFIG_ID, id, 0]));
-        let config = own.or_else(|| self.config(&[0]))?;
-        // SAFETY: that is the function's type.
-        let create: CreateContext =
-            unsafe { symbols::function(self.function(c"glXCreateContextAttribsARB")) }?;
-        let (major, minor) = (GLX_CONTEXT_MAJOR_VERSION_ARB, GLX_CONTEXT_MINOR_VERSION_ARB);
-        let versions: &[&[c_int]] = &[&[major, 3], &[major, 3, minor, 2]];
-        let robust = [
-            GLX_CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB,
-            GLX_LOSE_CONTEXT_ON_RESET_ARB,
-        ];
-        let unchecked = [GLX_CONTEXT_OPENGL_NO_ERROR_ARB, 1];
-        let mut lists = attribute_lists(versions, &robust, &unchecked, 0);
-        self.x.trapping_errors(Request::CreateContextAttribs, || {
-            lists.find_map(|list| {
-                // SAFETY: the display is open, the context is live and the list is terminated.
-                Handle::live(unsafe {
-                    create(self.display(), config, share.raw(), 1, list.as_ptr())
-                })
-            })
-        })
+        if let Some(recipe) = self.recipe.get() {
+            let create = || self.create_by(recipe, share);
+            return self
+                .x
+                .trapping_errors_of_this_thread(recipe.request(), create);
+        }
+        let (recipe, context) = self.find_recipe(share)?;
+        self.recipe.get_or_init(|| recipe);
+        Some(context)
     }
 
-    fn make_current(&self, context: Option<Handle>) -> bool {
-        let context = context.map_or(null_mut(), Handle::raw);
+    fn create_pbuffer(&self, _context: Handle) -> Option<Handle> {
+        let config = self.recipe.get()?.config;
+        let size = [GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, 0];
+        // SAFETY: the display is open, the configuration is its own and the list is terminated.
+        let create =
+            || unsafe { (self.glx.glXCreatePbuffer)(self.display(), config.raw(), size.as_ptr()) };
+        let pbuffer = self.x.trapping_errors(Request::CreatePbuffer, create);
+        (pbuffer != 0).then_some(Handle(pbuffer as usize))
+    }
+
+    fn make_current(&self, context: Handle, pbuffer: Option<Handle>) -> bool {
+        let drawable = pbuffer.map_or(0, |pbuffer| pbuffer.0 as c_ulong);
         // SAFETY: the display is open, and the context is null or our own.
+        let make_current = || unsafe {
+            (self.glx.glXMakeContextCurrent)(self.display(), drawable, drawable, context.raw()) != 0
+        };
         self.x
-            .trapping_errors(Request::MakeContextCurrent, || unsafe {
-                (self.glx.glXMakeContextCurrent)(self.display(), 0, 0, context) != 0
-            })
+            .trapping_errors_of_this_thread(Request::MakeContextCurrent, make_current)
     }
 
-    fn destroy(&self, context: Handle) {
-        self.make_current(None);
+    fn clear_current(&self) {
+        self.make_current(Handle(0), None);
+    }
+
+    fn destroy(&self, context: Handle, pbuffer: Option<Handle>) {
         // SAFETY: the display is open, and the context is our own.
         self.x.trapping_errors(Request::DestroyContext, || unsafe {
             (self.glx.glXDestroyContext)(self.display(), context.raw())
         });
+        if let Some(pbuffer) = pbuffer {
+            // SAFETY: the display is open, and the pbuffer is our own.
+            self.x.trapping_errors(Request::DestroyPbuffer, || unsafe {
+                (self.glx.glXDestroyPbuffer)(self.display(), pbuffer.0 as c_ulong)
+            });
+        }
     }
 
     fn is_thread_safe(&self) -> bool {

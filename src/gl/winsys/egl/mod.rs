@@ -1,18 +1,17 @@
 //! The EGL binding.
 
+mod create;
+
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 use khronos_egl as egl;
 
 use super::symbols::{self, function_table};
-use super::{Fourcc, Handle, WindowSystem, attribute_lists};
+use super::{Fourcc, Handle, WindowSystem};
 use crate::gl::error::{fault, require};
 use crate::gl::interop::Interop;
 use crate::gl::{Kind, Object, Result, Target};
-
-const EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT: i32 = 0x3138;
-const EGL_CONTEXT_OPENGL_NO_ERROR_KHR: i32 = 0x31B3;
 
 type Raw = *mut c_void;
 
@@ -27,6 +26,8 @@ function_table! {
         eglBindAPI(u32) -> u32;
         eglChooseConfig(Raw, *const i32, &mut Raw, i32, &mut i32) -> u32;
         eglCreateContext(Raw, Raw, Raw, *const i32) -> Raw;
+        eglCreatePbufferSurface(Raw, Raw, *const i32) -> Raw;
+        eglDestroySurface(Raw, Raw) -> u32;
         eglMakeCurrent(Raw, Raw, Raw, Raw) -> u32;
         eglDestroyContext(Raw, Raw) -> u32;
         eglReleaseThread() -> u32;
@@ -47,44 +48,6 @@ function_table! {
         eglExportDMABUFImageQueryMESA(Raw, Raw, &mut u32, *mut i32, *mut u64) -> u32;
     }
 }
-
-/// What to ask of a context of ours.
-#[derive(Clone, Copy)]
-struct Request {
-    api: u32,
-    /// Attribute lists, the likeliest first.
-    versions: &'static [&'static [i32]],
-    reset_strategy: i32,
-}
-
-const MAJOR: i32 = egl::CONTEXT_MAJOR_VERSION;
-const MINOR: i32 = egl::CONTEXT_MINOR_VERSION;
-const PROFILE: i32 = egl::CONTEXT_OPENGL_PROFILE_MASK;
-const COMPATIBILITY_PROFILE: i32 = egl::CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
-
-const DESKTOP: Request = Request {
-    api: egl::OPENGL_API,
-    versions: &[&[MAJOR, 3], &[MAJOR, 3, MINOR, 2]],
-    reset_strategy: egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
-};
-/// With the legacy formats, which OpenGL ES has and the core profile lacks.
-const COMPATIBILITY: Request = Request {
-    versions: &[&[MAJOR, 3, MINOR, 2, PROFILE, COMPATIBILITY_PROFILE]],
-    ..DESKTOP
-};
-const ES_3_1: Request = Request {
-    api: egl::OPENGL_ES_API,
-    versions: &[&[MAJOR, 3, MINOR, 1]],
-    reset_strategy: EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
-};
-const ES_3_0: Request = Request {
-    versions: &[&[MAJOR, 3]],
-    ..ES_3_1
-};
-const ES_2_0: Request = Request {
-    versions: &[&[MAJOR, 2]],
-    ..ES_3_1
-};
 
 fn find_functions() -> Result<Functions> {
     // SAFETY: a symbol of that name is EGL's function.
@@ -149,68 +112,6 @@ impl Egl {
         (known != 0).then_some(value)
     }
 
-    /// Null stands for no configuration, where the display allows that.
-    fn config(&self, api: u32) -> Raw {
-        let (mut config, mut count) = (null_mut(), 0);
-        if !self.has("EGL_KHR_no_config_context") {
-            let bit = if api == egl::OPENGL_API {
-                egl::OPENGL_BIT
-            } else {
-                egl::OPENGL_ES3_BIT
-            };
-            let wanted = [egl::RENDERABLE_TYPE, bit, egl::SURFACE_TYPE, 0, egl::NONE];
-            // SAFETY: the list is terminated, and there is room for the one answer asked for.
-            unsafe {
-                (self.egl.eglChooseConfig)(
-                    self.display.raw(),
-                    wanted.as_ptr(),
-                    &mut config,
-                    1,
-                    &mut count,
-                )
-            };
-        }
-        config
-    }
-
-    /// The reset strategy and the no-error flag must match the share group's and cannot be asked
-    /// for, so each combination is tried.
-    fn create_for(&self, request: Request, share: Raw) -> Option<Handle> {
-        let robust = [request.reset_strategy, egl::LOSE_CONTEXT_ON_RESET];
-        let unchecked = [EGL_CONTEXT_OPENGL_NO_ERROR_KHR, 1];
-        let config = self.config(request.api);
-        // SAFETY: takes no pointer.
-        if unsafe { (self.egl.eglBindAPI)(request.api) } == 0 {
-            return None;
-        }
-        attribute_lists(request.versions, &robust, &unchecked, egl::NONE).find_map(|list| {
-            // SAFETY: EGL checks the handles, and the list is terminated.
-            Handle::live(unsafe {
-                (self.egl.eglCreateContext)(self.display.raw(), config, share, list.as_ptr())
-            })
-        })
-    }
-
-    /// Mesa lets desktop GL share with OpenGL ES, which reads few formats back and before 3.1 cannot
-    /// be asked for a texture's size. Failing that, the context is one that can at least tell its
-    /// version for the refusal.
-    fn create_beside_es(&self, share: Raw) -> Option<Handle> {
-        let (es, desktop) = match self.create_for(ES_3_1, share) {
-            Some(es) if self.is_mesa() => (es, COMPATIBILITY),
-            Some(es) => return Some(es),
-            None => match self.create_for(ES_3_0, share) {
-                Some(es) => (es, DESKTOP),
-                None => return self.create_for(ES_2_0, share),
-            },
-        };
-        let Some(desktop) = self.create_for(desktop, share) else {
-            return Some(es);
-        };
-        // SAFETY: EGL checks the handles.
-        unsafe { (self.egl.eglDestroyContext)(self.display.raw(), es.raw()) };
-        Some(desktop)
-    }
-
     fn fence_functions(&self) -> Option<FenceFunctions> {
         // SAFETY: `eglGetProcAddress` gives null or the function of that name.
         let functions = unsafe { FenceFunctions::load(|name| self.function(name)) };
@@ -246,31 +147,42 @@ impl WindowSystem for Egl {
     fn create(&self, share: Option<Handle>) -> Option<Handle> {
         // SAFETY: takes no argument.
         let bound = unsafe { (self.egl.eglQueryAPI)() };
-        let created = match share {
-            Some(share) => match self.query(share, egl::CONTEXT_CLIENT_TYPE)? as u32 {
-                egl::OPENGL_API => self.create_for(DESKTOP, share.raw()),
-                _ => self.create_beside_es(share.raw()),
-            },
-            None => [DESKTOP, ES_3_1]
-                .into_iter()
-                .find_map(|request| self.create_for(request, null_mut())),
-        };
+        let created = self.create_context(share);
         // SAFETY: takes no pointer.
         unsafe { (self.egl.eglBindAPI)(bound) };
         created
     }
 
-    fn make_current(&self, context: Option<Handle>) -> bool {
-        let context = context.map_or(null_mut(), Handle::raw);
+    fn create_pbuffer(&self, context: Handle) -> Option<Handle> {
+        let config = self.config_of(context).or_else(|| {
+            let api = self.query(context, egl::CONTEXT_CLIENT_TYPE)?;
+            self.config_for(api as u32, egl::PBUFFER_BIT)
+        })?;
+        let size = [egl::WIDTH, 1, egl::HEIGHT, 1, egl::NONE];
+        // SAFETY: EGL checks the handles, and the list is terminated.
+        Handle::live(unsafe {
+            (self.egl.eglCreatePbufferSurface)(self.display.raw(), config.raw(), size.as_ptr())
+        })
+    }
+
+    fn make_current(&self, context: Handle, pbuffer: Option<Handle>) -> bool {
+        let surface = pbuffer.map_or(null_mut(), Handle::raw);
         // SAFETY: EGL checks the handles.
         unsafe {
-            (self.egl.eglMakeCurrent)(self.display.raw(), null_mut(), null_mut(), context) != 0
+            (self.egl.eglMakeCurrent)(self.display.raw(), surface, surface, context.raw()) != 0
         }
     }
 
-    fn destroy(&self, context: Handle) {
+    fn clear_current(&self) {
+        self.make_current(Handle(0), None);
+    }
+
+    fn destroy(&self, context: Handle, pbuffer: Option<Handle>) {
         // SAFETY: EGL checks the handles.
         unsafe {
+            if let Some(pbuffer) = pbuffer {
+                (self.egl.eglDestroySurface)(self.display.raw(), pbuffer.raw());
+            }
             (self.egl.eglDestroyContext)(self.display.raw(), context.raw());
             (self.egl.eglReleaseThread)();
         }
