@@ -308,3 +308,67 @@ fn bad_arguments_get_their_codes() {
         );
     });
 }
+
+fn hidden_contexts() -> usize {
+    support::threads_named("zeglass-gl")
+}
+
+/// Makes an image of a new texture, which must come through.
+fn use_a_new_image(stack: &Stack, owner: &gl::Context) {
+    let texels = words(64, stack.seed());
+    let texture = Texture::rgba8(8, 8, &texels);
+    let image = gl::EglImage::of_texture(owner, texture.name, 0).unwrap();
+    gl::finish();
+    let shared = stack.cl.share_egl_image(CL_MEM_READ_ONLY, &image).unwrap();
+    stack.queue.acquire_egl(&[&shared], &[]).unwrap();
+    assert_same(&stack.queue.read_image(&shared).unwrap(), &texels);
+    stack.queue.release_egl(&[&shared], &[]).unwrap();
+    stack.queue.finish().unwrap();
+    texture.delete();
+}
+
+fn use_a_new_fence(stack: &Stack, owner: &gl::Context) {
+    let fence = gl::EglFence::new(owner.display()).unwrap();
+    gl::flush();
+    stack
+        .cl
+        .event_from_egl_fence(&fence)
+        .unwrap()
+        .wait()
+        .unwrap();
+}
+
+#[test]
+fn the_hidden_context_of_a_display_outlasts_one_frame_but_not_a_pause() {
+    once(|stack| {
+        for frame in [use_a_new_fence, use_a_new_image] {
+            // Under load, any one frame may be followed by a pause.
+            support::eventually("the hidden context kept", || {
+                frame(stack, &stack.gl);
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                hidden_contexts() == 2
+            });
+            frame(stack, &stack.gl);
+            support::eventually("the hidden context go", || hidden_contexts() == 1);
+        }
+    });
+}
+
+#[test]
+fn a_display_that_is_terminated_and_initialised_again_gets_a_new_hidden_context() {
+    once(|stack| {
+        for frame in [
+            use_a_new_image,
+            use_a_new_image,
+            use_a_new_fence,
+            use_a_new_image,
+        ] {
+            let owner = gl::Context::new(Platform::Device(0), Api::Core).unwrap();
+            frame(stack, &owner);
+            let display = owner.display().clone();
+            drop(owner);
+            display.close();
+        }
+        stack.gl.make_current().unwrap();
+    });
+}

@@ -61,7 +61,7 @@ fn a_driver_that_wants_other_attributes_gets_them() {
 
 #[test]
 fn a_context_is_made_used_and_released_while_the_display_is_locked() {
-    for glthread in ["false", "true"] {
+    for (glthread, has_context_at_fence) in [("true", true), ("false", false)] {
         let variant = on(Platform::Glx, Api::Compatibility).with("mesa_glthread", glthread);
         gl_stand_in::run(variant, |stack| {
             let display = stack.gl.display().raw() as usize;
@@ -74,14 +74,15 @@ fn a_context_is_made_used_and_released_while_the_display_is_locked() {
 
             let fence = gl::Fence::insert();
             gl_stand_in::hold(&fence, 0);
-            let event = locked.cl.event_from_gl_fence(&fence).unwrap();
+            let follow = || locked.cl.event_from_gl_fence(&fence).unwrap();
+            let event = locked.with_gl_current(has_context_at_fence, follow);
             gl_stand_in::open(0);
             event.wait().unwrap();
 
             stack.gl.make_current().unwrap();
             drop((event, locked));
-            // A foreign driver may end its context on a thread of its own, which waits for the lock.
-            if rig() == Rig::Soft {
+            // Otherwise another thread may be the one to end the context, and waits for the lock.
+            if rig() == Rig::Soft && has_context_at_fence {
                 support::eventually("the hidden context go", || {
                     support::threads_named("zeglass-gl") == before
                 });

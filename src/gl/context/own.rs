@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use super::worker::{Worker, enter_gl};
 use crate::exit;
@@ -97,6 +98,11 @@ impl OwnContext {
     pub fn post(self: &Arc<Self>, job: impl FnOnce(&Self) + Send + 'static) {
         let context = Arc::clone(self);
         self.worker.post(move || job(&context));
+    }
+
+    /// Has `job` run on the context's thread once that has had nothing to do for `pause`.
+    pub fn when_idle(&self, pause: Duration, job: impl FnOnce() + Send + 'static) {
+        self.worker.when_idle(pause, job);
     }
 
     /// Makes the context current. Only its own thread may ask.

@@ -2,6 +2,7 @@
 
 use std::sync::mpsc::{self, TryRecvError};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
 use super::capabilities::Capabilities;
 use super::own::OwnContext;
@@ -15,6 +16,7 @@ use crate::gl::transfer::shaders::Shaders;
 use crate::gl::winsys::egl::Egl;
 use crate::gl::winsys::{Binding, WindowSystem};
 use crate::gl::{AppContext, Current, Fault, Handle, Hidden, Quirks, Result};
+use crate::lock::Mutex;
 
 pub struct ShareGroup {
     pub(in crate::gl) this: Weak<Self>,
@@ -28,8 +30,8 @@ pub struct ShareGroup {
     pub(in crate::gl) shaders: Shaders,
     capabilities: OnceLock<Capabilities>,
     pci_address: Option<PciAddress>,
-    /// Never sends. It hangs up when the group has been dropped.
-    _alive: mpsc::Sender<()>,
+    /// Never sends. It hangs up when the group has done with the display.
+    alive: Mutex<Option<mpsc::Sender<()>>>,
 }
 
 /// A group as its display knows it.
@@ -46,10 +48,10 @@ impl Member {
     /// Returns once the group will not touch the display again, even if another thread is in the
     /// middle of dropping it.
     pub fn close(self) {
-        match self.group.upgrade() {
-            Some(group) => group.close(),
-            None => _ = self.alive.recv(),
+        if let Some(group) = self.group.upgrade() {
+            group.close();
         }
+        let _ = self.alive.recv();
     }
 }
 
@@ -72,7 +74,7 @@ impl ShareGroup {
         let hidden = Arc::new(OwnContext::start(&binding, "zeglass-gl")?);
         let hidden_handle = hidden.create(app_context)?;
         let interop = binding.window_system.interop();
-        let (_alive, alive) = mpsc::channel();
+        let (sender, alive) = mpsc::channel();
         let group = Arc::new_cyclic(|this| Self {
             this: Weak::clone(this),
             pci_address: interop
@@ -87,7 +89,7 @@ impl ShareGroup {
             refresher: Refresher::default(),
             shaders: Shaders::default(),
             capabilities: OnceLock::new(),
-            _alive,
+            alive: Mutex::new(Some(sender)),
         });
         let member = Member {
             group: Arc::downgrade(&group),
@@ -106,6 +108,17 @@ impl ShareGroup {
             Err(error) if error.fault == Fault::Object => Err(fault!(Context, "{error}")),
             Err(error) => Err(error),
         }
+    }
+
+    /// False once the display has gone, even if another has come under the same handle.
+    pub fn is_alive(&self) -> bool {
+        self.hidden.call(|_| Ok(())).is_ok()
+    }
+
+    /// Has `job` run once the hidden context has had nothing to do for `pause`. It replaces an
+    /// earlier such job.
+    pub fn when_idle(&self, pause: Duration, job: impl FnOnce() + Send + 'static) {
+        self.hidden.when_idle(pause, job);
     }
 
     /// Whether objects can be exported as DMA-BUFs.
@@ -185,10 +198,20 @@ impl ShareGroup {
 
     /// Destroys our contexts. Every later job fails.
     fn close(&self) {
-        self.waiters.close();
+        let held_up = self.waiters.close();
         self.refresher.close(self);
         self.shaders.close(self);
-        self.hidden.close();
+        let alive = self.alive.lock().take();
+        let Some(waiter) = held_up else {
+            return self.hidden.close();
+        };
+        // This thread may hold the lock that it waits for, and it is being made from the hidden context.
+        let hidden = Arc::clone(&self.hidden);
+        waiter.post(move |waiter| {
+            waiter.close();
+            hidden.close();
+            drop(alive);
+        });
     }
 }
 

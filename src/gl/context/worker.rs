@@ -1,8 +1,10 @@
 //! The thread that a context of ours works on.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Once, mpsc};
+use std::sync::Once;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use crate::gl::Result;
 use crate::gl::error::fault;
@@ -10,21 +12,21 @@ use crate::{exit, fork};
 
 type Job = Box<dyn FnOnce() + Send>;
 
+enum Message {
+    Job(Job),
+    WhenIdle(Duration, Job),
+}
+
 pub struct Worker {
-    jobs: Option<mpsc::Sender<Job>>,
+    jobs: Option<mpsc::Sender<Message>>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Worker {
     pub fn start(name: &str) -> Result<Self> {
         fork::watch();
-        let (jobs, queue) = mpsc::channel::<Job>();
-        let work = move || {
-            queue
-                .into_iter()
-                .for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))))
-        };
-        let thread = crate::thread::spawn(name, work).map_err(|error| {
+        let (jobs, queue) = mpsc::channel();
+        let thread = crate::thread::spawn(name, move || work(&queue)).map_err(|error| {
             fault!(Resources, "no thread could be started for GL work: {error}")
         })?;
         Ok(Self {
@@ -44,8 +46,17 @@ impl Worker {
 
     /// Has `job` run later.
     pub fn post(&self, job: impl FnOnce() + Send + 'static) {
+        self.send(Message::Job(Box::new(job)));
+    }
+
+    /// Has `job` run once there has been no other for `pause`. It replaces an earlier such job.
+    pub fn when_idle(&self, pause: Duration, job: impl FnOnce() + Send + 'static) {
+        self.send(Message::WhenIdle(pause, Box::new(job)));
+    }
+
+    fn send(&self, message: Message) {
         if let Some(jobs) = &self.jobs {
-            let _ = jobs.send(Box::new(job));
+            let _ = jobs.send(message);
         }
     }
 
@@ -68,6 +79,27 @@ impl Worker {
         answer
             .recv()
             .unwrap_or_else(|_| Err(fault!(Resources, "GL work met a fault of zeglass's own")))
+    }
+}
+
+fn work(queue: &mpsc::Receiver<Message>) {
+    let run = |job: Job| drop(catch_unwind(AssertUnwindSafe(job)));
+    let mut when_idle: Option<(Duration, Job)> = None;
+    loop {
+        let message = match &when_idle {
+            Some((pause, _)) => queue.recv_timeout(*pause),
+            None => queue.recv().map_err(RecvTimeoutError::from),
+        };
+        match message {
+            Ok(Message::Job(job)) => run(job),
+            Ok(Message::WhenIdle(pause, job)) => when_idle = Some((pause, job)),
+            Err(RecvTimeoutError::Timeout) => {
+                if let Some((_, job)) = when_idle.take() {
+                    run(job);
+                }
+            }
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
     }
 }
 

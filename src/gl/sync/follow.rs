@@ -1,16 +1,12 @@
 //! Turns a fence of the application's, which it may delete at any time, into one of our own.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::waiters::Lease;
 use super::{Fence, SyncPoint, insert};
 use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
 use crate::gl::{Handle, Result, ShareGroup};
-
-/// How long a caller waits for a new waiter whose driver may need a display that the caller has locked.
-const PATIENCE: Duration = Duration::from_millis(250);
 
 impl ShareGroup {
     /// The point at which the application's `GLsync` is signalled.
@@ -56,12 +52,7 @@ impl ShareGroup {
         self: &Arc<Self>,
         queue_wait: impl FnOnce(Gl) -> Result<()> + Send,
     ) -> Result<SyncPoint> {
-        let patience = if self.binding.window_system.can_be_locked() {
-            PATIENCE
-        } else {
-            Duration::MAX
-        };
-        let waiter = self.waiters.lease(patience);
+        let waiter = self.waiters.lease();
         let context = waiter.as_ref().map_or(&self.hidden, Lease::context);
         let sync = context.call(|gl| {
             queue_wait(gl)?;

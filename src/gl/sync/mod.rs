@@ -72,7 +72,7 @@ impl Fence {
     /// for as long as no waiter can.
     fn watch(mut self, done: Box<dyn FnOnce(Result<()>) + Send>) {
         if self.waiter.is_none() {
-            self.waiter = self.group.waiters.lease(Duration::ZERO);
+            self.waiter = self.group.waiters.lease_at_once();
         }
         let context = self.waiter.as_ref().map(Lease::context);
         let context = Arc::clone(context.unwrap_or(&self.group.hidden));

@@ -14,6 +14,9 @@ use crate::lock::{Condvar, Mutex};
 /// With more fences pending than this, some share a waiter and may be held up by each other.
 const MOST_WAITERS: usize = 8;
 
+/// How long a caller waits for a new waiter that needs a display which may be locked.
+const PATIENCE: Duration = Duration::from_millis(250);
+
 /// The waiters of one share group. They are made on first need, and last as long as the group.
 pub struct Waiters {
     binding: Arc<Binding>,
@@ -104,9 +107,29 @@ impl Waiters {
         }
     }
 
-    /// The least busy waiter. Waits for a new one until `patience` after that was started, and
-    /// gives `None` if it is not ready by then.
-    pub fn lease(self: &Arc<Self>, patience: Duration) -> Option<Lease> {
+    /// The least busy waiter. `None` if there can be none, or if a locked display holds it up.
+    pub fn lease(self: &Arc<Self>) -> Option<Lease> {
+        self.lease_within(self.patience())
+    }
+
+    /// The same, without a wait for a new one.
+    pub fn lease_at_once(self: &Arc<Self>) -> Option<Lease> {
+        // A context that was made behind the application's back could meet its lock halfway.
+        match self.binding.window_system.can_be_locked() {
+            true => self.lease_idle(),
+            false => self.lease_within(Duration::ZERO),
+        }
+    }
+
+    fn patience(&self) -> Duration {
+        match self.binding.window_system.can_be_locked() {
+            true => PATIENCE,
+            false => Duration::MAX,
+        }
+    }
+
+    /// Waits for a new waiter until `patience` after that was started.
+    fn lease_within(self: &Arc<Self>, patience: Duration) -> Option<Lease> {
         let mut pool = self.pool.lock();
         loop {
             match (pool.choose(), &pool.starting) {
@@ -114,8 +137,14 @@ impl Waiters {
                     return Some(Lease::new(&pool.ready[index]));
                 }
                 (Choice::Nobody, _) => return None,
-                (Choice::New, None) => match self.start() {
-                    Ok(context) => pool.starting = Some((context, Instant::now())),
+                (Choice::New, None) => match OwnContext::start(&self.binding, "zeglass-fence") {
+                    Ok(context) => {
+                        let context = Arc::new(context);
+                        pool.starting = Some((Arc::clone(&context), Instant::now()));
+                        drop(pool);
+                        self.start(&context);
+                        pool = self.pool.lock();
+                    }
                     Err(_) => pool.can_grow = false,
                 },
                 (Choice::New, Some((_, since))) => {
@@ -126,15 +155,19 @@ impl Waiters {
         }
     }
 
-    /// The new thread makes the context, so that nobody else waits for a locked display.
-    fn start(self: &Arc<Self>) -> Result<Arc<OwnContext>> {
-        let context = Arc::new(OwnContext::start(&self.binding, "zeglass-fence")?);
+    /// A caller with a context of a display that can be locked makes the new one itself, as it may hold
+    /// the lock. For any other the new thread does, so that nobody else waits for the display.
+    fn start(self: &Arc<Self>, context: &Arc<OwnContext>) {
+        let window_system = &self.binding.window_system;
+        let is_made_here = window_system.can_be_locked() && window_system.current().is_some();
+        let made = is_made_here.then(|| self.create(context));
         if self.hidden.stays_current() {
             context.keep_current();
         }
         let waiters = Arc::clone(self);
         context.post(move |context| {
-            let outcome = waiters.prepare(context);
+            let made = made.unwrap_or_else(|| waiters.create(context));
+            let outcome = made.and_then(|()| waiters.check(context));
             if let Err(error) = &outcome {
                 log::debug!("no further context can wait for GL's fences: {error}");
                 context.close();
@@ -149,12 +182,14 @@ impl Waiters {
             }
             waiters.started.notify_all();
         });
-        Ok(context)
     }
 
-    fn prepare(&self, context: &OwnContext) -> Result<()> {
+    fn create(&self, context: &OwnContext) -> Result<()> {
         let _hold = enter_gl()?;
-        context.create(Some(self.hidden_handle))?;
+        context.create(Some(self.hidden_handle)).map(drop)
+    }
+
+    fn check(&self, context: &OwnContext) -> Result<()> {
         let guard = context.enter()?;
         require!(
             self.hidden.shares_with(guard.gl()),
@@ -164,19 +199,22 @@ impl Waiters {
         Ok(())
     }
 
-    /// Destroys every waiter's context, and waits for that. Their fences fail.
-    pub fn close(&self) {
+    /// Destroys every waiter's context, and waits for that. Their fences fail. Leaves one that a locked
+    /// display holds up in the making, and gives it.
+    pub fn close(&self) -> Option<Arc<OwnContext>> {
         let mut pool = self.pool.lock();
         pool.can_grow = false;
+        let left = |(_, since): &(_, Instant)| self.patience().checked_sub(since.elapsed());
+        while let Some(left) = pool.starting.as_ref().and_then(left) {
+            pool = self.started.wait_timeout(pool, left);
+        }
         let ready = std::mem::take(&mut pool.ready);
         let starting = pool.starting.take();
         drop(pool);
         for waiter in ready {
             waiter.context.close();
         }
-        if let Some((context, _)) = starting {
-            context.close();
-        }
+        starting.map(|(context, _)| context)
     }
 }
 

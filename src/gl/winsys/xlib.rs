@@ -85,7 +85,7 @@ impl Connection {
     }
 
     /// The same without a round trip, so that a locked display does not stall it. That is enough for a
-    /// request that has a reply, or that is followed by one which has.
+    /// request that has a reply.
     pub fn trapping_errors_of_this_thread<T>(
         &self,
         request: Request,

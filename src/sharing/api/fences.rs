@@ -44,8 +44,8 @@ pub unsafe fn create_event_from_egl_sync_khr(
     if let Some(event) = accepted_by_driver(sharing, &record, EGL_EVENT, native) {
         return Ok(event);
     }
-    let group = record.egl_groups.of(gl::Handle::of(display));
-    let point = group.and_then(|group| group.follow_egl_sync(gl::Handle::of(sync)));
+    let [display, sync] = [display, sync].map(gl::Handle::of);
+    let point = record.egl_groups.follow_sync(display, sync);
     let point = point.map_err(|error| match error.code() {
         CL_INVALID_GL_OBJECT | CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => {
             error.with_code(CL_INVALID_EGL_OBJECT_KHR)

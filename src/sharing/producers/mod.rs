@@ -2,6 +2,7 @@
 
 mod canary;
 mod description;
+mod egl_groups;
 mod egl_image;
 mod export;
 mod formats;
@@ -17,11 +18,12 @@ mod synchronise;
 use std::fmt::Display;
 
 pub use description::{Description, GlName, Shown, Stored};
+pub use egl_groups::EglGroups;
 pub use egl_image::EglImage;
 pub use export::{Export, Identity, ImageClass, Place};
 pub use gl_object::GlObject;
 pub use private::Twin;
-pub use share_group::{Caller, EglGroups, Group};
+pub use share_group::{Caller, Group};
 pub use staging::Staging;
 pub use synchronise::{Check, SyncPoint, synchronise};
 

@@ -1,12 +1,11 @@
 //! A GL share group, and the context of it that a calling thread has.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use super::{Producer, SyncPoint};
 use crate::cl::Result;
 use crate::dmabuf::PciAddress;
 use crate::gl::{self, AppContext, Current, ShareGroup};
-use crate::lock::Mutex;
 use crate::sharing::Few;
 
 #[derive(Clone)]
@@ -33,29 +32,6 @@ impl Group {
     /// The application may delete its sync object once this has returned.
     pub fn follow_gl_sync(&self, sync: gl::Handle) -> Result<SyncPoint> {
         Ok(self.0.follow_gl_sync(sync)?)
-    }
-
-    pub fn follow_egl_sync(&self, sync: gl::Handle) -> Result<SyncPoint> {
-        Ok(self.0.follow_egl_sync(sync)?)
-    }
-}
-
-/// The groups through which the images and fences of EGL displays are used. Each lasts as long as
-/// one of those is in use.
-#[derive(Default)]
-pub struct EglGroups(Mutex<Vec<(gl::Handle, Weak<ShareGroup>)>>);
-
-impl EglGroups {
-    pub fn of(&self, display: gl::Handle) -> Result<Group> {
-        let mut groups = self.0.lock();
-        groups.retain(|(_, group)| group.strong_count() > 0);
-        let known = groups.iter().find(|(known, _)| *known == display);
-        if let Some(group) = known.and_then(|(_, group)| group.upgrade()) {
-            return Ok(Group(group));
-        }
-        let group = ShareGroup::private(display)?;
-        groups.push((display, Arc::downgrade(&group)));
-        Ok(Group(group))
     }
 }
 

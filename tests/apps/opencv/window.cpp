@@ -74,6 +74,8 @@ std::function<void()> open_wayland_window(int width, int height) {
     EGLContext context = eglCreateContext(display, config, EGL_NO_CONTEXT, nullptr);
     require(surface && context && eglMakeCurrent(display, surface, surface, context),
             "an EGL context");
+    // A compositor with no screen may never ask for the next frame.
+    eglSwapInterval(display, 0);
     return [=] {
         require(eglSwapBuffers(display, surface) && wl_display_roundtrip(wayland) >= 0, "a swap");
     };

@@ -38,9 +38,8 @@ function_table! {
 
 /// Only `current` and `function` may be called once the display has been closed.
 ///
-/// The application may hold `XLockDisplay` while it waits for a thread of ours. So what those threads
-/// call takes no lock of Xlib's, unless the driver does: making a context current, and making further
-/// ones.
+/// The application may hold `XLockDisplay` while it waits for a thread of ours. So changing the current
+/// context takes no lock of Xlib's, unless the driver does.
 pub struct Glx {
     glx: Functions,
     x: Connection,
@@ -113,9 +112,7 @@ impl WindowSystem for Glx {
         let share = share?;
         if let Some(recipe) = self.recipe.get() {
             let create = || self.create_by(recipe, share);
-            return self
-                .x
-                .trapping_errors_of_this_thread(recipe.request(), create);
+            return self.x.trapping_errors(recipe.request(), create);
         }
         let (recipe, context) = self.find_recipe(share)?;
         self.recipe.get_or_init(|| recipe);
