@@ -46,9 +46,13 @@ fn check(stack: &Stack, case: &Case) -> Result<(), String> {
     }
 }
 
+/// For the formats that OpenCL has too.
 fn whole_matrix(stack: &Stack) {
-    let mut cases = cases(stack.gl.api());
-    cases.retain(|case| case.format.widened.is_none() || has_desktop_gl());
+    check_all(stack, |case| case.format.widened.is_none());
+}
+
+fn check_all(stack: &Stack, is_wanted: impl Fn(&Case) -> bool) {
+    let cases = Vec::from_iter(cases(stack.gl.api()).into_iter().filter(is_wanted));
     let complaints: Vec<_> = cases
         .iter()
         .filter_map(|case| check(stack, case).err())
@@ -70,6 +74,13 @@ fn every_target_and_format_is_shared_rightly_on_desktop_gl() {
 #[test]
 fn every_target_and_format_is_shared_rightly_on_opengl_es() {
     on(Platform::Surfaceless, Api::Es).run(whole_matrix);
+}
+
+#[test]
+fn every_target_is_shared_rightly_in_the_formats_that_opencl_lacks() {
+    let widened = |stack: &Stack| check_all(stack, |case| case.format.widened.is_some());
+    each_copying_route_on(Platform::Surfaceless, Api::Compatibility, widened);
+    on(Platform::Surfaceless, Api::Es).run(widened);
 }
 
 #[test]

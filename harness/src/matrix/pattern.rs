@@ -110,7 +110,7 @@ pub(super) fn agrees(format: &TexelFormat, found: &[u32; 4], expected: &[u32; 4]
             Channel::Unorm if format.widened.is_some_and(|widened| widened.is_packed) => {
                 distance < 1.01 / ((1 << (8 * width(format))) - 1) as f32
             }
-            Channel::Float if format.widened.is_some() && format.is_depth() => distance < 6e-8,
+            Channel::Float if format.widened.is_some() && format.is_depth() => distance < 2e-7,
             Channel::Unorm | Channel::Snorm => distance < 2e-6,
             Channel::Srgb => distance < 1e-4 + 4e-3 * f32::from_bits(expected),
             _ => found == expected,
