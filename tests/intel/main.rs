@@ -6,6 +6,7 @@ mod contract;
 mod copies;
 mod descriptors;
 mod devices;
+mod formats;
 mod frames;
 mod hangs;
 mod journal;

@@ -14,7 +14,7 @@ fn needs_device_memory() -> bool {
 }
 
 /// The memory that each draw and dispatch reaches.
-fn reach_of_each_command(journal: &Journal) -> Vec<BTreeSet<u64>> {
+pub fn reach_of_each_command(journal: &Journal) -> Vec<BTreeSet<u64>> {
     let inode = |entry: &Entry| match entry {
         Entry::Image(image) => Some(image.place.inode),
         Entry::Buffer(buffer) => Some(buffer.place.inode),

@@ -30,6 +30,15 @@ impl Image {
 }
 
 impl Hidden<'_> {
+    /// Whether GL says that it has red and blue in each other's place, which needs no export.
+    pub fn is_stored_swapped(&self, object: Object, image: &Image) -> bool {
+        let other = match image.format.channels {
+            Channels::Bgra => GL_RGBA,
+            _ => GL_BGRA,
+        };
+        self.read_format(object) == Some(other)
+    }
+
     /// Whether `export` is known to hold the channels of `object` in the order of its format.
     pub fn is_stored_in_order(
         &self,

@@ -196,6 +196,17 @@ impl Producer for GlObject {
     }
 
     fn export(&self, usage: Usage) -> Result<Export> {
+        // An export may move the storage or end its compression, here for nothing.
+        if let gl::Description::Image(image) = &self.description
+            && image.is_unsized
+            && image.is_order_in_doubt(self.object.target)
+            && (self.group).call(|hidden| Ok(hidden.is_stored_swapped(self.object, image)))?
+        {
+            bail!(
+                CL_INVALID_OPERATION,
+                "GL stores red and blue in each other's place"
+            );
+        }
         let current = self.group.current();
         let current = current.as_ref();
         let may_move =
