@@ -66,6 +66,28 @@ fn a_kernel_and_a_release_wait_for_a_pending_fence() {
 }
 
 #[test]
+fn the_wait_of_opencl_1_1_holds_a_queue_until_the_fence() {
+    gl_stand_in::run(on(Platform::Surfaceless, Api::Core), |stack| {
+        let wait: extern "C" fn(cl_command_queue, cl_uint, *const cl_event) -> cl_int =
+            unsafe { libraries::function_of("libOpenCL.so.1", "clEnqueueWaitForEvents") };
+        let (queue, event) = (&stack.queue, event_behind(stack, 1));
+        assert_raw_code(wait(queue.raw(), 0, std::ptr::null()), CL_INVALID_VALUE);
+        assert_raw_code(
+            wait(queue.raw(), 1, &std::ptr::null_mut()),
+            CL_INVALID_EVENT,
+        );
+        assert_raw_code(wait(queue.raw(), 1, &event.raw()), CL_SUCCESS);
+        let buffer = stack.cl.buffer(0, 4).unwrap();
+        let filled = queue.fill(&buffer, 7u32, 0, 4).unwrap();
+        queue.flush().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        assert!(filled.status().unwrap() > CL_RUNNING);
+        complete(&event, 1);
+        assert_eq!(queue.read::<u32>(&buffer).unwrap(), [7]);
+    });
+}
+
+#[test]
 fn fences_complete_in_any_order() {
     gl_stand_in::run(on(Platform::Surfaceless, Api::Es), |stack| {
         let events = [0, 1, 2].map(|gate| event_behind(stack, gate));

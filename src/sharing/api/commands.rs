@@ -10,7 +10,7 @@ use super::handles::{Home, check_waits, home_of};
 use crate::cl::handle::{Handle, Id, Mem, Queue};
 use crate::cl::scheduler::HeldBy;
 use crate::cl::sys::*;
-use crate::cl::{Events, Result};
+use crate::cl::{Events, Result, ensure};
 use crate::sharing::driver::Order;
 use crate::sharing::region::Region;
 use crate::sharing::registry::{MemRecord, SharingState, Times};
@@ -279,6 +279,8 @@ pub unsafe fn enqueue_barrier(sharing: &SharingState, queue: cl_command_queue) -
     }
 }
 
+/// In a context that shares it is enqueued as the barrier that has replaced it. Programs give it the
+/// events of fences, and PoCL 3.1 ends the process in this call.
 pub unsafe fn enqueue_wait_for_events(
     sharing: &SharingState,
     queue: cl_command_queue,
@@ -288,12 +290,27 @@ pub unsafe fn enqueue_wait_for_events(
     // SAFETY: the same contract.
     unsafe {
         let events = Events::new(count, waits, null_mut());
-        let enqueue = |_| {
-            sharing
-                .driver
-                .table
-                .enqueue_wait_for_events(queue, count, waits)
+        let Ok(Home::Known(record)) = home_of(sharing, Handle::from_raw(queue)) else {
+            let enqueue = |_| {
+                sharing
+                    .driver
+                    .table
+                    .enqueue_wait_for_events(queue, count, waits)
+            };
+            return command_with(sharing, queue, Order::Barrier, events, |_| (), enqueue);
         };
-        command_with(sharing, queue, Order::Barrier, events, |_| (), enqueue)
+        ensure!(
+            count > 0 && !waits.is_null(),
+            CL_INVALID_VALUE,
+            "there is no event to wait for"
+        );
+        let checked = events
+            .wait_handles()
+            .and_then(|waits| check_waits(sharing, &record.context, waits));
+        checked.map_err(|error| match error.code() {
+            CL_INVALID_EVENT_WAIT_LIST => error.with_code(CL_INVALID_EVENT),
+            _ => error,
+        })?;
+        enqueue_barrier_with_wait_list(sharing, queue, events)
     }
 }
