@@ -1,7 +1,7 @@
 //! Over Intel's OpenCL driver on the simulated GPU. No kernel runs there and no canary passes, so
 //! these tests read what was submitted.
 
-use harness::cl::{Info, sys::*};
+use harness::cl::{self, Info, sys::*};
 use harness::gl::{self, Framebuffer, Texture, raw};
 use harness::matrix::{Shape, Subject, cases};
 use support::{Process, assert_code};
@@ -9,7 +9,9 @@ use support::{Process, assert_code};
 use crate::journal::{Entry, Journal};
 use crate::mixes::Objects;
 use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, rgba8};
-use crate::{assert_offers_everything, publish_gl, way_of, with_native, without_native};
+use crate::{
+    assert_offers_everything, publish_gl, sharing_context, way_of, with_native, without_native,
+};
 
 pub fn on_scene(process: Process, body: impl FnOnce(Scene)) {
     process.run(|| {
@@ -101,11 +103,14 @@ fn assert_surfaces_agree(scene: &Scene, format: u32, size: [usize; 3], way: &str
         shared.info::<usize>(CL_MEM_ASSOCIATED_MEMOBJECT).unwrap(),
         0
     );
-    let in_cl = scene.frame(&shared).last_work();
+    let in_cl = scene.frame(&shared);
     let channels = if format == raw::R32F { 1 } else { 4 };
     for in_gl in [scene.sample(raw::TEXTURE_2D), scene.draw()] {
         let iris = in_gl.images().next().unwrap();
-        let same = in_cl.images().find(|image| image.place == iris.place);
+        let same = in_cl
+            .images()
+            .filter(|image| image.place == iris.place)
+            .last();
         let same = same.unwrap_or_else(|| panic!("{iris:?} is not in {in_cl:?}"));
         assert!(!iris.compressed);
         assert_eq!(same.essentials(channels), iris.essentials(channels));
@@ -220,6 +225,66 @@ fn a_frame_behind_a_user_event_is_enqueued_at_once_and_ends_with_a_flush() {
                 "{after:?}"
             );
         }
+    });
+}
+
+/// The kernel driver empties it for each submission, and on xe Intel's runtime makes none.
+#[test]
+fn the_samplers_cache_is_emptied_between_two_frames_of_an_image_in_place() {
+    on_scene(in_place(with_native()), |scene| {
+        let shared = scene.share(&rgba8(1920, 1080)).unwrap();
+        let result = scene.context.buffer(0, 16).unwrap();
+        let frames = || {
+            for _ in 0..10 {
+                scene.queue.acquire(&[&shared], &[]).unwrap();
+                scene.start("read_image2d_t", &[&shared, &result], 7);
+                scene.queue.release(&[&shared], &[]).unwrap();
+            }
+        };
+        frames();
+        let journal = Journal::during(frames);
+        let empties = |entry: &Entry| matches!(entry, Entry::Submission(_) | Entry::Invalidate(_));
+        let stretches = journal
+            .0
+            .split(|entry| *entry == Entry::Dispatch([7, 1, 1]));
+        let emptied = Vec::from_iter(stretches.map(|stretch| stretch.iter().any(empties)));
+        assert_eq!(emptied[1..10], [true; 9]);
+    });
+}
+
+#[test]
+fn a_display_without_a_gl_context_gives_a_plain_context_as_it_does_without_the_layer() {
+    on_scene(with_native(), |scene| {
+        let display = scene.gl.display().raw() as isize;
+        let properties = [CL_GL_CONTEXT_KHR, 0, CL_EGL_DISPLAY_KHR, display];
+        let context = cl::Context::with_properties(&[cl::Device::first().unwrap()], &properties);
+        assert_code(context.unwrap().share_buffer(0, 1), CL_INVALID_CONTEXT);
+    });
+}
+
+#[test]
+fn objects_that_come_and_go_leave_no_descriptor() {
+    // The journal would keep each allocation's descriptor.
+    in_place(with_native()).run(|| {
+        publish_gl();
+        let (_gl, context) = sharing_context();
+        let queue = context.queue().unwrap();
+        let (buffer, texture) = (gl::Buffer::new(&[0u8; 1000]), rgba8(1920, 1080));
+        let frames = || {
+            let words = context.share_buffer(0, buffer.name).unwrap();
+            let image = context
+                .share_texture(0, texture.target, 0, texture.name)
+                .unwrap();
+            queue
+                .holding(&[&words, &image], || queue.read::<u8>(&words))
+                .unwrap();
+            support::Usage::now().descriptors
+        };
+        let (warm, later) = ([(); 20].map(|()| frames()), [(); 20].map(|()| frames()));
+        assert!(
+            later.iter().min() <= warm.iter().max(),
+            "{warm:?} {later:?}"
+        );
     });
 }
 

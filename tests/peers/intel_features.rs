@@ -128,7 +128,7 @@ fn media_a_kernel_reads_a_va_surface_and_writes_a_texture() {
             queue.run(&kernel, &[&luma, &image], &[1])?;
             hand_over("clEnqueueReleaseVA_APIMediaSurfacesINTEL")
         };
-        let in_cl = Journal::during(|| drop(queue.holding(&[&image], frame).unwrap())).last_work();
+        let in_cl = Journal::during(|| drop(queue.holding(&[&image], frame).unwrap()));
         let in_gl = scene.sample(texture.target);
         let iris = in_gl.images().next().unwrap();
         assert!(in_cl.images().any(|image| image.place == iris.place));

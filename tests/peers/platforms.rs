@@ -7,7 +7,7 @@ use harness::{cl, gl};
 use support::Process;
 
 use crate::stand_in::over_stand_in;
-use crate::{with_native, without_native};
+use crate::{compile, with_native, without_native};
 
 /// Runs `start` with a process whose platforms are the rig's and those of these ICD files.
 fn beside(others: &[&str], process: Process, start: impl FnOnce(Process)) {
@@ -88,8 +88,36 @@ fn on_software_gl_every_platform_names_a_device_unless_a_driver_claims_the_conte
         for process in [process, elsewhere.clone()] {
             process.run(|| assert_eq!(naming_platforms(), ["Portable", "zeglass"]));
         }
+        over_stand_in(elsewhere.clone(), || {
+            assert_eq!(naming_platforms(), ["Portable", "zeglass"]);
+        });
         over_stand_in(elsewhere.env("STAND_IN_CLAIMS", "Portable"), || {
             assert_eq!(naming_platforms(), ["Portable"]);
         });
+    });
+}
+
+#[test]
+fn on_software_gl_with_an_address_the_icd_gives_way_to_the_platform_that_has_that_gpu() {
+    let on_bus = compile("tests/peers/gl_on_bus_3.c", &[]);
+    let stand_in = compile("tests/peers/stand_in.c", &["-lEGL", "-lOpenGL"]);
+    let preloaded = format!(
+        "{} {}",
+        std::env::var("LD_PRELOAD").unwrap(),
+        on_bus.display()
+    );
+    let process = with_native().env("LD_PRELOAD", preloaded);
+    beside(&[&system_driver("pocl")], process, |process| {
+        let elsewhere = process.clone().env("STAND_IN_ON_BUS_3", "1");
+        for (process, count) in [(process, 1), (elsewhere, 0)] {
+            process.env("OPENCL_LAYERS", &*stand_in).run(|| {
+                let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+                let is_ours = |it: &cl::Platform| it.name().unwrap() == "zeglass";
+                let ours = cl::Platform::all().unwrap().into_iter().find(is_ours);
+                let named =
+                    (ours.unwrap()).gl_devices(&gl.properties(), CL_DEVICES_FOR_GL_CONTEXT_KHR);
+                assert_eq!(named.unwrap().len(), count);
+            });
+        }
     });
 }

@@ -1,9 +1,12 @@
 // An OpenCL layer that gives the driver beneath it GL sharing of its own: of buffers and of level 0
 // of GL_RGBA8 2D textures, on EGL. It copies in each acquire and release, and at no other time.
-//   STAND_IN_GPU=1      presents the device as a GPU, so that nothing can be imported
-//   STAND_IN_REFUSES=1  refuses every GL context, and tells the notify callback
+//   STAND_IN_GPU=1        presents the device as a GPU, so that nothing can be imported
+//   STAND_IN_REFUSES=1    refuses every GL context, and tells the notify callback
+//   STAND_IN_CLAIMS=NAME  has that platform name its device for every GL context
+//   STAND_IN_ON_BUS_3=1   gives a CPU the PCI address 0000:03:00.0, and no sharing
 #define CL_TARGET_OPENCL_VERSION 300
 #define GL_GLEXT_PROTOTYPES
+#include <CL/cl_ext.h>
 #include <CL/cl_gl.h>
 #include <CL/cl_layer.h>
 #include <EGL/egl.h>
@@ -48,13 +51,18 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t capac
                           size_t *size) {
     if (name == CL_DEVICE_TYPE && getenv("STAND_IN_GPU"))
         return answer(&(cl_device_type){CL_DEVICE_TYPE_GPU}, 8, capacity, value, size);
+    cl_device_type type = 0;
+    next.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    int is_on_bus = (type & CL_DEVICE_TYPE_CPU) && getenv("STAND_IN_ON_BUS_3");
+    if (name == CL_DEVICE_PCI_BUS_INFO_KHR && is_on_bus)
+        return answer((cl_uint[]){0, 3, 0, 0}, 16, capacity, value, size);
     if (name != CL_DEVICE_EXTENSIONS)
         return next.clGetDeviceInfo(device, name, capacity, value, size);
     char names[4096];
-    cl_int error = next.clGetDeviceInfo(device, name, sizeof names - 32, names, NULL);
+    cl_int error = next.clGetDeviceInfo(device, name, sizeof names - 64, names, NULL);
     if (error)
         return error;
-    strcat(names, " cl_khr_gl_sharing");
+    strcat(names, is_on_bus ? " cl_khr_pci_bus_info" : " cl_khr_gl_sharing");
     return answer(names, strlen(names) + 1, capacity, value, size);
 }
 
@@ -221,7 +229,6 @@ static cl_int release(cl_command_queue queue, cl_uint count, const cl_mem *mems,
     return hand_over(-1, queue, count, mems, wait_count, waits, event);
 }
 
-// It claims every GL context for the platform that STAND_IN_CLAIMS names.
 static cl_int context_info(const cl_context_properties *given, cl_uint name, size_t capacity,
                            void *value, size_t *size) {
     const char *claims = getenv("STAND_IN_CLAIMS");
@@ -235,7 +242,8 @@ static cl_int context_info(const cl_context_properties *given, cl_uint name, siz
             !next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
             return answer(&device, sizeof device, capacity, value, size);
     }
-    return answer("", 0, capacity, value, size);
+    // As rusticl does.
+    return answer(&(cl_device_id){NULL}, sizeof(cl_device_id), capacity, value, size);
 }
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void *value, size_t *size) {
@@ -249,6 +257,10 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_co
                    const cl_icd_dispatch **our_table) {
     table = next = *target;
     table.clGetDeviceInfo = device_info;
+    *our_count = sizeof table / sizeof(void *);
+    *our_table = &table;
+    if (getenv("STAND_IN_ON_BUS_3"))
+        return CL_SUCCESS;
     table.clCreateContext = create_context;
     table.clGetGLContextInfoKHR = context_info;
     table.clCreateFromGLBuffer = from_buffer;
@@ -258,7 +270,5 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *our_co
     table.clGetGLTextureInfo = texture_info;
     table.clEnqueueAcquireGLObjects = acquire;
     table.clEnqueueReleaseGLObjects = release;
-    *our_count = sizeof table / sizeof(void *);
-    *our_table = &table;
     return CL_SUCCESS;
 }

@@ -1,7 +1,6 @@
 //! Over `stand_in.c`: a driver that zeglass does not know, which shares only buffers and 2D textures.
 
 use std::ffi::{c_char, c_void};
-use std::process::Command;
 use std::ptr::null;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
@@ -12,17 +11,11 @@ use harness::matrix::{Case, Outcome, Runner, Shape, Subject};
 use support::{Process, assert_code, assert_same};
 
 use crate::mixes::{Objects, check_matrix};
-use crate::{sharing_context, way_of, with_native};
+use crate::{compile, sharing_context, way_of, with_native};
 
 /// Runs `body` in a `process` that has the stand-in between the layer and the drivers.
 pub fn over_stand_in(process: Process, body: impl FnOnce()) {
-    let folder = tempfile::tempdir().unwrap();
-    let stand_in = folder.path().join("stand_in.so");
-    let source = support::repository().join("tests/peers/stand_in.c");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-o"])
-        .args([&stand_in, &source]);
-    assert!(cc.args(["-lEGL", "-lOpenGL"]).status().unwrap().success());
+    let stand_in = compile("tests/peers/stand_in.c", &["-lEGL", "-lOpenGL"]);
     let layers = format!("{}:{}", stand_in.display(), support::library());
     process.env("OPENCL_LAYERS", layers).run(body);
 }

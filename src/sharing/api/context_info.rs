@@ -22,7 +22,7 @@ pub unsafe fn get_gl_context_info_khr(
     let (driver, own) = (&sharing.driver, platform(sharing, properties)?);
     // SAFETY: the same contract.
     unsafe {
-        if claims_context(sharing, own, properties, name) {
+        if claims_context(sharing, own, properties) {
             let properties = properties.with_platform(own.id());
             return (driver.table).get_gl_context_info_khr(properties.as_ptr(), name, out);
         }
@@ -82,18 +82,16 @@ unsafe fn claims_context(
     sharing: &SharingState,
     platform: Handle<Platform>,
     properties: Properties,
-    name: cl_gl_context_info,
 ) -> bool {
     let driver = &sharing.driver;
     let shares = |device: &Handle<Device>| {
         native_kind(sharing, *device).is_some_and(|kind| kind != NativeKind::Complete)
     };
-    let is_choosy =
-        || (driver.platform_quirks(platform)).is_ok_and(|it| !it.accepts_any_gl_context);
+    let is_choosy = || (driver.platform_quirks(platform)).is_ok_and(|it| !it.ignores_gpu_of_gl);
     driver.devices(platform, CL_DEVICE_TYPE_ALL).iter().any(shares)
         && is_choosy()
         // SAFETY: the caller's promise.
-        && unsafe { driver.names_device_for_gl(&properties.with_platform(platform.id()), name) }
+        && unsafe { driver.names_device_for_gl(&properties.with_platform(platform.id())) }
 }
 
 /// Whether a platform other than `own` has the GPU that GL is on.
@@ -119,9 +117,8 @@ unsafe fn is_driven_elsewhere(
         // The loader would bring a question about GL back here, so only addresses are compared.
         return address.is_some() && Driver::through_loader().is_some_and(|it| has_gpu(&it));
     }
-    let name = CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR;
     // SAFETY: the caller's promise.
-    let claims = |other| unsafe { claims_context(sharing, other, properties, name) };
+    let claims = |other| unsafe { claims_context(sharing, other, properties) };
     has_gpu(driver) || others(driver).any(claims)
 }
 

@@ -83,7 +83,7 @@ impl Creation {
             if !given.mentions_gl() {
                 return self.ask_driver(self.given, devices);
             }
-            let meant = with_platform(sharing, given.as_meant(), devices);
+            let meant = with_default_platform(sharing, given.as_meant(), devices);
             let properties = Properties(&meant);
             let candidates = match devices {
                 Devices::Listed(count, devices) => {
@@ -134,7 +134,11 @@ impl Creation {
         kind: Option<NativeKind>,
     ) -> Result<cl_context> {
         let sharing = self.sharing;
-        let group = join(properties).inspect_err(|error| {
+        // These drivers make a plain context for a program that has a display but no GL context.
+        let is_plain =
+            kind == Some(NativeKind::MesaInterop) && properties.value(CL_GL_CONTEXT_KHR).is_none();
+        let joined = if is_plain { Ok(None) } else { join(properties) };
+        let group = joined.inspect_err(|error| {
             if let Some(listener) = self.listener() {
                 listener(&format!("{}: {error}", error.code_name()));
             }
@@ -194,7 +198,7 @@ impl Creation {
         let can_share = |device: &Handle<Device>| {
             let quirks = driver.quirks(*device).unwrap_or_default();
             let address = driver.pci_address(*device);
-            !quirks.accepts_any_gl_context || address.is_some() && address == group.pci_address()
+            !quirks.ignores_gpu_of_gl || address.is_some() && address == group.pci_address()
         };
         let can_share = driver
             .devices_of(context.handle())
@@ -231,7 +235,10 @@ impl Creation {
         })?;
         match self.notify {
             None if self.user_data.is_null() => Some(trial),
-            _ => ask(self),
+            _ => {
+                drop(trial);
+                ask(self)
+            }
         }
     }
 
@@ -298,7 +305,7 @@ impl Creation {
 
 /// A loader finds no platform for a type of device unless the list names one. Where it does not, that
 /// is the first with such a device.
-fn with_platform(
+fn with_default_platform(
     sharing: &SharingState,
     properties: Vec<cl_context_properties>,
     devices: Devices,

@@ -58,22 +58,18 @@ impl Driver {
         }
     }
 
-    /// Whether the driver answers `name` with a device.
+    /// Whether the driver names a device for a GL context. rusticl answers with a null one.
     ///
     /// # Safety
     /// `properties` is a list whose GL handles are what the application has passed for such.
-    pub unsafe fn names_device_for_gl(
-        &self,
-        properties: &[cl_context_properties],
-        name: cl_gl_context_info,
-    ) -> bool {
-        let mut size = 0;
-        // SAFETY: the caller's promise, and only the size is written.
+    pub unsafe fn names_device_for_gl(&self, properties: &[cl_context_properties]) -> bool {
+        let mut device: cl_device_id = null_mut();
+        // SAFETY: the caller's promise, and there is room for one handle.
         let asked = unsafe {
-            let out = Info::new(0, null_mut(), &mut size);
-            self.table
-                .get_gl_context_info_khr(properties.as_ptr(), name, out)
+            let out = Info::new(size_of_val(&device), (&raw mut device).cast(), null_mut());
+            let name = CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR;
+            (self.table).get_gl_context_info_khr(properties.as_ptr(), name, out)
         };
-        asked.is_ok() && size > 0
+        asked.is_ok() && !device.is_null()
     }
 }

@@ -269,6 +269,28 @@ impl Driver {
         }
     }
 
+    /// Writes zeros to the first texel.
+    pub fn enqueue_clear_texel(
+        &self,
+        queue: Handle<Queue>,
+        image: Handle<Mem>,
+        events: Events,
+    ) -> Result<()> {
+        let (colour, origin, size) = ([0f32; 4], [0; 3], [1; 3]);
+        let (queue, image, colour) = (queue.raw(), image.raw(), colour.as_ptr().cast());
+        // SAFETY: the colour has four components, and each array three coordinates.
+        unsafe {
+            (self.table).enqueue_fill_image(
+                queue,
+                image,
+                colour,
+                origin.as_ptr(),
+                size.as_ptr(),
+                events,
+            )
+        }
+    }
+
     /// The region has the same place in both.
     pub fn copy_buffer(
         &self,

@@ -5,6 +5,9 @@ use crate::cl::Result;
 use crate::cl::handle::{Device, Handle, Platform};
 use crate::cl::sys::*;
 
+/// 12.55, as Intel's runtime packs the version of a GPU.
+const DG2_VERSION: cl_version = 12 << 22 | 55 << 14;
+
 /// What is known of a driver's own GL sharing, if it has any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum NativeKind {
@@ -30,13 +33,21 @@ pub struct DriverQuirks {
     /// Nothing says when a context is destroyed. Every driver before OpenCL 3.0.
     pub lacks_context_callback: bool,
     pub native: NativeKind,
-    /// It makes a context of any GL context, and names its first device for any of Intel's. Asked
-    /// for that device while no GL context is current, it crashes. Intel's runtime 26.
-    pub accepts_any_gl_context: bool,
-    /// It prints to standard output as it refuses a target other than `GL_TEXTURE_2D`. A buffer gets
-    /// the size of its allocation and loses its offset there, and one with new storage gets the old
-    /// while another memory object of that name lives. Intel's runtime 26.
+    /// It makes a context of any GL context, and names its first device for any of Intel's, or
+    /// crashes if none is current. Intel's runtime 26.
+    pub ignores_gpu_of_gl: bool,
+    /// Its sharing is only right for `GL_TEXTURE_2D`. It prints to standard output as it refuses
+    /// other textures, and gives a buffer the wrong size, offset or storage. Intel's runtime 26.
     pub shares_only_2d_textures: bool,
+    /// Its release waits on every thread, so programs that were written for it may not. Intel's
+    /// runtime 26.
+    pub release_always_waits: bool,
+    /// Kernels read a texel as it was in an earlier frame, until a command writes to any image or
+    /// the driver's own release has run. Intel's runtime under direct submission, from DG2 on.
+    pub keeps_sampler_cache: bool,
+    /// Its acquire and release of external memory are markers, which refuse to wait for an event that
+    /// has failed. Intel's runtime 26, whose variant on Level Zero refuses them altogether.
+    pub imports_need_no_hand_over: bool,
     /// Kernels find an image over an imported buffer in that buffer. Intel's runtime is known to.
     /// Another might copy from it as from a buffer, and pass the canary whatever its kernels read.
     pub lays_images_over_imports: bool,
@@ -62,8 +73,11 @@ impl DriverQuirks {
                 .iter()
                 .any(|old| version.starts_with(old)),
             native,
-            accepts_any_gl_context: is_intel,
+            ignores_gpu_of_gl: is_intel,
+            release_always_waits: is_intel,
+            keeps_sampler_cache: is_intel,
             shares_only_2d_textures: is_intel,
+            imports_need_no_hand_over: is_intel,
             lays_images_over_imports: is_intel,
         }
     }
@@ -71,7 +85,14 @@ impl DriverQuirks {
 
 impl Driver {
     pub fn quirks(&self, device: Handle<Device>) -> Result<DriverQuirks> {
-        self.platform_quirks(self.platform_of(device)?)
+        let mut quirks = self.platform_quirks(self.platform_of(device)?)?;
+        let is_before_dg2 = || {
+            let version = self.value(device, CL_DEVICE_IP_VERSION_INTEL);
+            version.is_ok_and(|version: cl_version| version < DG2_VERSION)
+        };
+        quirks.keeps_sampler_cache =
+            quirks.keeps_sampler_cache && !self.is_cpu(device) && !is_before_dg2();
+        Ok(quirks)
     }
 
     pub fn platform_quirks(&self, platform: Handle<Platform>) -> Result<DriverQuirks> {

@@ -12,8 +12,9 @@ use crate::sharing::driver::{Driver, ExternalCommand};
 pub struct ExternalMemory {
     driver: &'static Driver,
     context: Handle<'static, Context>,
-    acquire: ExternalCommand,
-    release: ExternalCommand,
+    /// Both are `None` where a barrier and a marker do as much.
+    acquire: Option<ExternalCommand>,
+    release: Option<ExternalCommand>,
     images: Images,
 }
 
@@ -34,9 +35,17 @@ impl ExternalMemory {
             let types = driver.values(device, query).unwrap_or_default();
             types.contains(&CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR)
         };
+        let quirks = driver.platform_quirks(platform)?;
+        let (acquire, release) = match quirks.imports_need_no_hand_over {
+            true => (None, None),
+            false => (
+                Some(ExternalCommand::acquire(driver, platform)?),
+                Some(ExternalCommand::release(driver, platform)?),
+            ),
+        };
         let images = if driver.devices_of(context)?.into_iter().all(is_linear) {
             Images::Linear
-        } else if driver.platform_quirks(platform)?.lays_images_over_imports {
+        } else if quirks.lays_images_over_imports {
             Images::OverBuffers
         } else {
             Images::Unknown
@@ -44,36 +53,32 @@ impl ExternalMemory {
         Ok(Self {
             driver,
             context,
-            acquire: ExternalCommand::acquire(driver, platform)?,
-            release: ExternalCommand::release(driver, platform)?,
+            acquire,
+            release,
             images,
         })
     }
 
-    /// The extension's commands promise no order but their own wait list's, so where that may
-    /// matter each stands between a marker, which waits as the caller asked, and `last`.
+    /// The extension's commands promise no order but their own wait list's, so each stands between
+    /// a marker, which waits as the caller asked, and `last`.
     fn enqueue(
         &self,
-        command: ExternalCommand,
+        command: Option<ExternalCommand>,
         queue: Handle<Queue>,
         imports: &[Handle<Mem>],
         events: Events,
         last: fn(&Driver, Handle<Queue>, Events) -> Result<()>,
     ) -> Result<()> {
         let driver = self.driver;
+        let Some(command) = command else {
+            return last(driver, queue, events);
+        };
+        // A trimmed buffer lies in the one that was imported.
         let imported = |mem: &_| driver.parent_of(*mem).unwrap_or(*mem);
         let imports: &Few<_> = &imports.iter().map(imported).collect();
-        let waits = events.wait_handles()?;
-        if driver.is_in_order(queue) {
-            if waits.is_empty() {
-                return command.enqueue(queue, imports, events);
-            }
-            // Intel's runtime refuses the command if it waits for an event that has failed.
-            Events::NONE.with_waits(waits, |events| driver.enqueue_marker(queue, events))?;
-            command.enqueue(queue, imports, Events::NONE)?;
-            return last(driver, queue, events);
-        }
-        let ready = driver.with_event(waits, |events| driver.enqueue_marker(queue, events))?;
+        let ready = driver.with_event(events.wait_handles()?, |events| {
+            driver.enqueue_marker(queue, events)
+        })?;
         let done = driver.with_event(&[ready.handle()], |events| {
             command.enqueue(queue, imports, events)
         })?;

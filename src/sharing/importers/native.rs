@@ -24,13 +24,18 @@ impl Native {
         })
     }
 
-    /// Such a driver was given the application's GL context, and is offered each object as the
-    /// application names it. Its own acquire and release must stand round each use.
+    /// Whether nothing is known of the driver. It then has the application's GL context, and is
+    /// offered each object as the application names it. Its own acquire and release stand round
+    /// each use.
     ///
-    /// Any other was given the hidden context, and is only called on that context's thread. Its
-    /// objects are acquired as imports are, by a flush of ours.
+    /// Any other has the hidden context, and is only given objects on that context's thread. A
+    /// flush of ours stands for its acquire.
     pub fn is_opaque(&self) -> bool {
         self.quirks.native == NativeKind::Opaque
+    }
+
+    pub fn takes_buffers(&self) -> bool {
+        !self.quirks.shares_only_2d_textures
     }
 
     /// Whether it is worth a try. rusticl has a face only as a copy, which its acquire makes.

@@ -12,7 +12,10 @@ impl Group {
     /// Whether Mesa might crash if a driver had it export `object`: it reads level 0 of a texture
     /// without a look at whether there is one.
     pub fn export_may_crash(&self, object: gl::Object) -> bool {
-        let has_raised_base = |object: GlObject| matches!(object.description, Description::Image(image) if image.base_level != 0);
+        let has_raised_base = |object: GlObject| match object.description {
+            Description::Image(image) => image.base_level != 0,
+            Description::Bytes(..) => false,
+        };
         object.level > 0
             && self.0.has_interop()
             && GlObject::new(self, object).is_ok_and(has_raised_base)
@@ -20,9 +23,13 @@ impl Group {
 }
 
 impl GlObject {
-    /// Whether an OpenCL driver can have Mesa export a buffer of its group, or else an image.
-    pub fn lets_driver_export(&self, is_buffer: bool) -> bool {
-        self.group.has_interop() && !(is_buffer && self.group.quirks().crashes_exporting_buffers())
+    /// Whether an OpenCL driver can have Mesa export objects of its group.
+    pub fn lets_driver_export(&self) -> bool {
+        self.group.has_interop()
+    }
+
+    pub fn lets_driver_export_buffers(&self) -> bool {
+        self.lets_driver_export() && !self.group.quirks().crashes_exporting_buffers()
     }
 
     /// Runs `call` on a thread where the hidden context of its group is current.

@@ -61,12 +61,21 @@ impl Link {
         }
     }
 
+    /// Whether GL writes to the store's own memory, where the driver does not see it.
+    pub fn gl_writes_store(&self) -> bool {
+        match self {
+            Self::ZeroCopy(..) => true,
+            Self::Staged(stage) => stage.is_the_store(),
+            Self::Copy { .. } => false,
+        }
+    }
+
     /// Whether the importer must hand the store itself to the device and back.
     #[inline]
     pub fn store_is_import(&self) -> bool {
         match self {
             Self::ZeroCopy(_, way) => *way == Way::Import,
-            Self::Staged(stage) => stage.store_is_import(),
+            Self::Staged(stage) => stage.is_the_store() && stage.way == Way::Import,
             Self::Copy { is_import } => *is_import,
         }
     }

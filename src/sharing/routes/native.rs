@@ -31,25 +31,27 @@ fn source_of(producer: &dyn Producer) -> Option<GlSource> {
     }
 }
 
-fn takes(request: Request, native: &Native, source: GlSource) -> bool {
-    let is_buffer = matches!(source, GlSource::Buffer(_));
-    native.takes(source)
-        && (native.is_opaque() || request.producer.gl_object().lets_driver_export(is_buffer))
-}
-
 /// Whether the driver may share the object itself. An opaque driver has been asked already.
 pub fn takes_object(request: Request) -> bool {
-    match (&request.consumer.native, source_of(request.producer)) {
-        (Some(native), Some(source)) => !native.is_opaque() && takes(request, native, source),
-        _ => false,
-    }
+    let (Some(native), Some(source)) = (&request.consumer.native, source_of(request.producer))
+    else {
+        return false;
+    };
+    let can_export = match source {
+        GlSource::Buffer(_) => request.producer.gl_object().lets_driver_export_buffers(),
+        _ => request.producer.gl_object().lets_driver_export(),
+    };
+    !native.is_opaque() && native.takes(source) && can_export
 }
 
 /// Whether the driver may share a staging buffer for the object.
 pub fn takes_staging(request: Request) -> bool {
-    let takes_buffers = |native| takes(request, native, GlSource::Buffer(0));
-    request.producer.gl_name().is_some()
-        && request.consumer.native.as_ref().is_some_and(takes_buffers)
+    let producer = request.producer;
+    let takes_buffers = |native: &Native| {
+        native.takes_buffers()
+            && (native.is_opaque() || producer.gl_object().lets_driver_export_buffers())
+    };
+    producer.gl_name().is_some() && request.consumer.native.as_ref().is_some_and(takes_buffers)
 }
 
 /// Runs a call that makes a memory object, on a thread where the driver can use its GL context.

@@ -91,8 +91,8 @@ fn image_over(request: Request, memory: &Memory, shape: ImageShape) -> Result<Ow
 }
 
 impl Stage {
-    pub(super) fn store_is_import(&self) -> bool {
-        self.import.is_none() && self.way == Way::Import
+    pub(super) fn is_the_store(&self) -> bool {
+        self.import.is_none()
     }
 
     pub(super) fn copy_and_wait(

@@ -169,6 +169,23 @@ impl Call<'_> {
         }
     }
 
+    /// A command that follows what a release would, and has the driver empty the sampler's cache.
+    #[cold]
+    pub(super) fn empty_sampler_cache(&self) -> Result<Owned<Event>> {
+        let (driver, queue) = (self.driver(), self.queue);
+        let image = self.shared_queue.scratch_image(&self.transfers.consumer)?;
+        let marker = match self.waits.is_empty() && !driver.is_in_order(queue) {
+            true => Some(self.enqueue_with_event(MARKER, &[])?),
+            false => None,
+        };
+        let marker = marker.as_ref().map(Owned::handle);
+        let waits = marker.as_ref().map_or(self.waits, std::slice::from_ref);
+        let clear = |events| driver.enqueue_clear_texel(queue, image, events);
+        let event = driver.with_event(waits, clear)?;
+        driver.note_command(queue, Order::Free, waits, Some(event.handle()));
+        Ok(event)
+    }
+
     pub(super) fn held_by(&self, start: &Start) -> HeldBy {
         self.driver().scheduler().held_by(start.event.handle())
     }

@@ -116,7 +116,23 @@ impl Frame<'_> {
         self.call.enqueue_end(last, start)
     }
 
+    #[inline]
     pub fn release(&self) -> Result<Enqueued> {
+        let is_sampled_in_place = |object: &Arc<SharedObject>| {
+            object.description.image().is_some() && object.link().gl_writes_store()
+        };
+        if !(self.call.transfers.quirks.keeps_sampler_cache
+            && self.objects.iter().any(is_sampled_in_place))
+        {
+            return self.enqueue_release();
+        }
+        let emptied = self.call.empty_sampler_cache()?;
+        let waits = &[emptied.handle()];
+        let call = Call { waits, ..self.call };
+        Frame { call, ..*self }.enqueue_release()
+    }
+
+    fn enqueue_release(&self) -> Result<Enqueued> {
         self.call.transfers.misuse.note_release();
         let (mut step, mut imports) = (Step::default(), Few::new());
         for object in self.objects {
@@ -141,8 +157,9 @@ impl Frame<'_> {
                 imports.push(object.store());
             }
         }
+        let is_awaited = self.release_is_awaited();
         let first = Boundary::Release(&imports);
-        if step.is_empty() && !self.is_awaited() {
+        if step.is_empty() && !is_awaited {
             let event = self
                 .call
                 .enqueue(first, self.call.waits, self.call.wanted())?;
@@ -152,10 +169,10 @@ impl Frame<'_> {
 
         let start = self.call.enqueue_start(first, &step)?;
         // Later GL commands of this thread must see the result.
-        if self.is_awaited() && self.call.held_by(&start) != HeldBy::UserEvent {
+        if is_awaited && self.call.held_by(&start) != HeldBy::UserEvent {
             return self.release_in_line(start, step);
         }
-        if self.is_awaited() {
+        if is_awaited {
             log::warn!(
                 "the release depends on a user event that is still unset, so it cannot wait: \
                  wait for its event before GL uses the objects"
@@ -265,6 +282,16 @@ impl Frame<'_> {
             SyncPoint::Signalled => Ok(None),
             pending => self.call.transfers.event_at(pending).map(Some),
         }
+    }
+
+    fn release_is_awaited(&self) -> bool {
+        let transfers = self.call.transfers;
+        let is_of_gl = || (self.objects.first()).is_some_and(|object| object.gl_name.is_some());
+        self.is_awaited()
+            || transfers.quirks.release_always_waits
+                && transfers.consumer.native.is_some()
+                && transfers.policy.implicit_sync
+                && is_of_gl()
     }
 
     fn is_awaited(&self) -> bool {

@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
-use crate::cl::Result;
-use crate::cl::handle::{Device, Handle, Queue};
-use crate::sharing::driver::Owned;
+use crate::cl::handle::{Device, Handle, Mem, Queue};
+use crate::cl::sys::*;
+use crate::cl::{ImageFormat, ImageShape, Result};
+use crate::sharing::driver::{Backing, Owned};
 use crate::sharing::routes::Consumer;
 
 /// Its copies are made on a private queue of the same device. On the application's they would
@@ -12,6 +13,7 @@ use crate::sharing::routes::Consumer;
 pub struct SharedQueue {
     device: Handle<'static, Device>,
     private: OnceLock<Owned<Queue>>,
+    scratch_image: OnceLock<Owned<Mem>>,
 }
 
 impl SharedQueue {
@@ -19,7 +21,23 @@ impl SharedQueue {
         Self {
             device,
             private: OnceLock::new(),
+            scratch_image: OnceLock::new(),
         }
+    }
+
+    /// An image of one texel, which nothing reads.
+    pub(super) fn scratch_image(&self, consumer: &Consumer) -> Result<Handle<'_, Mem>> {
+        if let Some(image) = self.scratch_image.get() {
+            return Ok(image.handle());
+        }
+        let shape = ImageShape {
+            kind: CL_MEM_OBJECT_IMAGE2D,
+            format: ImageFormat::new(CL_RGBA, CL_UNORM_INT8),
+            size: [1; 3],
+        };
+        let (driver, context) = (consumer.driver, consumer.context());
+        let image = driver.create_image(context, CL_MEM_WRITE_ONLY, &shape, Backing::Own)?;
+        Ok(self.scratch_image.get_or_init(|| image).handle())
     }
 
     pub(super) fn private(&self, consumer: &Consumer) -> Result<Handle<'_, Queue>> {
