@@ -14,6 +14,9 @@ use crate::output;
 pub struct Arguments {
     #[command(flatten)]
     choice: Choice,
+    /// Put the GPU maker's name in the ICD's platform vendor and name, for programs that go by a list
+    #[arg(long)]
+    vendor_name: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
@@ -26,6 +29,9 @@ pub fn main(arguments: &Arguments) -> Result<ExitCode> {
     let mut command = Command::new(program);
     command.args(&arguments.program[1..]);
     arguments.choice.front_end()?.open(&mut command)?;
+    if arguments.vendor_name {
+        command.env("ZEGLASS_VENDOR_NAME", "on");
+    }
     let error = command.exec();
     output::note(format_args!(
         "zeglass: cannot run {}: {error}",

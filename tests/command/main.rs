@@ -8,6 +8,7 @@ mod doctor;
 mod examples;
 mod fixtures;
 mod install;
+mod libreoffice;
 mod output;
 mod register;
 mod run;

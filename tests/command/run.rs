@@ -83,6 +83,10 @@ mod intel {
             |arguments| platforms(zeglass(arguments).env("OCL_ICD_VENDORS", root.vendors()));
         assert_eq!(listed(&["run", "clinfo", "-l"]), ["zeglass"]);
         assert_eq!(
+            listed(&["run", "--vendor-name", "clinfo", "-l"]),
+            ["zeglass on Intel(R) Corporation graphics"]
+        );
+        assert_eq!(
             listed(&["run", "--layer", "clinfo", "-l"]),
             root.platforms()
         );

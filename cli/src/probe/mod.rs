@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::level_zero::{Device as LevelZeroDevice, LevelZero};
-pub use self::opencl::{DeviceKind, Loader, PLATFORM_NAME, Platform};
+pub use self::opencl::{DeviceKind, Loader, PLATFORM_NAME, Platform, is_zeglass_platform};
 pub use self::opengl::{GlDriver, mesa_version};
 use crate::session::WindowSystem;
 use crate::worker::{self, Failure, JobKind, Worker};

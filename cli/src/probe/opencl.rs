@@ -11,6 +11,11 @@ use crate::session;
 
 pub const PLATFORM_NAME: &str = "zeglass";
 
+/// With `ZEGLASS_VENDOR_NAME`, more words follow.
+pub fn is_zeglass_platform(name: &str) -> bool {
+    name.split(' ').next() == Some(PLATFORM_NAME)
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Loader {
     pub name: String,
@@ -46,7 +51,7 @@ pub struct Platform {
 
 impl Platform {
     pub fn is_zeglass(&self) -> bool {
-        self.name == PLATFORM_NAME
+        is_zeglass_platform(&self.name)
     }
 
     pub fn has_gpu(&self) -> bool {

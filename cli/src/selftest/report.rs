@@ -92,7 +92,9 @@ fn row<'a>(summary: &'a Summary, Diagnosis { survey, .. }: &'a Diagnosis) -> Row
         kernel_driver: Vec::from_iter(kernel_drivers).join(" or "),
         mesa: probe::mesa_version(&description.gl_version),
         runtime: match device {
-            Some(device) if description.platform == probe::PLATFORM_NAME => &device.driver_version,
+            Some(device) if probe::is_zeglass_platform(&description.platform) => {
+                &device.driver_version
+            }
             _ => &description.driver_version,
         },
         route_of_buffer: route(timed(Timed::Buffer)),
