@@ -67,7 +67,8 @@ impl Features {
             architecture: ip.unwrap_or(0),
             intel_baseline: true,
             local_block_io: is_dg2 || since(BUILD_23_13) && !is_in(0, XE_LP),
-            dot_products: since(BUILD_23_17),
+            // For earlier GPUs, 24.35 fails the build for lack of an instruction.
+            dot_products: since(BUILD_23_17) && !is_in(0, XE_LP),
             link_once: since(BUILD_23_30),
             bit_instructions: since(BUILD_24_35),
             expect_assume: since(BUILD_25_05),

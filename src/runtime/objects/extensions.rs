@@ -23,6 +23,8 @@ const INTEL: Ability = |d| d.ze.features.intel_baseline;
 const SUB_GROUPS: Ability = |d| INTEL(d) && d.has_sub_groups();
 // The front end of 22.43 writes `dot` of integers as that of floats, which has no unsigned form.
 const DOT_PRODUCTS: Ability = |d| d.ze.features.dot_products && compiler::is_at_least([24, 35]);
+// It leaves these functions to a back end that does not know them.
+const SPLIT_BARRIER: Ability = |d| INTEL(d) && compiler::is_at_least([24, 35]);
 // It lacks the functions of these, and has those of all the others.
 const ROTATE: Ability =
     |d| SUB_GROUPS(d) && d.ze.features.sub_group_rotate && compiler::is_at_least([26, 27]);
@@ -71,7 +73,7 @@ const EXTENSIONS: &[(&str, Ability)] = &[
     ("cl_intel_unified_shared_memory", |d| d.has_usm(UsmKind::Device)),
     ("cl_intel_mem_force_host_memory", |d| d.has_usm(UsmKind::Host)),
     ("cl_intel_device_attribute_query", INTEL),
-    ("cl_intel_split_work_group_barrier", INTEL),
+    ("cl_intel_split_work_group_barrier", SPLIT_BARRIER),
     ("cl_intel_subgroups", SUB_GROUPS),
     ("cl_intel_subgroups_char", SUB_GROUPS),
     ("cl_intel_subgroups_short", SUB_GROUPS),
