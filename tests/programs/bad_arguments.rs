@@ -2,7 +2,7 @@
 
 use crate::common::*;
 
-const SOURCE: &str = "
+pub const SOURCE: &str = "
     kernel void kinds(global int *buffer, int3 value, local int *scratch, read_only image2d_t in,
                       write_only image2d_t out, sampler_t sampler) {}
     kernel void uses(global int *buffer, local int *scratch) {
@@ -18,55 +18,63 @@ fn an_argument_of_the_wrong_kind_or_size_is_refused() {
     isolated(|| {
         let gpu = Gpu::new();
         let program = gpu.build(SOURCE, "");
-        assert_code(program.kernel("absent"), CL_INVALID_KERNEL_NAME);
-        let kernel = program.kernel("kinds").unwrap();
-        let image = |flags, kind| {
-            gpu.context
-                .image(flags, kind, Format::RGBA8, [4, 1, 1])
-                .unwrap()
-        };
-        let readable = image(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D);
-        let writable = image(CL_MEM_WRITE_ONLY, CL_MEM_OBJECT_IMAGE2D);
-        let line = image(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE1D);
-        let sampler = gpu
-            .context
-            .sampler(false, CL_ADDRESS_NONE, CL_FILTER_NEAREST)
-            .unwrap();
-        let (buffer, foreign) = (gpu.zeros::<i32>(1), Gpu::new().zeros::<i32>(1));
-        let cases: [(cl_uint, &dyn harness::cl::Argument, cl_int); 15] = [
-            (6, &buffer, CL_INVALID_ARG_INDEX),
-            (0, &7i32, CL_INVALID_ARG_SIZE),
-            (0, &readable, CL_INVALID_MEM_OBJECT),
-            (0, &sampler, CL_INVALID_MEM_OBJECT),
-            (0, &foreign, CL_INVALID_MEM_OBJECT),
-            (1, &Local(16), CL_INVALID_ARG_VALUE),
-            (2, &buffer, CL_INVALID_ARG_VALUE),
-            (2, &Local(0), CL_INVALID_ARG_SIZE),
-            (3, &buffer, CL_INVALID_MEM_OBJECT),
-            (3, &0u64, CL_INVALID_MEM_OBJECT),
-            (3, &line, CL_INVALID_ARG_VALUE),
-            (3, &writable, CL_INVALID_ARG_VALUE),
-            (4, &readable, CL_INVALID_ARG_VALUE),
-            (5, &buffer, CL_INVALID_SAMPLER),
-            (1, &[0i32; 3], CL_INVALID_ARG_SIZE),
-        ];
-        for (index, argument, code) in cases {
-            assert_code(kernel.set(index, argument), code);
-        }
-        log().assert_has(&["argument 1 (int3 value) of kinds", "16 bytes, not 12"]);
-        kernel
-            .set_all(&[
-                &buffer,
-                &[0i32; 4],
-                &Local(4),
-                &readable,
-                &writable,
-                &sampler,
-            ])
-            .unwrap();
-        gpu.launch_at(&kernel, &[], &[1], &[]).unwrap();
-        gpu.queue.finish().unwrap();
+        assert_arguments_are_checked(&gpu, &program);
     });
+}
+
+/// `program` was made from `SOURCE`.
+pub fn assert_arguments_are_checked(gpu: &Gpu, program: &Program) {
+    assert_code(program.kernel("absent"), CL_INVALID_KERNEL_NAME);
+    let kernel = program.kernel("kinds").unwrap();
+    let image = |flags, kind| {
+        gpu.context
+            .image(flags, kind, Format::RGBA8, [4, 1, 1])
+            .unwrap()
+    };
+    let readable = image(CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D);
+    let writable = image(CL_MEM_WRITE_ONLY, CL_MEM_OBJECT_IMAGE2D);
+    let line = image(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE1D);
+    let sampler = gpu
+        .context
+        .sampler(false, CL_ADDRESS_NONE, CL_FILTER_NEAREST)
+        .unwrap();
+    let (buffer, foreign) = (gpu.zeros::<i32>(1), Gpu::new().zeros::<i32>(1));
+    let cases: [(cl_uint, &dyn harness::cl::Argument, cl_int); 14] = [
+        (6, &buffer, CL_INVALID_ARG_INDEX),
+        (0, &7i32, CL_INVALID_ARG_SIZE),
+        (0, &readable, CL_INVALID_MEM_OBJECT),
+        (0, &sampler, CL_INVALID_MEM_OBJECT),
+        (0, &foreign, CL_INVALID_MEM_OBJECT),
+        (1, &Local(16), CL_INVALID_ARG_VALUE),
+        (2, &buffer, CL_INVALID_ARG_VALUE),
+        (3, &buffer, CL_INVALID_MEM_OBJECT),
+        (3, &0u64, CL_INVALID_MEM_OBJECT),
+        (3, &line, CL_INVALID_ARG_VALUE),
+        (3, &writable, CL_INVALID_ARG_VALUE),
+        (4, &readable, CL_INVALID_ARG_VALUE),
+        (5, &buffer, CL_INVALID_SAMPLER),
+        (1, &[0i32; 3], CL_INVALID_ARG_SIZE),
+    ];
+    for (index, argument, code) in cases {
+        assert_code(kernel.set(index, argument), code);
+    }
+    let version = gpu.device.info_text(CL_DEVICE_VERSION).unwrap();
+    if version.starts_with("OpenCL 3.0") {
+        assert_code(kernel.set(2, &Local(0)), CL_INVALID_ARG_SIZE);
+    }
+    log().assert_has(&["argument 1 (int3 value) of kinds", "16 bytes, not 12"]);
+    kernel
+        .set_all(&[
+            &buffer,
+            &[0i32; 4],
+            &Local(4),
+            &readable,
+            &writable,
+            &sampler,
+        ])
+        .unwrap();
+    gpu.launch_at(&kernel, &[], &[1], &[]).unwrap();
+    gpu.queue.finish().unwrap();
 }
 
 #[test]

@@ -131,11 +131,13 @@ fn a_truncated_damaged_or_foreign_binary_is_refused_with_a_reason() {
             bytes[at] ^= 2;
             bytes
         };
+        let mut newer = binary.clone();
+        newer[binary.len() - record_in(&binary).len() + 8] = 3;
         for (bytes, reason) in [
             (binary[..binary.len() - 1].to_vec(), "truncated or damaged"),
             (binary[..10].to_vec(), "truncated or damaged"),
             (changed(binary.len() / 2), "truncated or damaged"),
-            (changed(8), "format version 3"),
+            (newer, "format version 3"),
             (b"\x7fELF and so on".to_vec(), "not made by zeglass"),
             (spirv_of(&program), "not made by zeglass"),
         ] {

@@ -25,16 +25,28 @@ fn native_code_is_reused_by_its_own_driver_and_rebuilt_by_another() {
     });
 }
 
-/// The fixture is `ANSWER` with `-DANSWER=42`, built for Tiger Lake by Intel's runtime 22.43. It
-/// must never be made again: it stands for the binaries that users have kept.
+/// The fixtures are `ANSWER` with `-DANSWER=42`, built for Tiger Lake by Intel's runtimes 22.43 and
+/// 26.27. They must never be made again: they stand for the binaries that users have kept.
 #[test]
-fn a_version_1_binary_opens_and_runs_without_a_compiler() {
+fn a_binary_of_each_version_opens_and_runs_without_a_compiler() {
     Process::new().env("ZEGLASS_OCLOC", "/nonexistent").run(|| {
         let gpu = Gpu::new();
-        assert_eq!(
-            gpu.answer(&gpu.load(include_bytes!("fixtures/version-1.bin"))),
-            42
-        );
+        for name in ["version-1.bin", "version-2.bin"] {
+            let binary = std::fs::read(fixture(name)).unwrap();
+            assert_eq!(gpu.answer(&gpu.load(&binary)), 42);
+        }
+    });
+}
+
+/// The fixture is the same program from Intel's OpenCL driver 26.27.
+#[test]
+fn a_native_binary_of_another_driver_is_refused() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let native = include_bytes!("fixtures/native.bin");
+        let program = gpu.context.program_from_binary(gpu.device, native);
+        assert_code(program, CL_INVALID_BINARY);
+        log().assert_has(&["the native binary is for another device or driver"]);
     });
 }
 

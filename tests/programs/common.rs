@@ -12,6 +12,7 @@ pub use harness::cl::{
     Context, Device, Error, Format, Info, Kernel, Local, Mem, Platform, Program, Queue, Result,
     check, created, query,
 };
+use object::{Object, ObjectSection};
 pub use support::{Process, assert_code, assert_same, device_count, isolated, log};
 
 /// A kernel that leaves the value of the macro `ANSWER`.
@@ -192,26 +193,25 @@ pub fn binary_of(program: &Program) -> Vec<u8> {
     program.binaries().unwrap().swap_remove(0)
 }
 
-/// The first section with this tag in a program's binary, found as `docs/runtime.md` describes it.
-fn section_of(program: &Program, tag: u32) -> Vec<u8> {
+/// zeglass's record in a program's binary, found as `docs/programs.md` describes it.
+pub fn record_in(binary: &[u8]) -> &[u8] {
+    object::File::parse(binary).map_or(binary, |elf| {
+        elf.section_by_name(".zeglass").unwrap().data().unwrap()
+    })
+}
+
+/// The program's first module.
+pub fn spirv_of(program: &Program) -> Vec<u8> {
+    const SPIRV: [u8; 4] = 1u32.to_le_bytes();
     let binary = binary_of(program);
-    let mut rest = &binary[16..];
+    let mut rest = &record_in(&binary)[16..];
     loop {
         let (section, after) = rest[12..].split_at(bytemuck::pod_read_unaligned(&rest[4..12]));
-        if rest[..4] == tag.to_le_bytes() {
+        if rest[..4] == SPIRV {
             return section.to_vec();
         }
         rest = after;
     }
-}
-
-pub fn spirv_of(program: &Program) -> Vec<u8> {
-    section_of(program, 1)
-}
-
-/// The driver's own binary, which follows a hash.
-pub fn native_of(program: &Program) -> Vec<u8> {
-    section_of(program, 3).split_off(32)
 }
 
 pub fn fixture(name: &str) -> PathBuf {

@@ -18,6 +18,7 @@ mod launches;
 mod linking;
 mod multisample;
 mod non_uniform;
+mod onednn;
 mod oracle;
 mod printing;
 mod queries;

@@ -74,7 +74,8 @@ fn another_gpu_rebuilds_a_binary_and_passes_over_the_cache() {
 
 #[track_caller]
 fn assert_holds_table(program: &Program, table: &[i32]) {
-    let (native, table) = (native_of(program), bytemuck::cast_slice::<_, u8>(table));
+    let (binary, table) = (binary_of(program), bytemuck::cast_slice::<_, u8>(table));
+    let native = &binary[..binary.len() - record_in(&binary).len()];
     assert!(native.windows(table.len()).any(|part| part == table));
 }
 

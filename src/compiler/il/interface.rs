@@ -69,6 +69,8 @@ pub enum ArgumentKind {
     Value {
         size: u64,
     },
+    /// A value of up to four bytes, for which a native binary tells only the room.
+    Word,
     Global,
     Constant,
     /// With the alignment of what it points to.
@@ -141,6 +143,7 @@ impl Signature {
     pub fn parameter_size(&self) -> u64 {
         let size = |argument: &Argument| match argument.kind {
             ArgumentKind::Value { size } => size,
+            ArgumentKind::Word => size_of::<u32>() as u64,
             _ => size_of::<u64>() as u64,
         };
         self.arguments.iter().map(size).fold(0, u64::saturating_add)

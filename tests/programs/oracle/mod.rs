@@ -1,6 +1,7 @@
 //! Intel's OpenCL driver as the oracle: what it builds on a node, zeglass builds, to the same
 //! native code. These tests need the `intel` rig with `SIM_OPENCL=intel`.
 
+mod exchange;
 mod native;
 mod packages;
 
@@ -49,8 +50,7 @@ const INTELS_OPTIONS: [&str; 6] = [
 /// The kernels of a program, or why it did not build.
 type Outcome = std::result::Result<Kernels, String>;
 
-/// `native` finds the native code in a program of `platform`.
-fn build_each(platform: &str, cases: &[Case], native: fn(&Program) -> Vec<u8>) -> Vec<Outcome> {
+fn build_each(platform: &str, cases: &[Case]) -> Vec<Outcome> {
     let name = Platform::first()
         .unwrap()
         .info_text(CL_PLATFORM_NAME)
@@ -60,7 +60,7 @@ fn build_each(platform: &str, cases: &[Case], native: fn(&Program) -> Vec<u8>) -
     let build = |case: &Case| {
         let program = context.program(fs::read(&case.path).unwrap()).unwrap();
         program.build(&case.options).map_err(|error| error.log)?;
-        Ok(native::kernels(&native(&program)))
+        Ok(native::kernels(&binary_of(&program)))
     };
     cases.iter().map(build).collect()
 }
@@ -79,13 +79,13 @@ fn compare(cases: &[Case], least: usize) {
 fn compare_in(scratch: &Scratch, cases: &[Case], least: usize) {
     let process = scratch.process().seconds(3600);
     process.run(|| {
-        let outcomes = build_each("Intel", cases, binary_of);
+        let outcomes = build_each("Intel", cases);
         scratch.write("intel", serde_json::to_vec(&outcomes).unwrap());
     });
     let zeglass = process.env("OCL_ICD_VENDORS", support::library());
     zeglass.without("ZEGLASS_LOG").uncached().run(|| {
         let intels: Vec<Outcome> = serde_json::from_slice(&scratch.read("intel")).unwrap();
-        judge(cases, &build_each("zeglass", cases, native_of), &intels);
+        judge(cases, &build_each("zeglass", cases), &intels);
         let built = intels.iter().flatten().count();
         assert!(built >= least, "{intels:#?}");
     });

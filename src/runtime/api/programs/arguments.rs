@@ -97,6 +97,8 @@ unsafe fn value(
         }
         ArgumentKind::Unsupported(what) => bail!(CL_INVALID_ARG_VALUE, "zeglass has no {what}"),
         ArgumentKind::Value { size } => size as usize,
+        ArgumentKind::Word if matches!(size, 1 | 2) => size,
+        ArgumentKind::Word => size_of::<u32>(),
         _ => size_of::<cl_mem>(),
     };
     let is_pointer = matches!(kind, ArgumentKind::Global | ArgumentKind::Constant);
@@ -118,7 +120,7 @@ unsafe fn value(
     if data.is_null() {
         return Ok(Value::Null);
     }
-    if let ArgumentKind::Value { .. } = kind {
+    if let ArgumentKind::Value { .. } | ArgumentKind::Word = kind {
         let bytes = slice::from_raw_parts(data.cast(), size);
         return Ok(Value::Bytes(smallvec::SmallVec::from_slice(bytes)));
     }

@@ -10,8 +10,8 @@ use crate::cl::{Error, Result, bail, ensure};
 use crate::compiler::binary::{self, Binary};
 use crate::compiler::{il, source};
 use crate::runtime::api::arguments::{filled_list, retain};
-use crate::runtime::objects::programs::{Program, ProgramSource, check_room};
-use crate::runtime::objects::{Context, Object};
+use crate::runtime::objects::programs::{Executable, Program, ProgramSource, check_room};
+use crate::runtime::objects::{Context, Device, Object};
 
 pub unsafe fn create_program_with_source(
     context: cl_context,
@@ -87,7 +87,8 @@ pub unsafe fn create_program_with_binary(
     );
     // Every binary gets its status, also after a bad one.
     let read = |index: usize| {
-        let binary = bytes(*binaries.add(index), *lengths.add(index)).and_then(decode);
+        let binary = bytes(*binaries.add(index), *lengths.add(index))
+            .and_then(|bytes| decode(bytes, &context.devices[positions[index]]));
         if !binary_status.is_null() {
             *binary_status.add(index) = binary.as_ref().map_or_else(Error::code, |_| CL_SUCCESS);
         }
@@ -114,14 +115,18 @@ fn check_room_below(limit: usize, parts: &[&[u8]]) -> Result<()> {
     }
 }
 
-fn decode(bytes: &[u8]) -> Result<Arc<Binary>> {
+fn decode(bytes: &[u8], device: &Device) -> Result<Arc<Binary>> {
     check_room_below(binary::MAX_SIZE, &[bytes])?;
     let invalid = |why| Error::new(CL_INVALID_BINARY, why);
-    let binary = Binary::decode(bytes).map_err(invalid)?;
+    let binary = Arc::new(Binary::decode(bytes).map_err(invalid)?);
     for module in &binary.modules {
         il::scan(module).map_err(invalid)?;
     }
-    Ok(Arc::new(binary))
+    // Only the driver knows which native code suits the device.
+    if binary.foreign_code().is_some() {
+        Executable::of_foreign_code(device.ze, binary.clone())?;
+    }
+    Ok(binary)
 }
 
 pub unsafe fn create_program_with_built_in_kernels(

@@ -41,7 +41,7 @@ pub unsafe fn get_kernel_arg_info(
         Some(text) => out.text(text),
         None => bail!(
             CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-            "the kernel's SPIR-V does not have this name"
+            "the kernel's code does not have this name"
         ),
     };
     let bit = |is_set: bool, bit: cl_kernel_arg_type_qualifier| if is_set { bit } else { 0 };
@@ -49,7 +49,9 @@ pub unsafe fn get_kernel_arg_info(
         CL_KERNEL_ARG_NAME => text(&argument.name),
         CL_KERNEL_ARG_TYPE_NAME => text(&argument.type_name),
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => out.value(match argument.kind {
-            ArgumentKind::Value { .. } | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgumentKind::Value { .. } | ArgumentKind::Word | ArgumentKind::Sampler => {
+                CL_KERNEL_ARG_ADDRESS_PRIVATE
+            }
             ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
             _ => CL_KERNEL_ARG_ADDRESS_GLOBAL,

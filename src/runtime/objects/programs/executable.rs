@@ -9,7 +9,7 @@ use super::job::Job;
 use super::variant::{LARGEST_SMALL_BUFFER, Variant};
 use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
-use crate::compiler::binary::{Binary, BinaryType};
+use crate::compiler::binary::{Binary, BinaryType, ForeignCode};
 use crate::compiler::il::{self, GeometryArgument, Interface, Signature};
 use crate::lock::Mutex;
 use crate::ze;
@@ -31,6 +31,9 @@ impl Executable {
         mut binary: Binary,
         log: &mut String,
     ) -> Result<Self, Failure> {
+        if binary.foreign_code().is_some() {
+            return Self::of_foreign_code(device, Arc::new(binary)).map_err(Failure::Other);
+        }
         let interface = interface(&binary).map_err(Failure::rejected)?;
         check_version(interface.minor_version, il::NEWEST_MINOR, device)
             .map_err(Failure::rejected)?;
@@ -57,6 +60,34 @@ impl Executable {
         })
     }
 
+    /// For a binary that has [foreign code](Binary::foreign_code).
+    pub fn of_foreign_code(device: &'static ze::Device, binary: Arc<Binary>) -> Result<Self> {
+        let invalid = |why| Error::new(CL_INVALID_BINARY, why);
+        let code = ForeignCode::read(binary.foreign_code().unwrap_or_default()).map_err(invalid)?;
+        check_parameters(&code.interface, device).map_err(invalid)?;
+        let ze::Built { module, log } = ze::Module::from_native(device, &code.loadable, c"");
+        let module = module.map_err(|error| match Error::from(error) {
+            error if error.code() == CL_OUT_OF_HOST_MEMORY => error,
+            error => invalid(format!(
+                "the native binary is for another device or driver, or damaged: {error} {log}"
+            )),
+        })?;
+        let names = Vec::from_iter(code.interface.kernels.iter().map(|kernel| &*kernel.name));
+        log::debug!("loaded a native binary with {:.500}", names.join(", "));
+        let base = Variant {
+            large_buffers: code.takes_large_buffers,
+            ..Variant::default()
+        };
+        Ok(Self {
+            device,
+            binary,
+            interface: code.interface,
+            base,
+            modules: Mutex::new(vec![(base, Arc::new(module))]),
+            geometry_verdict: OnceLock::new(),
+        })
+    }
+
     /// Says why the program's kernels cannot be given a [`il::Geometry`].
     pub fn check_geometry(&self) -> Result<(), &str> {
         let verdict =
@@ -69,6 +100,12 @@ impl Executable {
         if let Some((_, module)) = modules.iter().find(|(built, _)| *built == variant) {
             return Ok(module.clone());
         }
+        ensure!(
+            self.binary.foreign_code().is_none(),
+            CL_OUT_OF_RESOURCES,
+            "this launch needs the program rebuilt (for a buffer above 4 GiB, global ids above 2^31, \
+             or get_work_dim with a last dimension of size 1), and it is a native binary"
+        );
         if variant.geometry {
             self.check_geometry().map_err(|why| {
                 let message = format!("the kernel cannot be told this launch's range: {why}");

@@ -89,7 +89,7 @@ impl Instance {
         ensure!(
             takes_geometry || properties.numKernelArgs as usize == count,
             CL_INVALID_KERNEL_DEFINITION,
-            "the kernel {} has {count} arguments in its SPIR-V and {} in its native code",
+            "the kernel {} has {count} arguments by its description and {} by the driver",
             signature.name,
             properties.numKernelArgs
         );

@@ -18,6 +18,7 @@ use std::ffi::c_void;
 
 pub use argument::{Value, check_memory};
 pub use build::{BuildOutput, Failure, compile, link, to_executable};
+pub use executable::Executable;
 pub use instance::Instance;
 pub use kernel::Kernel;
 pub use program::{Build, Program, ProgramSource};
