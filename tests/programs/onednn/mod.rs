@@ -31,7 +31,7 @@ fn multiply(arguments: &[&str], native_kernel: &str) {
 
 #[test]
 fn it_creates_and_submits_a_matrix_product() {
-    multiply(&[], "ngen_binary_format");
+    multiply(&[], "default_kernel");
 }
 
 #[test]
