@@ -200,14 +200,16 @@ impl Current<'_> {
                 .is_ok_and(|export| is_same(*index, &export))
         };
         let find_new = || (0..objects.len()).filter(is_new).collect::<Vec<_>>();
+        let is_in_buffer = |object: &Object| object.target.kind.is_in_buffer();
 
-        let (new, point) = if quirks.flush_moves_unexported() {
+        let (new, point) = if quirks.flush_moves_unexported() && objects.iter().all(is_in_buffer) {
+            // Such a driver has nothing to resolve in a buffer, so one fence does all.
+            let point = self.sync_point()?;
+            (find_new(), point)
+        } else if quirks.flush_moves_unexported() {
             // A buffer's new storage is swapped in by the driver's thread, which an export does not
             // wait for.
-            if objects
-                .iter()
-                .any(|object| object.target.kind.is_in_buffer())
-            {
+            if objects.iter().any(is_in_buffer) {
                 self.wait_for_submission()?;
             }
             let new = find_new();
