@@ -113,6 +113,10 @@ impl Device {
         self.properties.module.spirvVersionSupported & 0xffff
     }
 
+    pub fn is_integrated(&self) -> bool {
+        self.properties.core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0
+    }
+
     pub fn has_images(&self) -> bool {
         self.properties.image.maxImageDims2D > 0
     }

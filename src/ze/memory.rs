@@ -20,6 +20,8 @@ pub(super) enum MemorySource {
     Device,
     Host,
     Shared,
+    /// The application's own pages.
+    Adopted,
     Import(Inode),
 }
 
@@ -156,18 +158,18 @@ impl Memory {
     }
 
     pub fn is_on_host(&self) -> bool {
-        self.origin == MemorySource::Host
+        matches!(self.origin, MemorySource::Host | MemorySource::Adopted)
     }
 
     /// Whether the application can use the address on the host.
     pub fn has_host_address(&self) -> bool {
-        matches!(self.origin, MemorySource::Host | MemorySource::Shared)
+        self.is_on_host() || self.origin == MemorySource::Shared
     }
 
     /// The `ZE_KERNEL_INDIRECT_ACCESS_FLAG_*` that lets a kernel follow a pointer to it.
     pub fn indirect_access_flag(&self) -> u32 {
         match self.origin {
-            MemorySource::Host => ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST,
+            MemorySource::Host | MemorySource::Adopted => ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST,
             MemorySource::Shared => ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED,
             MemorySource::Device | MemorySource::Import(_) => ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE,
         }
@@ -183,6 +185,7 @@ impl Drop for Memory {
     fn drop(&mut self) {
         match self.origin {
             MemorySource::Import(inode) => self.device.imports.release(inode, || self.free()),
+            MemorySource::Adopted => self.free_adopted(),
             MemorySource::Device | MemorySource::Host | MemorySource::Shared => self.free(),
         }
     }

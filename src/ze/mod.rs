@@ -1,5 +1,6 @@
 //! Level Zero: declarations, owning wrappers and quirks.
 
+mod adopted;
 mod batches;
 mod copy_kernel;
 mod device;

@@ -32,6 +32,9 @@ pub struct Quirks {
     /// Builds before 2024 keep their own limit of just under 4 GiB. Above it they can copy nothing
     /// themselves, and only 22.43 has been tried.
     pub keeps_allocation_limit: bool,
+    /// Before Meteor Lake, an integrated GPU shares the CPU's cache and reaches host memory as fast
+    /// as its own, and Intel's OpenCL keeps every buffer there. Later ones pay for coherence.
+    pub has_fast_host_memory_if_integrated: bool,
     /// Runtime 22.43 aborts the process when it cannot pin the destination of a copy. From 22.49
     /// the copy fails as out of device memory.
     pub aborts_on_unpinnable_memory: bool,
@@ -92,6 +95,7 @@ impl Quirks {
             wraps_large_offsets: has_surfaces,
             clips_large_allocations: has_surfaces && intel_before(BUILD_24_22),
             keeps_allocation_limit: intel_before(FIRST_BUILD_OF_2024),
+            has_fast_host_memory_if_integrated: is_intel && ip_version < Some(XE_LPG),
             aborts_on_unpinnable_memory: intel_before(BUILD_22_49),
             refuses_unknown_pointers: !is_intel || intel_before(BUILD_23_35),
             aborts_on_wide_buffer_images: is_intel && ip_version >= Some(XE_HPG),

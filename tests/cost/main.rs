@@ -7,6 +7,7 @@ mod callgrind;
 #[path = "../../bench/src/counts.rs"]
 mod counts;
 mod growth;
+mod in_place;
 mod queued;
 
 use harness::cl::{self, Context, Device, Event, Mem, Queue, sys::*};

@@ -1,6 +1,9 @@
 //! Work that is queued far ahead pins a bounded amount of memory.
 
-use harness::cl::{Context, Device, Result, sys::*};
+use std::ffi::c_void;
+use std::ptr::{null, null_mut};
+
+use harness::cl::{self, Context, Device, Mem, Queue, Result, sys::*};
 use harness::gl;
 use support::{Process, assert_same, device_count};
 
@@ -65,4 +68,54 @@ fn a_hundred_copied_frames_use_the_pinned_memory_of_one() {
         assert_eq!(buffer.read::<u32>()[62..66], [100, 100, 0, 0]);
         assert!(allocations <= 2, "{allocations}");
     });
+}
+
+#[test]
+fn maps_that_are_queued_ahead_share_their_pinned_memory() {
+    const SIZE: usize = 1 << 20;
+    // There a buffer lies in the device's own memory.
+    Process::new().env("SOFTZE_NO_HOST_ATOMICS", "1").run(|| {
+        let context = plain_context();
+        let (queue, gate) = (context.queue().unwrap(), context.user_event().unwrap());
+        let buffer = context.buffer_from(&vec![0_u32; SIZE / 4]).unwrap();
+        let (words, mut seen) = (Vec::from_iter(1..=100), vec![0_u32; 100]);
+        let results = context.buffer(0, 4 * words.len()).unwrap();
+        let allocations = pinned_allocations(|| {
+            queue.barrier(&[&gate])?;
+            for (frame, word) in words.iter().enumerate() {
+                start_write(&queue, &buffer, 0, word)?;
+                // The whole buffer, and a part that is another in each frame.
+                for size in [SIZE, 4 * (frame + 1)] {
+                    let mapped = start_map(&queue, &buffer, size)?;
+                    start_write(&queue, &results, frame, mapped.cast())?;
+                    // SAFETY: only the command above uses the mapping.
+                    unsafe { queue.unmap(&buffer, mapped) }?;
+                }
+            }
+            gate.set_status(CL_COMPLETE)?;
+            seen = queue.read(&results)?;
+            Ok(())
+        });
+        assert_same(&seen, &words);
+        assert!(allocations <= 4, "{allocations}");
+    });
+}
+
+fn start_map(queue: &Queue, buffer: &Mem, size: usize) -> Result<*mut c_void> {
+    let (queue, buffer, flags) = (queue.raw(), buffer.raw(), CL_MAP_READ | CL_MAP_WRITE);
+    // SAFETY: the handles are live.
+    cl::created("clEnqueueMapBuffer", |code| unsafe {
+        clEnqueueMapBuffer(
+            queue,
+            buffer,
+            CL_FALSE,
+            flags,
+            0,
+            size,
+            0,
+            null(),
+            null_mut(),
+            code,
+        )
+    })
 }

@@ -9,6 +9,7 @@ mod devices;
 mod formats;
 mod frames;
 mod hangs;
+mod in_place;
 mod journal;
 mod layouts;
 mod programs;

@@ -111,7 +111,7 @@ fn an_allocation_that_fails_waits_for_buffers_behind_a_printing_kernel() {
         device_switch("DELAY_MS", 100);
         gpu.queue.run(&say, &[&1], &[1]).unwrap();
         let filled = gpu.queue.fill(&released, 0u8, 0, 64).unwrap();
-        device_switch("FAIL", "zeMemAllocDevice:1");
+        device_switch("FAIL", "zeMemAllocHost:1");
         gpu.context.buffer(0, 64).unwrap();
         assert_eq!(filled.status().unwrap(), CL_COMPLETE);
     });

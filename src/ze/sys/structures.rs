@@ -331,6 +331,15 @@ pub struct ze_device_mem_alloc_desc_t {
 
 #[repr(C)]
 #[derive(Clone, Copy)]
+pub struct ze_external_memmap_sysmem_ext_desc_t {
+    pub stype: u32,
+    pub pNext: *const c_void,
+    pub pSystemMemory: *mut c_void,
+    pub size: u64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
 pub struct ze_host_mem_alloc_desc_t {
     pub stype: u32,
     pub pNext: *const c_void,
@@ -484,6 +493,7 @@ tagged! {
     ze_custom_pitch_exp_desc_t = ZE_STRUCTURE_TYPE_CUSTOM_PITCH_EXP_DESC;
     ze_srgb_ext_desc_t = ZE_STRUCTURE_TYPE_SRGB_EXT_DESC;
     ze_device_mem_alloc_desc_t = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC;
+    ze_external_memmap_sysmem_ext_desc_t = ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC;
     ze_host_mem_alloc_desc_t = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC;
     ze_memory_allocation_properties_t = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES;
     ze_external_memory_export_desc_t = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC;

@@ -222,7 +222,9 @@ fn a_queue_of_each_priority_is_level_zeros_of_that_priority() {
 
 #[test]
 fn a_buffer_that_is_forced_to_the_host_lies_there() {
-    test(|on| {
+    // There any other buffer lies in the device's own memory.
+    let discrete = support::Process::new().env("SOFTZE_NO_HOST_ATOMICS", "1");
+    crate::fixture::test_in(discrete, |on| {
         let kernel = on.context.build(SIZES, "")?.kernel("sizes")?;
         let before = device_count("zeMemAllocDevice");
         let buffer = on.context.buffer(CL_MEM_FORCE_HOST_MEMORY_INTEL, 12)?;

@@ -6,13 +6,18 @@ use super::super::queue::Transfer;
 use super::super::{Context, Destructors, Device, Object, Ref};
 use super::{
     Extent, HostRows, ImageInfo, Mem, Pitches, Place, Rows, Storage, derive, extent_of, formats,
-    import, linear_layout,
+    import, is_private_memory, linear_layout,
 };
 use crate::cl::Result;
 use crate::cl::sys::*;
 use crate::dmabuf::{DmaBuf, Layout};
 use crate::lock::Mutex;
 use crate::ze;
+
+/// Less of the application's memory is quicker to copy than to check and pin.
+const MIN_ADOPTED: usize = 64 << 10;
+/// The device must not share one with the application's other data.
+const CACHE_LINE: usize = 64;
 
 pub struct Request<'a> {
     pub context: &'a Object<Context>,
@@ -118,6 +123,10 @@ impl Request<'_> {
             if let Some(svm) = self.context.svm.rows(address, self.span(), source.pitches) {
                 return Ok(self.over(svm));
             }
+            // SAFETY: the caller's promise.
+            if let Some(rows) = unsafe { self.adopt(address) } {
+                return Ok(self.over(rows));
+            }
         } else if let Some(image) = &mut self.image {
             image.layout = linear_layout(
                 image.shape.kind,
@@ -145,6 +154,32 @@ impl Request<'_> {
         Ok(storage)
     }
 
+    /// The application's memory as the buffer's own, if the device can use it where it is.
+    ///
+    /// # Safety
+    /// As for [`Self::create`].
+    unsafe fn adopt(&self, address: usize) -> Option<Rows> {
+        let device = self.context.only_device()?.ze;
+        let bytes = address..address.checked_add(self.size)?;
+        let is_possible = self.image.is_none()
+            && device.is_integrated()
+            && device.properties.has_host_atomics
+            && device.can_adopt_memory()
+            && self.size >= MIN_ADOPTED
+            && (address | self.size).is_multiple_of(CACHE_LINE)
+            && is_private_memory(bytes.clone());
+        if !is_possible {
+            return None;
+        }
+        // SAFETY: the caller's promise, and the checks above.
+        let memory = unsafe { ze::Memory::adopt(device, bytes) }
+            .inspect_err(|error| log::debug!("a buffer's host memory is copied: {error}"))
+            .ok()
+            .flatten()?;
+        let offset = address - memory.address();
+        Some(Rows::new(Arc::new(memory), Pitches::default()).at(offset, Pitches::default()))
+    }
+
     pub(super) fn allocate(&self) -> Result<Storage> {
         let (context, size) = (
             self.context,
@@ -169,9 +204,15 @@ impl Request<'_> {
         Ok(self.over(Rows::new(Arc::new(memory), Pitches::default())))
     }
 
-    /// The flag only asks for memory that maps quickly, and every kernel must still work on it.
+    /// There a buffer is mapped without a copy. `CL_MEM_ALLOC_HOST_PTR` only asks for that, and
+    /// every kernel must still work on the buffer.
     fn belongs_on_host(&self, device: &Device) -> bool {
-        self.flags & CL_MEM_ALLOC_HOST_PTR != 0 && device.ze.properties.has_host_atomics
+        let device = device.ze;
+        let costs_nothing = device.is_integrated()
+            && device.quirks.has_fast_host_memory_if_integrated
+            && self.size as u64 <= device.properties.core.maxMemAllocSize;
+        (costs_nothing || self.flags & CL_MEM_ALLOC_HOST_PTR != 0)
+            && device.properties.has_host_atomics
     }
 
     fn over(&self, rows: Rows) -> Storage {

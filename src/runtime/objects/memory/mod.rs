@@ -19,7 +19,7 @@ pub use creation::{Contents, Request};
 pub use geometry::{Extent, Pitches, extent_of, has_slices, linear_layout};
 pub use host::is_private_memory;
 pub use import::{allocate_exported, check_import, exporting_device};
-pub use mapping::MappedRegion;
+use mapping::Mappings;
 pub use place::{HostRows, Place, Rows};
 pub use staging::{Slicer, StagingPool};
 pub use storage::BoundMemory;
@@ -35,7 +35,7 @@ use crate::lock::Mutex;
 
 pub struct Mem {
     storage: Mutex<Arc<Storage>>,
-    mappings: Mutex<Vec<MappedRegion>>,
+    mappings: Mutex<Mappings>,
     pub flags: cl_mem_flags,
     pub size: usize,
     pub image: Option<ImageInfo>,

@@ -18,6 +18,8 @@ const MAX_SLICE: usize = 32 << 10;
 pub struct StagingPool {
     device: &'static ze::Device,
     blocks: Mutex<Vec<Arc<ze::Memory>>>,
+    /// Mappings may last, so they share no block with transfers. Locked before `blocks`.
+    for_mappings: Mutex<Slicer>,
 }
 
 impl StagingPool {
@@ -25,6 +27,7 @@ impl StagingPool {
         Self {
             device,
             blocks: Mutex::default(),
+            for_mappings: Mutex::default(),
         }
     }
 
@@ -56,7 +59,12 @@ impl StagingPool {
         Ok(Rows::new(block, extent.tight()))
     }
 
+    pub fn take_for_mapping(&self, extent: Extent) -> ze::Result<Rows> {
+        self.for_mappings.lock().take(self, extent)
+    }
+
     pub fn clear(&self) {
+        *self.for_mappings.lock() = Slicer::default();
         self.blocks.lock().clear();
     }
 }

@@ -11,6 +11,7 @@ use super::super::{Context, Mem, Object, Ref};
 use super::encoder::Encoder;
 use super::host_access::{HostAccess, HostAccessKind};
 use crate::cl::Result;
+use crate::ze;
 
 /// Up to this size Intel's driver may copy pageable memory with the CPU, waiting for the device
 /// first, so a transfer that must not block goes through pinned memory. Above it, pinning the
@@ -21,8 +22,10 @@ pub struct Transfer {
     operation: Operation,
     extent: Extent,
     pub(super) host_access: Option<HostAccess>,
-    /// The pinned memory that a staged download lands in, or that a mapping was in.
+    /// The pinned memory that a staged download lands in.
     staging: Option<Rows>,
+    /// The pinned memory that a mapping was in.
+    _window: Option<Arc<Rows>>,
     objects: SmallVec<[Ref<Mem>; 2]>,
     opens: Option<Latch>,
     needs: Option<Latch>,
@@ -71,6 +74,7 @@ impl Transfer {
             extent,
             host_access: None,
             staging: None,
+            _window: None,
             objects: SmallVec::new(),
             opens: None,
             needs: None,
@@ -102,6 +106,9 @@ impl Transfer {
         extent: Extent,
         blocks: bool,
     ) -> Self {
+        if is_same_memory(from, &to, extent) {
+            return Self::nothing(extent).reading_host(from);
+        }
         if let Some(svm) = in_svm(context, from, extent) {
             return Self::copy(svm, to, extent);
         }
@@ -128,6 +135,9 @@ impl Transfer {
         extent: Extent,
         blocks: bool,
     ) -> Self {
+        if is_same_memory(to, &from, extent) {
+            return Self::nothing(extent).writing_host(to);
+        }
         if let Some(svm) = in_svm(context, to, extent) {
             return Self::copy(from, svm, extent);
         }
@@ -169,9 +179,9 @@ impl Transfer {
         self
     }
 
-    pub fn keeping(self, staging: &Rows) -> Self {
+    pub fn keeping(self, window: &Arc<Rows>) -> Self {
         Self {
-            staging: Some(staging.clone()),
+            _window: Some(window.clone()),
             ..self
         }
     }
@@ -289,6 +299,14 @@ impl Transfer {
     }
 }
 
+/// A program may read a buffer into the memory that it gave with `CL_MEM_USE_HOST_PTR`, or write it
+/// from there. If the buffer lies in that memory, a staged copy would undo what kernels write.
+fn is_same_memory(host: HostRows, place: &Place, extent: Extent) -> bool {
+    matches!(place, Place::Memory(rows) if rows.memory.is_on_host()
+        && rows.address() == host.address
+        && extent.rows(rows.pitches).eq(extent.rows(host.pitches)))
+}
+
 /// Kernels write to SVM, so it can only be read in the device's order.
 fn in_svm(context: &Context, rows: HostRows, extent: Extent) -> Option<Place> {
     context
@@ -312,7 +330,11 @@ fn needs_staging(
     let is_plain = extent.is_tight(rows.pitches) && extent.is_tight(host.pitches);
     let is_clipped =
         (context.devices.iter()).any(|device| device.ze.quirks.clips(rows.memory.size()));
-    !is_plain || is_clipped || !blocks && extent.volume() <= STAGING_LIMIT
+    !is_plain
+        || is_clipped
+        || !blocks && extent.volume() <= STAGING_LIMIT
+        // The driver would take the memory for that allocation, which the transfer does not keep.
+        || ze::Memory::is_any_adopted(host.range(extent))
 }
 
 /// Whether the driver might end the process over a copy to `target`. A small copy is quicker to

@@ -52,7 +52,8 @@ static void finalize(void *object) {
     struct allocation *allocation = object;
     if (allocation->outside)
         forget_import(allocation);
-    munmap(allocation->mapping, allocation->mapping_size);
+    if (allocation->mapping)
+        munmap(allocation->mapping, allocation->mapping_size);
 }
 
 // Device memory gets two ranges: one that only gives it addresses, and one for its contents.
@@ -139,10 +140,36 @@ static ze_result_t allocate_device(ze_context_handle_t context,
     return publish(allocation, device, out);
 }
 
+// ze_external_memmap_sysmem_ext_desc_t, which Debian 12's headers lack.
+enum { MEMMAP_SYSMEM_DESC = 0x20037 };
+struct system_memory {
+    ze_base_desc_t base;
+    char *start;
+    uint64_t size;
+};
+
+static ze_result_t adopt(const struct system_memory *memory, void **out) {
+    struct allocation key = {.address = memory->start, .size = memory->size};
+    pthread_mutex_lock(&lock);
+    bool is_taken = tfind(&key, &by_address, compare);
+    pthread_mutex_unlock(&lock);
+    if (is_taken || !memory->size || ((uintptr_t)memory->start | memory->size) % PAGE)
+        return violation("%zu bytes at %p are not whole pages of the caller's own", key.size,
+                         key.address);
+    struct allocation *allocation = new_object(ALLOCATION, sizeof *allocation, finalize);
+    allocation->type = ZE_MEMORY_TYPE_HOST;
+    allocation->size = memory->size;
+    allocation->address = allocation->bytes = memory->start;
+    return publish(allocation, NULL, out);
+}
+
 static ze_result_t allocate_host(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc,
                                  size_t size, size_t alignment, void **out) {
     ENTER(zeMemAllocHost, FALLIBLE);
     TRY(check(context, CONTEXT));
+    const struct system_memory *own = find_extension(desc->pNext, MEMMAP_SYSMEM_DESC);
+    if (own && !switches.runtime_22)
+        return adopt(own, out);
     return allocate(ZE_MEMORY_TYPE_HOST, desc->pNext, size, alignment, NULL, out);
 }
 
