@@ -88,3 +88,34 @@ fn four_queues_reach_their_own_slices_of_a_large_buffer() {
         );
     });
 }
+
+#[test]
+fn alpha_luminance_and_intensity_reach_a_kernel_with_their_swizzles() {
+    support::isolated(|| {
+        let context = cl::Context::new(cl::Device::first().unwrap()).unwrap();
+        let (queue, out) = (context.queue().unwrap(), context.buffer(0, 16).unwrap());
+        let source = "kernel void look(read_only image2d_t image, global float4 *out)
+            { *out = read_imagef(image, (int2)0); }";
+        let kernel = context.build(source, "").unwrap().kernel("look").unwrap();
+        for (order, wanted) in [
+            (CL_A, "000R"),
+            (CL_LUMINANCE, "RRR1"),
+            (CL_INTENSITY, "RRRR"),
+        ] {
+            let (kind, format) = (CL_MEM_OBJECT_IMAGE2D, cl::Format::new(order, CL_FLOAT));
+            let image = context
+                .image(CL_MEM_READ_ONLY, kind, format, [24, 8, 1])
+                .unwrap();
+            let journal = Journal::during(|| {
+                queue
+                    .run(&kernel, &[&image, &out], &[1])
+                    .unwrap()
+                    .wait()
+                    .unwrap();
+            });
+            let is_it =
+                |entry: &Entry| matches!(entry, Entry::Image(state) if state.swizzle == wanted);
+            assert!(journal.0.iter().any(is_it), "{journal:?}");
+        }
+    });
+}

@@ -294,7 +294,7 @@ fn every_listed_format_can_be_made_and_filled() {
 fn a_kernel_reads_every_listed_format_of_every_type() {
     const READERS: &str = "
         #define READ(n, type, at) kernel void read##n(read_only type from, int sort, global float *out) \
-            { *out = sort == 0 ? read_imagef(from, at).x \
+            { *out = sort == 0 ? read_imagef(from, at).x : sort == 3 ? read_imagef(from, at).w \
                    : sort == 1 ? (float)read_imagei(from, at).x : read_imageui(from, at).x; }
         READ(0, image1d_t, 1) READ(1, image1d_buffer_t, 1) READ(2, image1d_array_t, (int2)1)
         READ(3, image2d_t, (int2)1) READ(4, image2d_array_t, (int4)1) READ(5, image3d_t, (int4)1)
@@ -319,12 +319,18 @@ fn a_kernel_reads_every_listed_format_of_every_type() {
                     }
                     _ => context.image(flags, kind, format, size)?,
                 };
-                let (sort, red, expected) = match format.channel_type {
+                let (sort, value, expected) = match format.channel_type {
                     CL_SIGNED_INT8..=CL_SIGNED_INT32 => (1, -7i32 as u32, -7.0),
                     CL_UNSIGNED_INT8..=CL_UNSIGNED_INT32 => (2, 7, 7.0),
+                    _ if format.order == CL_A => (3, 0.25f32.to_bits(), 0.25),
                     _ => (0, 0.25f32.to_bits(), 0.25),
                 };
-                on.queue.fill_image(&image, [red, 0, 0, 0], [0; 3], size)?;
+                let colour = if sort == 3 {
+                    [0, 0, 0, value]
+                } else {
+                    [value, 0, 0, 0]
+                };
+                on.queue.fill_image(&image, colour, [0; 3], size)?;
                 let name = if format.order == CL_DEPTH {
                     "depth"
                 } else {

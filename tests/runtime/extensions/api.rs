@@ -24,7 +24,8 @@ const CL_MEM_FORCE_HOST_MEMORY_INTEL: cl_mem_flags = 1 << 20;
 
 const SIZES: &str = "
     kernel void sizes(global uint *out) {
-        for (int i = 0; i < 3; i++) atomic_max(out + i, (uint)get_local_size(i));
+        if (get_global_id(0) + get_global_id(1) + get_global_id(2) > 0) return;
+        for (int i = 0; i < 3; i++) out[i] = get_local_size(i);
     }
     __attribute__((intel_reqd_sub_group_size(8))) kernel void eights() {}";
 
