@@ -25,6 +25,7 @@ pub use object::target::{Kind, Object, Target};
 pub use object::widening::{BaseFormat, Packing, ShownFormat, Widening};
 pub use quirks::Quirks;
 pub use sync::SyncPoint;
+pub use transfer::egl_layer::LayerAccess;
 pub use transfer::memory_object::MemoryObject;
 pub use transfer::pixels::{Pixels, Region};
 pub use transfer::widened_buffer::WidenedRange;

@@ -108,11 +108,8 @@ pub struct Quirks {
     /// Mesa drops a change of framebuffer that is undone before the next draw. Mesa 25.
     pub(super) caches_render_target_state: bool,
     /// A renderbuffer on an EGL image of a face or slice turns to layer 0 once it has been in a
-    /// blit, and layer 0 is what it exports. Every Mesa.
+    /// blit, and layer 0 is what it exports. Every Mesa. In 26.1 a read turns it too.
     pub(super) loses_egl_image_layer: bool,
-    /// Such a renderbuffer is layer 0 from the start, even to a read. Mesa 26.1; 25.0 is the last
-    /// that is known to be right.
-    pub(super) ignores_egl_image_layer: bool,
     /// A 2D texture refuses an EGL image that is part of a cube map or a 3D texture. Mesa does from
     /// 22.3 on; earlier versions are not known to.
     pub(super) checks_egl_image_target: bool,
@@ -146,7 +143,6 @@ impl Quirks {
         reads_state_when_bound: true,
         caches_render_target_state: false,
         loses_egl_image_layer: false,
-        ignores_egl_image_layer: false,
         checks_egl_image_target: false,
     };
 
@@ -154,7 +150,6 @@ impl Quirks {
         let mesa = driver.mesa_version();
         let common = Self {
             loses_egl_image_layer: mesa.is_some(),
-            ignores_egl_image_layer: mesa >= Some([25, 1]),
             checks_egl_image_target: mesa >= Some([22, 3]),
             ..Self::UNKNOWN
         };

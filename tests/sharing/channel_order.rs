@@ -91,10 +91,14 @@ fn sharing_a_blank_egl_image_writes_nothing() {
         gl::finish();
         let share = |image| stack.cl.share_egl_image(CL_MEM_READ_WRITE, image);
         assert_code(share(&flat), CL_SUCCESS);
-        if crate::egl_images::layer_is_reachable(stack, &face) {
-            assert_code(share(&face), CL_SUCCESS);
-        }
         assert_eq!(gl_stand_in::writes(), 0);
+        // A private cube map is written, to see whether GL keeps to a face.
+        let contents = Texture {
+            name: cube,
+            target: raw::TEXTURE_CUBE_MAP_NEGATIVE_Y,
+        };
+        assert_code(share(&face), CL_SUCCESS);
+        assert_same(&contents.read(0, Transfer::RGBA8), &[0u32; TEXELS]);
     });
 }
 

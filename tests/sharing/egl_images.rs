@@ -84,17 +84,6 @@ fn an_image_of_a_level_is_that_level() {
 
 const EGL_CUBE_MAP_POSITIVE_X: u32 = 0x30B3;
 
-/// Whether Mesa keeps to the face or slice of such an image. If not, sharing must be refused.
-pub fn layer_is_reachable(stack: &Stack, image: &EglImage) -> bool {
-    let version = gl::string(raw::VERSION);
-    let is_reachable = version.contains("Mesa 22.") || version.contains("Mesa 25.0.");
-    if !is_reachable {
-        let shared = stack.cl.share_egl_image(CL_MEM_READ_ONLY, image);
-        assert_code(shared, CL_INVALID_OPERATION);
-    }
-    is_reachable
-}
-
 fn image_of_face(stack: &Stack, face: u32, format: u32) -> (Subject, EglImage) {
     let case = Case::of(raw::TEXTURE_CUBE_MAP_POSITIVE_X + face, format);
     let subject = Subject::new(case, Shape::of([9, 9, 1]));
@@ -106,11 +95,17 @@ fn image_of_face(stack: &Stack, face: u32, format: u32) -> (Subject, EglImage) {
 #[test]
 fn a_write_to_an_image_of_a_face_reaches_that_face_alone() {
     each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
-        for face in 0..6 {
-            let (subject, image) = image_of_face(stack, face, raw::RGBA8);
-            if layer_is_reachable(stack, &image) {
-                share_and_round_trip(stack, &subject, &image);
-            }
+        let formats = [
+            raw::RGBA8,
+            raw::RGB8,
+            raw::RGBA16F,
+            raw::RGB10_A2,
+            raw::R11F_G11F_B10F,
+            raw::RGBA8,
+        ];
+        for (face, format) in (0..).zip(formats) {
+            let (subject, image) = image_of_face(stack, face, format);
+            share_and_round_trip(stack, &subject, &image);
             assert!(subject.changed_neighbour().is_none(), "face {face}");
         }
     });
@@ -128,9 +123,6 @@ fn a_write_to_an_image_of_a_slice_reaches_that_slice_alone() {
             let attributes = [EGL_TEXTURE_ZOFFSET as _, slice as _];
             let image = EglImage::new(&stack.gl, EGL_TEXTURE_3D, volume.name(), &attributes);
             let image = image.unwrap();
-            if !layer_is_reachable(stack, &image) {
-                continue;
-            }
             gl::finish();
             let shared = stack.cl.share_egl_image(CL_MEM_READ_WRITE, &image).unwrap();
             let (runner, format, new) = (stack.runner(), plane.case.format, plane.pattern(7));
@@ -146,9 +138,16 @@ fn a_write_to_an_image_of_a_slice_reaches_that_slice_alone() {
     });
 }
 
+fn assert_reads(stack: &Stack, shared: &Mem, texels: &[u8]) {
+    let queue = &stack.queue;
+    queue.acquire_egl(&[shared], &[]).unwrap();
+    assert_same(&queue.read_image(shared).unwrap(), texels);
+    queue.release_egl(&[shared], &[]).unwrap().wait().unwrap();
+}
+
 /// Mesa would send a write to the first face.
 #[test]
-fn an_image_of_an_srgb_face_is_not_shared_for_writing() {
+fn an_image_of_an_srgb_face_is_shared_for_reading_only() {
     once(|stack| {
         let (face, image) = image_of_face(stack, 3, raw::SRGB8_ALPHA8);
         gl::finish();
@@ -156,8 +155,31 @@ fn an_image_of_an_srgb_face_is_not_shared_for_writing() {
             stack.cl.share_egl_image(CL_MEM_READ_WRITE, &image),
             CL_INVALID_OPERATION,
         );
+        if stack.runner().device_has(&face.case) {
+            let shared = stack.cl.share_egl_image(CL_MEM_READ_ONLY, &image).unwrap();
+            assert_reads(stack, &shared, &face.pattern(0));
+        }
         assert_same(&face.read(), &face.pattern(0));
         assert!(face.changed_neighbour().is_none());
+    });
+}
+
+/// Mesa 25.0 reads the right face, and 26.1 the first.
+#[test]
+fn an_image_of_an_integer_face_is_read_rightly_or_refused_at_once() {
+    once(|stack| {
+        let (face, image) = image_of_face(stack, 3, raw::RGBA8UI);
+        gl::finish();
+        let share = |flags| stack.cl.share_egl_image(flags, &image);
+        assert_code(share(CL_MEM_READ_WRITE), CL_INVALID_OPERATION);
+        let version = gl::string(raw::VERSION);
+        match share(CL_MEM_READ_ONLY) {
+            Ok(shared) => assert_reads(stack, &shared, &face.pattern(0)),
+            refused => {
+                assert!(!version.contains("Mesa 22.") && !version.contains("Mesa 25.0."));
+                assert_code(refused, CL_INVALID_OPERATION);
+            }
+        }
     });
 }
 

@@ -37,8 +37,7 @@ impl Hidden<'_> {
     }
 
     /// Whether the image may be a face or slice of a texture, whose first layer is all that Mesa
-    /// would export. Nothing short of a write tells that layer from the others. Fails
-    /// where Mesa would also read the first.
+    /// would export. Nothing short of a write tells that layer from the others.
     pub fn is_egl_layer(&self, handle: Handle, wrapper: Object, image: &Image) -> Result<bool> {
         let quirks = self.group.quirks();
         if !quirks.loses_egl_image_layer {
@@ -61,13 +60,6 @@ impl Hidden<'_> {
             Resources,
             "GL had no memory to look at the EGL image behind {wrapper}"
         );
-        let is_layer = size != image.size;
-        require!(
-            !(is_layer && quirks.ignores_egl_image_layer),
-            Operation,
-            "this Mesa takes an EGL image of any face or slice for the first: share the texture \
-             with clCreateFromGLTexture"
-        );
-        Ok(is_layer)
+        Ok(size != image.size)
     }
 }

@@ -106,6 +106,10 @@ impl Component {
         self.row().2 as usize / 8
     }
 
+    pub(in crate::gl) fn is_integer(self) -> bool {
+        matches!(self.row().1, GL_INT | GL_UNSIGNED_INT)
+    }
+
     /// The bits of the value 1.
     pub(in crate::gl) fn one(self) -> u32 {
         let Row(_, class, bits, ..) = *self.row();
@@ -180,9 +184,8 @@ impl Format {
 
     /// The `format` and `type` of a pixel transfer.
     pub(in crate::gl) fn transfer(self) -> (GLenum, GLenum) {
-        let Row(_, class, _, kind, _) = *self.component.row();
-        let integer = matches!(class, GL_INT | GL_UNSIGNED_INT);
-        let layout = match (self.channels, integer) {
+        let Row(.., kind, _) = *self.component.row();
+        let layout = match (self.channels, self.component.is_integer()) {
             (Channels::R, false) => GL_RED,
             (Channels::R, true) => GL_RED_INTEGER,
             (Channels::Rg, false) => GL_RG,

@@ -13,6 +13,16 @@ use crate::gl::{
 /// The `format` and `type` of a pixel transfer.
 pub(super) type Transfer = (GLenum, GLenum);
 
+impl Image {
+    /// The internal format of a private texture that holds its texels as they are transferred.
+    pub(super) fn scratch_format(&self) -> GLenum {
+        match self.widening {
+            Widening::Packed(packing) => packing.internal(),
+            _ => self.format.unswapped().internal(),
+        }
+    }
+}
+
 impl<'a> Hidden<'a> {
     pub fn read_image(&self, object: Object, image: &Image, mut to: Pixels) -> Result<()> {
         self.check_transfer(object, image, &to)?;
@@ -39,17 +49,15 @@ impl<'a> Hidden<'a> {
         if let Widening::Packed(packing) = image.widening {
             return self.write_packed(object, image, packing, from);
         }
-        let format = from.format();
-        let internal = format.unswapped().internal();
-        self.write_stored(object, image, internal, from, format.transfer())
+        let transfer = from.format().transfer();
+        self.write_stored(object, image, from, transfer)
     }
 
-    /// Writes texels that GL takes as they are. A texture of `internal` format could hold them.
+    /// Writes texels that GL takes as they are.
     pub(super) fn write_stored(
         &self,
         object: Object,
         image: &Image,
-        internal: GLenum,
         mut from: Pixels,
         transfer: Transfer,
     ) -> Result<()> {
@@ -71,7 +79,7 @@ impl<'a> Hidden<'a> {
                 outcome => return outcome,
             }
         }
-        self.write_through_scratch(object, image, internal, from, transfer)
+        self.write_through_scratch(object, image, image.scratch_format(), from, transfer)
     }
 
     /// Uploads each slice to a private texture of `internal` format, and has GL copy it from there.
@@ -91,7 +99,10 @@ impl<'a> Hidden<'a> {
             let region = slice.region();
             self.write_as(scratch, slice.at_corner(), transfer)?;
             match image.is_egl_layer {
-                true => self.copy_to_egl_layer(scratch, object, image.format, region)?,
+                true => self.copy_pixels(
+                    (scratch, Region::whole(region.size)),
+                    (object, region.origin),
+                )?,
                 false => self.blit(scratch, object, image.format, region)?,
             }
         }
@@ -126,6 +137,9 @@ impl<'a> Hidden<'a> {
         transfer: Transfer,
     ) -> Result<()> {
         let (stored, capabilities) = (image.format, self.group.capabilities());
+        if image.is_egl_layer && self.can_copy_pixels(stored) {
+            return self.read_egl_layer(object, image, to, transfer);
+        }
         let es = capabilities.version.es;
         if !es && object.target.kind != Kind::Renderbuffer {
             let _bound = self.bind(object)?;

@@ -1,7 +1,7 @@
 //! Copies to and from GL objects, made by the hidden context.
 
 mod buffer;
-mod egl_layer;
+pub mod egl_layer;
 mod image;
 pub mod memory_object;
 mod multisample;

@@ -74,8 +74,7 @@ impl Hidden<'_> {
             true => self.read_as(object, image, packed, transfer),
             false => Ok(()),
         };
-        let write =
-            |packed: Pixels| self.write_stored(object, image, packing.internal(), packed, transfer);
+        let write = |packed: Pixels| self.write_stored(object, image, packed, transfer);
         if from.buffer().is_some() {
             let operation = match packing {
                 Packing::SmallFloats => "NARROW_FLOATS",

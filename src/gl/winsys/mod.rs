@@ -184,6 +184,13 @@ pub trait WindowSystem: Send + Sync {
         false
     }
 
+    /// An EGL image of level 0. `context` is ours, and current.
+    fn create_image(&self, _context: Handle, _object: Object) -> Option<Handle> {
+        None
+    }
+
+    fn destroy_image(&self, _image: Handle) {}
+
     /// Asks Mesa about an object that has been exported. `context` is ours, and current.
     fn fourcc(&self, _context: Handle, _object: Object) -> Fourcc {
         Fourcc::Unknown

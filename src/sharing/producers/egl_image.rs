@@ -7,9 +7,10 @@ use super::{
     Description, Direction, Export, GlName, GlObject, Group, HostRegion, Producer, Staging,
     StorageKey, Twin, Usage,
 };
-use crate::cl::Result;
+use crate::cl::sys::*;
+use crate::cl::{Result, ensure};
 use crate::dmabuf::PciAddress;
-use crate::gl;
+use crate::gl::{self, LayerAccess};
 use crate::sharing::policy::Route;
 use crate::sharing::region::Region;
 
@@ -27,10 +28,20 @@ impl EglImage {
         let mut inner = GlObject::inspect(&group.0, wrapper.object)?;
         let mut takes_writes = true;
         if let gl::Description::Image(image) = &mut inner.description {
-            takes_writes = group.0.call(|hidden| {
+            let access = group.0.call(|hidden| {
                 image.is_egl_layer = hidden.is_egl_layer(handle, wrapper.object, image)?;
-                Ok(!image.is_egl_layer || hidden.can_write_egl_layer(image.format))
+                match image.is_egl_layer {
+                    true => hidden.egl_layer_access(image.format),
+                    false => Ok(LayerAccess::ReadWrite),
+                }
             })?;
+            ensure!(
+                access != LayerAccess::None,
+                CL_INVALID_OPERATION,
+                "this GL driver takes an EGL image of any face or slice for the first: share the \
+                 texture with clCreateFromGLTexture"
+            );
+            takes_writes = access == LayerAccess::ReadWrite;
         }
         Ok(Self {
             handle,

@@ -112,6 +112,11 @@ impl Egl {
         (known != 0).then_some(value)
     }
 
+    fn image_functions(&self) -> Option<ImageFunctions> {
+        // SAFETY: `eglGetProcAddress` gives null or the function of that name.
+        unsafe { ImageFunctions::load(|name| self.function(name)) }.ok()
+    }
+
     fn fence_functions(&self) -> Option<FenceFunctions> {
         // SAFETY: `eglGetProcAddress` gives null or the function of that name.
         let functions = unsafe { FenceFunctions::load(|name| self.function(name)) };
@@ -214,50 +219,58 @@ impl WindowSystem for Egl {
         true
     }
 
-    /// Mesa answers this query also where it does not offer `EGL_MESA_image_dma_buf_export`. Only
-    /// that extension's other function needs the driver's help.
-    fn fourcc(&self, context: Handle, object: Object) -> Fourcc {
-        let source = match object.target.kind {
-            Kind::Renderbuffer => egl::GL_RENDERBUFFER,
-            Kind::Texture3d => egl::GL_TEXTURE_3D,
+    fn create_image(&self, context: Handle, object: Object) -> Option<Handle> {
+        let source = match (object.target.kind, object.target.face()) {
+            (Kind::Renderbuffer, _) => egl::GL_RENDERBUFFER,
+            (Kind::Texture3d, _) => egl::GL_TEXTURE_3D,
+            (_, Some(face)) => egl::GL_TEXTURE_CUBE_MAP_POSITIVE_X + face as i32,
             _ if object.target == Target::TEXTURE_2D => egl::GL_TEXTURE_2D,
-            _ if object.target.face().is_some() => egl::GL_TEXTURE_CUBE_MAP_POSITIVE_X,
-            _ => return Fourcc::Unknown,
+            _ => return None,
         };
-        // SAFETY: `eglGetProcAddress` gives null or the function of that name.
-        let Ok(egl) = (unsafe { ImageFunctions::load(|name| self.function(name)) }) else {
-            return Fourcc::Unknown;
-        };
-        let display = self.display.raw();
-        let name = object.name as usize as Raw;
+        let create = self.image_functions()?.eglCreateImageKHR;
+        let (display, name) = (self.display.raw(), object.name as usize as Raw);
         let attributes = [egl::IMAGE_PRESERVED, 1, egl::NONE];
-        let mut code = 0;
-        // SAFETY: EGL checks the handles, the list is terminated, and null asks for no answer.
-        let has_code = unsafe {
-            let image = (egl.eglCreateImageKHR)(
+        // SAFETY: EGL checks the handles, and the list is terminated.
+        Handle::live(unsafe {
+            create(
                 display,
                 context.raw(),
                 source as u32,
                 name,
                 attributes.as_ptr(),
-            );
-            if image.is_null() {
-                return Fourcc::Unknown;
-            }
-            let has_code = (egl.eglExportDMABUFImageQueryMESA)(
-                display,
-                image,
+            )
+        })
+    }
+
+    fn destroy_image(&self, image: Handle) {
+        if let Some(egl) = self.image_functions() {
+            // SAFETY: EGL checks the handles.
+            unsafe { (egl.eglDestroyImageKHR)(self.display.raw(), image.raw()) };
+        }
+    }
+
+    /// Mesa answers this query also where it does not offer `EGL_MESA_image_dma_buf_export`. Only
+    /// that extension's other function needs the driver's help.
+    fn fourcc(&self, context: Handle, object: Object) -> Fourcc {
+        let (Some(egl), Some(image)) = (self.image_functions(), self.create_image(context, object))
+        else {
+            return Fourcc::Unknown;
+        };
+        let (query, mut code) = (egl.eglExportDMABUFImageQueryMESA, 0);
+        // SAFETY: EGL checks the handles, and null asks for no answer.
+        let has_code = unsafe {
+            query(
+                self.display.raw(),
+                image.raw(),
                 &mut code,
                 null_mut(),
                 null_mut(),
-            );
-            (egl.eglDestroyImageKHR)(display, image);
-            has_code != 0
+            )
         };
-        if has_code {
-            Fourcc::Code(code)
-        } else {
-            Fourcc::None
+        self.destroy_image(image);
+        match has_code {
+            0 => Fourcc::None,
+            _ => Fourcc::Code(code),
         }
     }
 }
