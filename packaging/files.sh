@@ -14,7 +14,7 @@ lay_out() {
     completion bash "$share/bash-completion/completions/zeglass"
     completion fish "$share/fish/vendor_completions.d/zeglass.fish"
     # Debian keeps zsh's own directory for what is installed by hand.
-    if [[ $prefix == /usr ]]; then
+    if [[ $prefix == /usr ]] && is_like_debian; then
         completion zsh "$share/zsh/vendor-completions/_zeglass"
     else
         completion zsh "$share/zsh/site-functions/_zeglass"

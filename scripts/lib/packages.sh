@@ -11,7 +11,9 @@ as_root() {
     fi
 }
 
-has_apt() { hash dpkg-query apt-get 2>/dev/null && [[ " $(system_names) " == *" debian "* ]]; }
+is_like_debian() { [[ " $(system_names) " == *" debian "* ]]; }
+
+has_apt() { hash dpkg-query apt-get 2>/dev/null && is_like_debian; }
 
 # need_packages PACKAGE...: installs those that are missing.
 need_packages() {
