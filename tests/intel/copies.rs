@@ -1,6 +1,7 @@
 //! What the application's context sees of a copy that the hidden context made.
 
 use harness::cl::Mem;
+use harness::cl::sys::CL_COMMAND_NDRANGE_KERNEL;
 use harness::gl::{self, raw};
 
 use crate::scene::{Scene, forcing, rgba8};
@@ -63,4 +64,20 @@ fn refreshing_leaves_the_bindings_and_the_error_flag_alone() {
         assert_eq!(bound(raw::UNIFORM_BUFFER_BINDING), buffer.name);
         assert_eq!(bound(raw::TEXTURE_BINDING_2D), texture.name);
     });
+}
+
+#[test]
+fn a_launch_without_an_acquire_completes_and_is_warned_of() {
+    for route in ["zero-copy", "staged", "copy"] {
+        forcing(route).run(|| {
+            let scene = Scene::new();
+            let buffer = gl::Buffer::new(&vec![0u8; 4 << 20]);
+            let shared = scene.share_buffer(&buffer);
+            gl::finish();
+            let launch = scene.launch(&shared).unwrap();
+            launch.wait().unwrap();
+            assert_eq!(launch.command_type().unwrap(), CL_COMMAND_NDRANGE_KERNEL);
+            support::log().assert_has(&["warn", "not acquired"]);
+        });
+    }
 }

@@ -155,3 +155,28 @@ fn a_command_that_is_enqueued_before_its_acquire_and_runs_after_it_costs_no_copy
         },
     );
 }
+
+#[test]
+fn images_that_are_never_zero_copy_work_too() {
+    let cases = [
+        (raw::TEXTURE_2D, raw::RGB8),
+        (raw::TEXTURE_2D, raw::RGB565),
+        (raw::TEXTURE_3D, raw::RGB10_A2),
+        (raw::TEXTURE_2D_ARRAY, raw::R11F_G11F_B10F),
+    ];
+    each_copying_route_on(Platform::Surfaceless, Api::Core, |stack| {
+        for (target, format) in cases {
+            let case = Case::of(target, format);
+            let subject = Subject::new(case, Shape::of(case.target.size));
+            let (image, runner) = (stack.share(&subject), stack.runner());
+            gl::finish();
+            let (drawn, computed) = (subject.pattern(0), subject.pattern(1));
+            runner.kernel_reads(&image, case.format, &drawn).unwrap();
+            runner
+                .kernel_writes(&image, case.format, &computed)
+                .unwrap();
+            stack.queue.finish().unwrap();
+            assert_same(&subject.read(), &computed);
+        }
+    });
+}
