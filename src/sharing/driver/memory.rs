@@ -362,7 +362,7 @@ fn span_of([width, height, depth]: [usize; 3], element: usize, [row, slice]: [us
     (depth - 1) * slice + (height - 1) * row + width * element
 }
 
-fn check_packed(region: Region, element: usize, bytes: &[u8]) -> Result<()> {
+pub(super) fn check_packed(region: Region, element: usize, bytes: &[u8]) -> Result<()> {
     ensure!(
         region.elements().checked_mul(element) == Some(bytes.len()),
         CL_INVALID_VALUE,

@@ -7,6 +7,7 @@ mod completion;
 mod external;
 mod gl_sharing;
 mod hold_graph;
+mod host_copies;
 mod loader;
 mod memory;
 mod owned;

@@ -3,31 +3,20 @@
 use super::private::Private;
 use super::{Direction, Export, GlObject, Producer, Staging, Twin};
 use crate::cl::Result;
-use crate::gl::{self, Channels, Component, Description, Format, Hidden, Image, Target};
+use crate::gl::{Channels, Component, Description, Format, Hidden, Target};
 use crate::sharing::region::Region;
 
 impl Twin {
-    /// Clears its first layer. False if GL cannot render to it.
-    pub fn clear(&self) -> Result<bool> {
-        self.render(|hidden, object, image| hidden.clear_first_layer(object, image.format))
-    }
-
-    /// Draws packed `texels` into the corner of its first layer. False if GL cannot render to it.
-    pub fn draw(&self, size: [usize; 2], texels: &mut [u8]) -> Result<bool> {
-        self.render(|hidden, object, image| hidden.draw_to_first_layer(object, image, size, texels))
-    }
-
-    /// Flushes afterwards, as an acquire would.
-    fn render(
-        &self,
-        job: impl FnOnce(&Hidden, gl::Object, &Image) -> gl::Result<bool> + Send,
-    ) -> Result<bool> {
+    /// Clears its first layer, draws packed `texels` into the corner of that, and flushes as an
+    /// acquire would. False if GL cannot render to it.
+    pub fn clear_and_draw(&self, size: [usize; 2], texels: &mut [u8]) -> Result<bool> {
         let twin = self.producer.gl_object();
         let Description::Image(image) = &twin.description else {
             return Ok(false);
         };
         Ok(twin.group.call(|hidden| {
-            let has_rendered = job(hidden, twin.object, image)?;
+            let has_rendered = hidden.clear_first_layer(twin.object, image.format)?
+                && hidden.draw_to_first_layer(twin.object, image, size, texels)?;
             hidden.finish_for_export([twin.object].into_iter())?;
             Ok(has_rendered)
         })?)

@@ -8,6 +8,7 @@ mod choice;
 mod connect;
 mod consumer;
 mod copy;
+mod image_canary;
 mod link;
 mod native;
 mod staged;
