@@ -57,10 +57,12 @@ impl Hidden<'_> {
         if !(image.is_unsized && self.group.quirks().may_store_alpha_first) {
             return Ok(true);
         }
-        Ok(match self.compare_a_texel(object, image, export)? {
-            Some(is_red_first) => is_red_first,
-            None => self.fourcc(object) == Fourcc::Code(FOURCC_RED_FIRST),
-        })
+        // Nearly every picture tells in its first row. A blank one is only searched as a last resort.
+        if let Some(is_red_first) = self.compare_a_texel(object, image, export, 1)? {
+            return Ok(is_red_first);
+        }
+        Ok(self.fourcc(object) == Fourcc::Code(FOURCC_RED_FIRST)
+            || self.compare_a_texel(object, image, export, image.size[1])? == Some(true))
     }
 
     /// The layout that the driver would rather hand texels over in. Mesa says `GL_BGRA` just when
@@ -94,12 +96,13 @@ impl Hidden<'_> {
     }
 
     /// Whether a texel lies in the export just as GL reads it. `None` if the export cannot be read
-    /// or no texel of its first layer would tell.
+    /// or no texel in so many rows of its first layer would tell.
     fn compare_a_texel(
         &self,
         object: Object,
         image: &Image,
         export: &Export,
+        rows: usize,
     ) -> Result<Option<bool>> {
         let (placement, [width, height, _]) = (export.placement, image.size);
         let is_readable = self.group.quirks().exports_host_memory
@@ -133,7 +136,7 @@ impl Hidden<'_> {
         };
 
         mapping.synchronise(CpuAccess::Begin).map_err(unmappable)?;
-        let telling = (0..height)
+        let telling = (0..rows.min(height))
             .flat_map(|y| (0..width).map(move |x| [x, y, 0]))
             .find(|origin| tells_order(stored_at(*origin)));
         let verdict = telling.map_or(Ok(None), compare);
