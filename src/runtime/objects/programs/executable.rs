@@ -38,17 +38,29 @@ impl Executable {
         check_version(interface.minor_version, il::NEWEST_MINOR, device)
             .map_err(Failure::rejected)?;
         check_parameters(&interface, device).map_err(Failure::rejected)?;
+        let mut build = |variant: Variant| {
+            let modules = variant
+                .rewrite(&binary.modules, &interface, &BTreeMap::new())
+                .map_err(Failure::rejected)?;
+            Job::new(device, &binary, &interface, variant, modules)?.run(log)
+        };
         // A second module would have its own copy of the variables, so the first must do for all.
-        let base = Variant {
+        let mut base = Variant {
             large_buffers: interface.has_state
                 && device.properties.max_allocation > LARGEST_SMALL_BUFFER,
             geometry: interface.has_state && check_geometry(&binary, device).is_ok(),
             ..Variant::default()
         };
-        let modules = base
-            .rewrite(&binary.modules, &interface, &BTreeMap::new())
-            .map_err(Failure::rejected)?;
-        let (module, native) = Job::new(device, &binary, &interface, base, modules)?.run(log)?;
+        let geometry_verdict = OnceLock::new();
+        let (module, native) = match build(base) {
+            // The device's registers may hold fewer arguments than its stated limit.
+            Err(Failure::Rejected(_)) if base.geometry => {
+                base.geometry = false;
+                geometry_verdict.get_or_init(|| Err("the driver takes no more arguments".into()));
+                build(base)?
+            }
+            built => built?,
+        };
         (binary.kind, binary.native) = (BinaryType::Executable, native);
         Ok(Self {
             device,
@@ -56,7 +68,7 @@ impl Executable {
             interface,
             base,
             modules: Mutex::new(vec![(base, module)]),
-            geometry_verdict: OnceLock::new(),
+            geometry_verdict,
         })
     }
 
