@@ -51,7 +51,8 @@ fn another_option_driver_or_compiler_is_a_miss() {
         fs::copy("/usr/bin/ocloc", scratch.join("ocloc")).unwrap();
     });
     let other = |name, value: &str| scratch.process().env(name, value);
-    other("SOFTZE_DRIVER_VERSION", "17009999").run(|| assert_eq!(plain_hits(), [true, false]));
+    // The next build, which has the same extensions.
+    other("SOFTZE_DRIVER_VERSION", "17012947").run(|| assert_eq!(plain_hits(), [true, false]));
     other("ZEGLASS_OCLOC", scratch.join("ocloc").to_str().unwrap())
         .run(|| assert_eq!(plain_hits(), [false; 2]));
 }

@@ -197,6 +197,19 @@ fn a_program_that_was_promised_uniform_groups_gets_no_others() {
 }
 
 #[test]
+fn a_kernel_that_finds_its_place_by_its_group_is_given_uniform_groups() {
+    isolated(|| {
+        let gpu = Gpu::new();
+        let source = "kernel void visit(global ulong *out) {
+            out[get_group_id(0) * get_local_size(0) + get_local_id(0)] += 1;
+        }";
+        let kernel = gpu.build(source, "-cl-std=CL2.0").kernel("visit").unwrap();
+        let visits = launch(&gpu, &kernel, 1, (&[], &[1009], &[]));
+        assert_same(&visits.unwrap(), &[1; 1009]);
+    });
+}
+
+#[test]
 fn a_kernel_that_asks_only_for_its_global_id_needs_no_rebuild() {
     Process::new().env("ZEGLASS_LOG", "info").run(|| {
         let gpu = Gpu::new();

@@ -175,7 +175,12 @@ impl<'a> Tracer<'a> {
 /// `None` stands for a built-in that is newer than our tables.
 fn of_reading(built_in: Option<BuiltIn>) -> Effects {
     use BuiltIn::*;
-    let mut effects = Effects::default();
+    let mut effects = Effects {
+        reads_group_id: built_in == Some(WorkgroupId),
+        reads_group_size: built_in == Some(WorkgroupSize),
+        reads_enqueued_group_size: built_in == Some(EnqueuedWorkgroupSize),
+        ..Effects::default()
+    };
     match built_in {
         Some(GlobalInvocationId) => {}
         Some(WorkDim) => effects.reads_work_dim = true,

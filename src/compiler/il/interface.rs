@@ -28,6 +28,9 @@ pub struct Effects {
     pub reads_range: bool,
     /// It can tell how the range was cut into work-groups.
     pub sees_groups: bool,
+    pub reads_group_id: bool,
+    pub reads_group_size: bool,
+    pub reads_enqueued_group_size: bool,
     pub uses_sub_groups: bool,
     pub reads_depth_format: bool,
     /// It reads a multisample array, or asks for its size or samples.
@@ -122,11 +125,21 @@ impl Interface {
 }
 
 impl Effects {
+    /// Whether it may find its place as `get_group_id * get_local_size`, which is wrong in a smaller
+    /// last group.
+    pub fn may_assume_uniform_groups(self) -> bool {
+        self.reads_group_id && self.reads_group_size && !self.reads_enqueued_group_size
+    }
+
     pub fn with(self, other: Self) -> Self {
         Self {
             reads_work_dim: self.reads_work_dim || other.reads_work_dim,
             reads_range: self.reads_range || other.reads_range,
             sees_groups: self.sees_groups || other.sees_groups,
+            reads_group_id: self.reads_group_id || other.reads_group_id,
+            reads_group_size: self.reads_group_size || other.reads_group_size,
+            reads_enqueued_group_size: self.reads_enqueued_group_size
+                || other.reads_enqueued_group_size,
             uses_sub_groups: self.uses_sub_groups || other.uses_sub_groups,
             reads_depth_format: self.reads_depth_format || other.reads_depth_format,
             counts_array_samples: self.counts_array_samples || other.counts_array_samples,

@@ -53,28 +53,36 @@ pub(super) fn driver_kernel(module: &Arc<ze::Module>, signature: &Signature) -> 
 impl Instance {
     /// Cuts a range into work-groups. The range must not be empty.
     pub(super) fn grid(&self, range: &Range) -> Result<Grid> {
-        let Effects {
-            reads_work_dim,
-            reads_range,
-            sees_groups,
-            ..
-        } = self.effects;
+        // A kernel that cannot tell may be given smaller last groups in any language.
+        let is_blind = !self.reads_geometry() && !self.effects.sees_groups;
+        self.grid_with(range, self.limits.allows_non_uniform || is_blind)
+    }
+
+    /// As [`Self::grid`], with a work-group size that the application could give itself.
+    pub(super) fn suggested_grid(&self, range: &Range) -> Result<Grid> {
+        self.grid_with(range, self.limits.allows_non_uniform)
+    }
+
+    fn grid_with(&self, range: &Range, may_choose_non_uniform: bool) -> Result<Grid> {
         if range.local.is_some() || self.limits.required.is_some() {
             return range.grid(&self.limits);
         }
-        // Where the choice is ours, a kernel that cannot tell may have smaller last groups in any
-        // language, and one that cannot be told its range must not.
-        let needs_geometry = reads_range || reads_work_dim;
         let limits = |allows_non_uniform| Limits {
             allows_non_uniform,
             ..self.limits
         };
-        let is_blind = !needs_geometry && !sees_groups;
-        let grid = range.grid(&limits(self.limits.allows_non_uniform || is_blind))?;
-        if !grid.is_uniform() && needs_geometry && self.executable.check_geometry().is_err() {
+        // Intel's driver always chooses uniform groups, and some kernels count on it.
+        let is_safe = may_choose_non_uniform && !self.effects.may_assume_uniform_groups();
+        let grid = range.grid(&limits(is_safe))?;
+        if !grid.is_uniform() && self.reads_geometry() && self.executable.check_geometry().is_err()
+        {
             return range.grid(&limits(false));
         }
         Ok(grid)
+    }
+
+    fn reads_geometry(&self) -> bool {
+        self.effects.reads_range || self.effects.reads_work_dim
     }
 
     pub(super) fn new(

@@ -169,7 +169,7 @@ impl Kernel {
         let instance = self.on(device)?;
         let settings = self.state.lock().settings.clone();
         Memories::bind(self, &settings, device)?;
-        let size = range.grid(&instance.limits)?.group_size;
+        let size = instance.suggested_grid(range)?.group_size;
         Ok(size.map(|length| length as usize))
     }
 
