@@ -18,12 +18,14 @@ fn assert_shares_through(context: &cl::Context) {
 }
 
 #[test]
-fn a_null_glx_context_means_the_current_egl_context() {
+fn a_null_glx_handle_means_the_current_egl_context() {
     once(|stack| {
         let platform = stack.device.platform().unwrap();
         let x_display = gl::Display::open(Platform::Glx).unwrap();
-        for display in [0, x_display.raw() as isize] {
-            let nulls = [CL_GL_CONTEXT_KHR, 0, CL_GLX_DISPLAY_KHR, display];
+        // SDL gives the EGL context, whatever display the program then asks for.
+        let [x_display, current] = [x_display.raw(), stack.gl.raw()].map(|handle| handle as isize);
+        for (context, display) in [(0, 0), (0, x_display), (current, 0)] {
+            let nulls = [CL_GL_CONTEXT_KHR, context, CL_GLX_DISPLAY_KHR, display];
             let devices = platform.gl_devices(&nulls, CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR);
             assert_eq!(devices.unwrap(), [stack.device]);
             let context = cl::Context::with_properties(&[stack.device], &nulls).unwrap();

@@ -180,3 +180,25 @@ fn images_that_are_never_zero_copy_work_too() {
         }
     });
 }
+
+#[test]
+fn a_copy_that_cannot_be_loaded_is_refused_and_the_queue_goes_on() {
+    for route in fallback_routes() {
+        on(Platform::Surfaceless, Api::Core)
+            .forcing(route)
+            .run(|stack| {
+                let ((buffer, shared), queue) = (stack.buffer(COUNT), &stack.queue);
+                buffer.respecify(&[0u32]);
+                gl::finish();
+                assert_code(queue.read::<u32>(&shared), CL_INVALID_GL_OBJECT);
+                assert_code(queue.fill(&shared, 1u32, 0, 4), CL_INVALID_GL_OBJECT);
+                queue.finish().unwrap();
+                assert_same(&buffer.read(), &[0u32]);
+
+                buffer.respecify(&words(COUNT, 1));
+                gl::finish();
+                assert_same(&queue.read(&shared).unwrap(), &words(COUNT, 1));
+                stack.buffer_round_trip(&buffer, &shared);
+            });
+    }
+}

@@ -54,23 +54,32 @@ impl Properties<'_> {
         self.value(CL_CONTEXT_INTEROP_USER_SYNC).is_some()
     }
 
-    /// The list as it was meant. A program that asks GLX for its context gets null where the toolkit
-    /// has chosen EGL, and means the EGL context that is current.
+    /// The list as it was meant. A program that asks GLX for its context or its display gets null where
+    /// the toolkit has chosen EGL, and means the EGL context that is current.
     pub fn as_meant(self) -> Vec<cl_context_properties> {
-        let count = |wanted| self.names().filter(|name| *name == wanted).count();
-        let is_set =
-            |[name, value]: [_; 2]| is_about_gl(name) && name != CL_GLX_DISPLAY_KHR && value != 0;
-        let has_null_glx_context = count(CL_GL_CONTEXT_KHR) == 1
-            && count(CL_GLX_DISPLAY_KHR) == 1
-            && !self.pairs().any(is_set);
-        let Some(egl) = has_null_glx_context
-            .then(AppContext::current_on_egl)
-            .flatten()
-        else {
-            return self.0.to_vec();
-        };
-        log::info!("the GLX context is null, and is taken to mean the current EGL context");
-        self.with_gl(egl)
+        match self.egl_behind_null_glx_handle() {
+            Some(egl) => {
+                log::info!("a null GLX handle is taken to mean the current EGL context");
+                self.with_gl(egl)
+            }
+            None => self.0.to_vec(),
+        }
+    }
+
+    fn egl_behind_null_glx_handle(self) -> Option<AppContext> {
+        let is_given_once = |wanted| self.names().filter(|name| *name == wanted).count() == 1;
+        let [egl, glx, wgl, cgl] = BINDINGS.map(|name| self.value(name));
+        let context = self.value(CL_GL_CONTEXT_KHR);
+        let is_for_glx = is_given_once(CL_GL_CONTEXT_KHR)
+            && is_given_once(CL_GLX_DISPLAY_KHR)
+            && egl.or(wgl).or(cgl).is_none();
+        if !is_for_glx || context.and(glx).is_some() {
+            return None;
+        }
+        let current = AppContext::current_on_egl()?;
+        context
+            .is_none_or(|context| Handle(context) == current.context)
+            .then_some(current)
     }
 
     /// The same list, but for another GL context.

@@ -95,16 +95,16 @@ impl Command<'_> {
         let (refresh, refreshed) = Refresh::enqueue(call, stale);
         let refreshed = refreshed.inspect_err(|_| {
             for object in &framed {
-                object
-                    .storage
-                    .ownership
-                    .lock()
-                    .end_implicit_frame(object.member);
+                let ownership = &object.storage.ownership;
+                ownership.lock().end_implicit_frame(object.member);
             }
         })?;
         let mut waits = Few::from_slice(self.waits);
         waits.push(refreshed.handle());
-        let enqueue = |events| self.enqueue_tracked(events, enqueue);
+        let enqueue = |events| {
+            refresh.wait_for_implicit_loads(refreshed.handle())?;
+            self.enqueue_tracked(events, enqueue)
+        };
         if framed.is_empty() {
             return events.with_waits(&waits, enqueue).map(|()| None);
         }

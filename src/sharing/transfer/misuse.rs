@@ -18,8 +18,8 @@ impl Misuse {
     pub fn note_unacquired(&self, object: impl Display) {
         if !self.has_warned_of_unacquired.swap(true, Relaxed) {
             log::warn!(
-                "a command uses {object}, which is not acquired: unless it is zero-copy, each such \
-                 command copies it, so acquire and release it once for all of them"
+                "a command uses {object}, which is not acquired: call acquire and release round such \
+                 commands, since without them it may be copied for each, or miss new storage"
             );
         }
     }

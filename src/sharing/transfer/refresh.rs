@@ -10,6 +10,7 @@ use super::ownership::Purpose;
 use super::step::Step;
 use crate::cl::Result;
 use crate::cl::handle::{Event, Handle, Mem};
+use crate::cl::scheduler::HeldBy;
 use crate::dmabuf::CpuAccess;
 use crate::sharing::Few;
 use crate::sharing::driver::Owned;
@@ -44,6 +45,21 @@ impl<'a> Refresh<'a> {
         let boundaries = [MARKER, Boundary::Refresh(&imports)];
         let event = enqueue_step(call, step, boundaries, &imports, stale[0].object.store());
         (Self { call, stale }, event)
+    }
+
+    /// Fails if an object that is not acquired could not be loaded, as an acquire would. Loads that are
+    /// held are not waited for, and only `refreshed` tells of their failure.
+    pub fn wait_for_implicit_loads(&self, refreshed: Handle<Event>) -> Result<()> {
+        let is_implicit = |stale: &&Stale| stale.purpose.is_implicit();
+        let mut implicit = self.stale.iter().filter(is_implicit).peekable();
+        let driver = self.call.driver();
+        if implicit.peek().is_none() || driver.scheduler().held_by(refreshed) != HeldBy::Nothing {
+            return Ok(());
+        }
+        // Not every driver can fail the event.
+        let _ = driver.wait_for_event(refreshed);
+        let failure = implicit.find_map(|stale| stale.object.state.lock().load_failure.clone());
+        failure.map_or(Ok(()), Err)
     }
 }
 

@@ -70,6 +70,12 @@ pub enum Purpose {
     ImplicitWrite,
 }
 
+impl Purpose {
+    pub fn is_implicit(self) -> bool {
+        matches!(self, Self::ImplicitRead | Self::ImplicitWrite)
+    }
+}
+
 /// What an acquire has to do, in this order.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct AcquirePlan {
@@ -231,10 +237,7 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
 
     /// Whether it begins an implicit frame outside every frame of the application's.
     pub fn is_unacquired(&self, acquire: Acquire) -> bool {
-        matches!(
-            acquire.purpose,
-            Purpose::ImplicitRead | Purpose::ImplicitWrite
-        ) && !self.members[&acquire.member].is_acquired()
+        acquire.purpose.is_implicit() && !self.members[&acquire.member].is_acquired()
     }
 
     /// [`Self::finish_acquire`] must follow.
