@@ -5,7 +5,7 @@ use std::time::Duration;
 use harness::cl::sys::*;
 use harness::cl::usm::*;
 use harness::cl::{Info, Mem};
-use support::{Process, assert_code, assert_same, device_count, device_switch, log};
+use support::{Process, assert_code, assert_same, device_count, device_switch, eventually, log};
 
 use crate::fixture::{build, create, on_build, pattern, test, test_in};
 
@@ -15,7 +15,8 @@ const SOURCE: &str = "
     }
     kernel void follow(global ulong *link) { *(global int *)*link += 5; }
     kernel void span(global long *out, global int *first, global int *end) { *out = end - first; }
-    kernel void count(global int *total) { atomic_inc(total); }";
+    kernel void count(global int *total) { atomic_inc(total); }
+    kernel void count_at(global ulong *link) { atomic_inc((global int *)*link); }";
 
 #[test]
 fn every_kind_is_filled_and_copied_to_every_other() {
@@ -128,7 +129,6 @@ fn kernels_take_pointers_into_every_kind_and_follow_stored_ones() {
             // SAFETY: the host can address both kinds, and the kernel has ended.
             assert_eq!(unsafe { *(target as *const i32) }, 42);
         }
-        assert!(device_count("zeKernelSetIndirectAccess") > 0);
         Ok(())
     });
 }
@@ -201,30 +201,81 @@ fn a_blocking_free_waits_for_the_commands_that_may_use_the_memory_and_no_others(
     test(|on| {
         let usm = Usm::new(&on.context, &on.queue)?;
         let follow = on.context.build(SOURCE, "")?.kernel("follow")?;
-        for is_listed in [true, false] {
-            let target = usm.allocate_from(Kind::Shared, &[0])?;
-            usm.set_argument(&follow, 0, usm.allocate_from(Kind::Host, &[target])?)?;
-            let unused = usm.allocate(Kind::Device, 4)?;
-            if is_listed {
-                follow.set_exec_info(CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, &[target])?;
-            } else {
-                follow.set_exec_info::<usize>(CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, &[])?;
-                follow
-                    .set_exec_info(CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, &[CL_TRUE])?;
-            }
-            let gate = on.context.user_event()?;
-            let launch = on.queue.launch(&follow, &[1], None, &[&gate])?;
-            if is_listed {
-                usm.wait_and_free(unused)?;
-            }
-            std::thread::scope(|scope| {
-                scope.spawn(|| {
-                    std::thread::sleep(Duration::from_millis(50));
-                    gate.set_status(CL_COMPLETE).unwrap();
-                });
-                usm.wait_and_free(target).unwrap();
-                assert_eq!(launch.status().unwrap(), CL_COMPLETE);
+        let target = usm.allocate_from(Kind::Shared, &[0])?;
+        usm.set_argument(&follow, 0, usm.allocate_from(Kind::Host, &[target])?)?;
+        follow.set_exec_info(CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, &[target])?;
+        let gate = on.context.user_event()?;
+        let launch = on.queue.launch(&follow, &[1], None, &[&gate])?;
+        usm.wait_and_free(usm.allocate(Kind::Device, 4)?)?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(Duration::from_millis(50));
+                gate.set_status(CL_COMPLETE).unwrap();
             });
+            usm.wait_and_free(target).unwrap();
+            assert_eq!(launch.status().unwrap(), CL_COMPLETE);
+        });
+        Ok(())
+    });
+}
+
+#[test]
+fn held_launches_that_may_reach_anything_keep_what_is_freed_and_block_no_free() {
+    test(|on| {
+        let (usm, gate) = (Usm::new(&on.context, &on.queue)?, on.context.user_event()?);
+        let follow = on.context.build(SOURCE, "")?.kernel("follow")?;
+        follow.set_exec_info(CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, &[CL_TRUE])?;
+        let links = usm.allocate(Kind::Host, 8 * 20)?;
+        let before = device_count("zeMemFree");
+        for index in 0..20 {
+            let (link, target) = (links + 8 * index, usm.allocate(Kind::Host, 4)?);
+            // SAFETY: the link lies in a host allocation that no kernel uses yet.
+            unsafe { (link as *mut usize).write(target) };
+            usm.set_argument(&follow, 0, link)?;
+            on.queue.launch(&follow, &[1], None, &[&gate])?;
+            [Usm::free, Usm::wait_and_free][index % 2](&usm, target)?;
+        }
+        assert_eq!(device_count("zeMemFree"), before);
+        gate.set_status(CL_COMPLETE)?;
+        on.queue.finish()?;
+        eventually("the allocations freed", || {
+            device_count("zeMemFree") == before + 20
+        });
+        Ok(())
+    });
+}
+
+#[test]
+fn the_driver_is_told_of_each_kind_that_a_kernel_may_reach() {
+    test_in(Process::new().env("SOFTZE_DEVICES", "1"), |on| {
+        let (usm, program) = (
+            Usm::new(&on.context, &on.queue)?,
+            on.context.build(SOURCE, "")?,
+        );
+        let total = usm.allocate(Kind::Device, 4)?;
+        let flags_after = |name, value: &[u8]| {
+            let kernel = program.kernel("count").unwrap();
+            usm.set_argument(&kernel, 0, total).unwrap();
+            kernel.set_exec_info(name, value).unwrap();
+            on.queue
+                .launch(&kernel, &[1], None, &[])
+                .unwrap()
+                .wait()
+                .unwrap();
+            device_count("indirect access")
+        };
+        for (index, kind) in (0..).zip(Kind::ALL) {
+            let (flag, pointer) = (1 << index, usm.allocate(kind, 4)?.to_ne_bytes());
+            assert_eq!(
+                flags_after(CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, &pointer),
+                flag
+            );
+            assert_eq!(
+                flags_after(CL_KERNEL_EXEC_INFO_SVM_PTRS, &pointer),
+                flag | 1
+            );
+            let name = CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL + index;
+            assert_eq!(flags_after(name, &CL_TRUE.to_ne_bytes()), flag);
         }
         Ok(())
     });
@@ -262,6 +313,36 @@ fn atomic_operations_are_refused_only_on_the_host_memory_that_lacks_them() {
                 assert_eq!(usm.read::<i32>(total, 1)?, [100]);
             }
         }
+        // SYCL allows every kernel to reach every kind.
+        let count_at = on.context.build(SOURCE, "")?.kernel("count_at")?;
+        count_at.set_exec_info(CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, &[CL_TRUE])?;
+        count_at.set_exec_info(CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, &[CL_TRUE])?;
+        let total = usm.allocate_from(Kind::Shared, &[0])?;
+        usm.set_argument(&count_at, 0, usm.allocate_from(Kind::Host, &[total])?)?;
+        on.queue.launch(&count_at, &[100], None, &[])?;
+        assert_eq!(usm.read::<i32>(total, 1)?, [100]);
+        Ok(())
+    });
+}
+
+#[test]
+fn what_intels_driver_takes_beyond_the_extension_is_taken() {
+    const UNRESTRICTED_SIZE: u64 = 1 << 23;
+    test(|on| {
+        let usm = Usm::new(&on.context, &on.queue)?;
+        let properties = [
+            CL_MEM_FLAGS.into(),
+            CL_MEM_READ_WRITE,
+            0x10001,
+            UNRESTRICTED_SIZE,
+        ];
+        for kind in Kind::ALL {
+            assert_eq!(
+                usm.allocate_with(kind, &properties, 8, 1 << 16)? % (1 << 16),
+                0
+            );
+        }
+        assert_eq!(on.context.buffer(UNRESTRICTED_SIZE, 8)?.size()?, 8);
         Ok(())
     });
 }

@@ -8,11 +8,13 @@ const HOST_ACCESS: cl_mem_flags =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 pub const HOST_MEMORY: cl_mem_flags =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+/// The second is `CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL`. It lifts a limit that zeglass does not have.
+const INTEL: cl_mem_flags = CL_MEM_FORCE_HOST_MEMORY_INTEL | 1 << 23;
 const MAP_WRITES: cl_map_flags = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
 
 pub fn check(flags: cl_mem_flags) -> Result<()> {
     ensure!(
-        flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_MEMORY | CL_MEM_FORCE_HOST_MEMORY_INTEL) == 0
+        flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_MEMORY | INTEL) == 0
             && (flags & KERNEL_ACCESS).count_ones() <= 1
             && (flags & HOST_ACCESS).count_ones() <= 1
             && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & HOST_MEMORY == CL_MEM_USE_HOST_PTR),

@@ -30,17 +30,13 @@ pub unsafe fn svm_alloc(
         CL_INVALID_VALUE,
         "an allocation has from 1 to {limit} bytes, not {size}"
     );
-    Ok(context.allocate_svm(size, checked_alignment(alignment)?)? as _)
-}
-
-pub(super) fn checked_alignment(alignment: cl_uint) -> Result<usize> {
     // Drivers align to pages at most, whatever is asked.
     ensure!(
         alignment.count_ones() <= 1 && alignment <= 4096,
         CL_INVALID_VALUE,
         "alignment {alignment} is not a power of two up to 4096"
     );
-    Ok(alignment as usize)
+    Ok(context.allocate_svm(size, alignment as usize)? as _)
 }
 
 pub unsafe fn svm_free(context: cl_context, pointer: *mut c_void) -> Result<()> {

@@ -13,6 +13,10 @@ use crate::runtime::objects::memory::{Usm, UsmKind};
 use crate::runtime::objects::{Context, Device, Object, Work};
 use crate::ze;
 
+const MAX_ALIGNMENT: cl_uint = 64 << 10;
+/// `CL_MEM_FLAGS_INTEL`, which is in no header of Khronos's.
+const INTEL_FLAGS: cl_mem_properties_intel = 0x10001;
+
 pub unsafe fn host_mem_alloc(
     context: cl_context,
     properties: *const cl_mem_properties_intel,
@@ -76,7 +80,11 @@ unsafe fn allocate(
         None => None,
     };
     check_kind(context, kind)?;
-    let alignment = svm::checked_alignment(alignment)?;
+    ensure!(
+        alignment.count_ones() <= 1 && alignment <= MAX_ALIGNMENT,
+        CL_INVALID_VALUE,
+        "alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"
+    );
     let flags = allocation_flags(kind, property_list(properties))?;
     let limit = match &device {
         Some(device) => device.ze.properties.max_allocation,
@@ -92,14 +100,7 @@ unsafe fn allocate(
         device,
         flags,
     };
-    let shortage = match kind {
-        UsmKind::Host => CL_OUT_OF_HOST_MEMORY,
-        UsmKind::Device | UsmKind::Shared => CL_OUT_OF_RESOURCES,
-    };
-    match context.allocate_usm(usm, size, alignment) {
-        Ok(address) => Ok(address as _),
-        Err(error) => Err(error.with_code(shortage)),
-    }
+    Ok(context.allocate_usm(usm, size, alignment as usize)? as _)
 }
 
 pub(super) fn check_kind(context: &Context, kind: UsmKind) -> Result<()> {
@@ -115,7 +116,9 @@ fn allocation_flags(
     kind: UsmKind,
     properties: &[cl_mem_properties_intel],
 ) -> Result<cl_mem_alloc_flags_intel> {
-    let [flags] = properties_named(properties, [CL_MEM_ALLOC_FLAGS_INTEL], CL_INVALID_PROPERTY)?;
+    // Intel's driver takes the last two as well, for hints and to lift its limit on the size.
+    let names = [CL_MEM_ALLOC_FLAGS_INTEL, CL_MEM_FLAGS.into(), INTEL_FLAGS];
+    let [flags, ..] = properties_named(properties, names, CL_INVALID_PROPERTY)?;
     let flags = flags.unwrap_or(0);
     let is_valid = match flags & !CL_MEM_ALLOC_WRITE_COMBINED_INTEL {
         0 => true,
@@ -133,16 +136,22 @@ fn allocation_flags(
 }
 
 pub unsafe fn mem_free(context: cl_context, pointer: *mut c_void) -> Result<()> {
-    remove(Object::<Context>::get(context)?, pointer).map(drop)
+    let context = Object::<Context>::get(context)?;
+    if let Some(memory) = remove(context, pointer)? {
+        context.svm.epochs.retire(memory);
+    }
+    Ok(())
 }
 
 pub unsafe fn mem_blocking_free(context: cl_context, pointer: *mut c_void) -> Result<()> {
     // A reference of its own, since a callback may release the context during the wait.
     let context = Object::<Context>::get(context)?.share();
-    match remove(&context, pointer)? {
-        Some(memory) => context.wait_for_users_of(&memory),
-        None => Ok(()),
-    }
+    let Some(memory) = remove(&context, pointer)? else {
+        return Ok(());
+    };
+    let waited = context.wait_for_users_of(&memory);
+    context.svm.epochs.retire(memory);
+    waited
 }
 
 /// `None` for a null pointer.

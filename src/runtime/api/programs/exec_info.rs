@@ -29,10 +29,11 @@ pub unsafe fn set_kernel_exec_info(
     };
     match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-            for address in addresses(size, value)? {
-                check_svm(context, address, CL_INVALID_VALUE)?;
+            let addresses = addresses(size, value)?;
+            for address in &addresses {
+                check_svm(context, *address, CL_INVALID_VALUE)?;
             }
-            kernel.change_indirect_access(|access| access.svm = true);
+            kernel.change_indirect_access(|access| access.svm_pointers = Some(addresses));
             Ok(())
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {

@@ -1,6 +1,7 @@
 //! Buffers and images.
 
 mod creation;
+mod epoch;
 pub mod formats;
 mod geometry;
 mod host;
@@ -16,6 +17,7 @@ mod usm;
 use std::sync::{Arc, OnceLock};
 
 pub use creation::{Contents, Request};
+pub use epoch::Epoch;
 pub use geometry::{Extent, Pitches, extent_of, has_slices, linear_layout};
 pub use host::is_private_memory;
 pub use import::{allocate_exported, check_import, exporting_device};

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::super::Context;
+use super::epoch::Epochs;
 use super::usm::Usm;
 use super::{Pitches, Rows};
 use crate::cl::Result;
@@ -24,8 +25,7 @@ pub struct Allocation {
 #[derive(Default)]
 pub struct SvmAllocations {
     by_address: RwLock<BTreeMap<usize, Allocation>>,
-    /// Each launch that may use any allocation has a reference to this until it has run.
-    indirect_launches: Arc<()>,
+    pub epochs: Epochs,
 }
 
 impl Context {
@@ -72,15 +72,5 @@ impl SvmAllocations {
             pitches,
         };
         (span <= rows.capacity()).then_some(rows)
-    }
-
-    /// While the result lives, every allocation counts as in use.
-    pub fn use_all(&self) -> Arc<()> {
-        self.indirect_launches.clone()
-    }
-
-    /// Whether a command or a memory object may still use memory that has been removed.
-    pub(super) fn is_in_use(&self, memory: &Arc<ze::Memory>) -> bool {
-        Arc::strong_count(memory) > 1 || Arc::strong_count(&self.indirect_launches) > 1
     }
 }

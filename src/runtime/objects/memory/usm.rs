@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::super::{Context, Device, Ref};
-use crate::cl::Result;
 use crate::cl::sys::*;
+use crate::cl::{Result, ensure};
 use crate::ze::{self, sys::*};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,18 +69,31 @@ impl Context {
             UsmKind::Device => ze::Memory::on_device_aligned,
             UsmKind::Shared => ze::Memory::shared,
         };
-        let memory = self.allocate(size, || allocate(self.devices[0].ze, size, alignment))?;
+        let shortage = match usm.kind {
+            UsmKind::Host => CL_OUT_OF_HOST_MEMORY,
+            UsmKind::Device | UsmKind::Shared => CL_OUT_OF_RESOURCES,
+        };
+        let memory = self
+            .allocate(size, || allocate(self.devices[0].ze, size, alignment))
+            .map_err(|error| error.with_code(shortage))?;
+        ensure!(
+            memory.address().is_multiple_of(alignment.max(1)),
+            CL_INVALID_VALUE,
+            "the driver does not align this memory to {alignment} bytes"
+        );
         Ok(self.svm.insert(memory, Some(usm)))
     }
 
     /// Waits for the commands that may use an allocation which has been removed. Those that are
-    /// held by a user event are waited for only if one of them may.
+    /// held by a user event are waited for only if one of them names it, since the caller may be
+    /// the one who will set the event.
     pub fn wait_for_users_of(&self, memory: &Arc<ze::Memory>) -> Result<()> {
-        if self.svm.is_in_use(memory) {
+        let is_named = || Arc::strong_count(memory) > 1;
+        if is_named() || self.svm.epochs.any_is_held() {
             // A lost device fails the commands' events, and not the free.
             self.queues().iter().for_each(|queue| drop(queue.drain()));
         }
-        if self.svm.is_in_use(memory) {
+        if is_named() {
             self.queues().iter().try_for_each(|queue| queue.finish())?;
         }
         Ok(())

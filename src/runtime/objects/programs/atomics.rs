@@ -8,7 +8,6 @@ use crate::cl::sys::*;
 use crate::cl::{Error, Result, ensure};
 use crate::compiler::il::ArgumentKind;
 use crate::runtime::objects::memory::Place;
-use crate::ze::sys::ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST;
 
 const REASON: &str = "the device has no atomic operations on host memory";
 
@@ -19,12 +18,17 @@ pub(super) fn check(
     reach: &Reach,
 ) -> Result<()> {
     let is_stray = instance.effects.has_stray_atomics;
+    // The application knows that host allocations have no atomics, and is trusted where we cannot
+    // tell. It does not know that the other kinds lie on the host in a context with several devices.
+    let hides_host_memory = kernel.program.context.only_device().is_none();
     let arguments = instance.signature.arguments.iter();
     for (index, (argument, setting)) in arguments.zip(settings.iter().flatten()).enumerate() {
         let is_writable = argument.kind == ArgumentKind::Global && !argument.is_const;
         let what = match &setting.value {
             Value::Svm(_) if argument.is_atomic || is_stray => "SVM",
-            Value::Usm(address) if argument.is_atomic || is_stray && is_writable => {
+            Value::Usm(address)
+                if argument.is_atomic || is_stray && is_writable && hides_host_memory =>
+            {
                 match kernel.program.context.svm.find(*address) {
                     Some(memory) if memory.is_on_host() => {
                         "a host allocation, or any of a context with several devices,"
@@ -47,9 +51,9 @@ pub(super) fn check(
         return Err(kernel.blame(index, &Error::new(CL_INVALID_OPERATION, message)));
     }
     ensure!(
-        !(is_stray && reach.flags & ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST != 0),
+        !(is_stray && (reach.has_svm || hides_host_memory && reach.flags != 0)),
         CL_INVALID_OPERATION,
-        "{REASON}, where SVM and host allocations lie, and the kernel {} may reach them with one",
+        "{REASON}, where SVM and the memory of several devices lie, and the kernel {} may reach them with one",
         kernel.signature.name
     );
     Ok(())

@@ -164,7 +164,7 @@ impl Kernel {
         total
     }
 
-    /// The work-group size that a launch of a range which is not empty would have.
+    /// The work-group size that the kernel would see in a launch of a range which is not empty.
     pub fn suggest_group(&self, device: &Ref<Device>, range: &Range) -> Result<[usize; 3]> {
         let instance = self.on(device)?;
         let settings = self.state.lock().settings.clone();

@@ -1,6 +1,8 @@
 // Kernels: their properties, and the arguments and sizes that the next launch will take.
 #include "program.h"
 
+atomic_long last_indirect_access;
+
 static void finalize(void *object) {
     ze_kernel_handle_t kernel = object;
     for (uint32_t i = 0; i < kernel->function->parameter_count; i++)
@@ -155,6 +157,7 @@ static ze_result_t set_indirect_access(ze_kernel_handle_t kernel,
     ENTER(zeKernelSetIndirectAccess, FALLIBLE);
     TRY(check(kernel, KERNEL));
     kernel->indirect_access |= flags;
+    last_indirect_access = flags;
     return OK;
 }
 

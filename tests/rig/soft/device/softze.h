@@ -153,6 +153,7 @@ bool is_before(enum build build);
 uint64_t max_allocation_size(void);
 uint64_t host_nanoseconds(void);
 uint64_t device_ticks(unsigned bits);
+extern atomic_long last_indirect_access;
 extern atomic_long queues_by_priority[3]; // All that were ever asked for.
 ze_result_t give_count(uint32_t available, uint32_t *count, const void *out);
 

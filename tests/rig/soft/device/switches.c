@@ -110,6 +110,8 @@ ZE_DLLEXPORT void softze_set(const char *name, const char *value) {
 ZE_DLLEXPORT long softze_count(const char *name) {
     static const char *const priorities[] = {"normal priority", "low priority", "high priority"};
     long live = 0, calls = 0;
+    if (strcmp(name, "indirect access") == 0)
+        return last_indirect_access;
     for (size_t i = 0; i < LENGTH(priorities); i++)
         if (strcmp(name, priorities[i]) == 0)
             return queues_by_priority[i];
