@@ -9,12 +9,13 @@ const SIZE: [usize; 3] = [64, 33, 1];
 /// Those that the device can show, as a 2D texture, a renderbuffer and a buffer texture.
 fn widened_cases(stack: &Stack) -> Vec<Case> {
     let targets = [raw::TEXTURE_2D, raw::RENDERBUFFER, raw::TEXTURE_BUFFER];
-    let is_staged = std::env::var("ZEGLASS_ROUTE").is_ok_and(|route| route == STAGED);
+    // PoCL 3.1 cannot copy a buffer image, and crashes on one that a kernel takes and leaves alone.
+    let has_buffers = rig() == Rig::Soft && expected_route(COPY) == COPY;
     let mut cases = cases(stack.gl.api());
     cases.retain(|case| {
         case.format.widened.is_some()
             && targets.contains(&case.target.gl)
-            && !(is_staged && case.target.gl == raw::TEXTURE_BUFFER)
+            && (has_buffers || case.target.gl != raw::TEXTURE_BUFFER)
             && stack.runner().device_has(case)
     });
     cases
@@ -223,16 +224,10 @@ fn a_buffer_and_its_three_channel_texture_see_each_others_writes() {
         let frame = || {
             runner.scramble(&bytes, 1)?;
             runner.kernel_reads(&image, format, bytemuck::cast_slice(&scrambled))?;
-            Ok(stack
-                .queue
-                .fill_image(&image, [1u32, 2, 3, 4], [2, 0, 0], [1; 3])
-                .map(drop)?)
+            runner.kernel_writes(&image, format, bytemuck::cast_slice(&words(30, 2)))
         };
         runner.holding(&[&bytes, &image], frame).unwrap();
-        assert_same(
-            &buffer.read(),
-            &[&scrambled[..6], &[1, 2, 3], &scrambled[9..]].concat(),
-        );
+        assert_same(&buffer.read(), &words(30, 2));
     });
 }
 
