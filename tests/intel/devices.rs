@@ -78,10 +78,8 @@ fn contexts_on_iris_are_matched_to_the_device() {
 
                     let context = cl::Context::sharing(device, &gl).unwrap();
                     let buffer = gl::Buffer::new(&[0u8; 100]);
-                    context
-                        .share_buffer(CL_MEM_READ_WRITE, buffer.name)
-                        .unwrap();
-                    assert_eq!(support::log().route().route, "zero-copy");
+                    let shared = context.share_buffer(CL_MEM_READ_WRITE, buffer.name);
+                    assert_eq!(crate::scene::routing(&shared.unwrap()).route, "zero-copy");
                 });
         }
     }

@@ -5,7 +5,7 @@ use harness::gl::{self, Framebuffer, Renderbuffer, Texture, raw};
 use harness::matrix::{Case, cases};
 
 use crate::journal::Journal;
-use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, forcing};
+use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, forcing, routing};
 use crate::stack::{Runtime, large_buffer, on_xe, runtime, shares_textures_in_place};
 
 /// False if sharing was refused, as it must be when the driver cannot express the layout.
@@ -26,7 +26,7 @@ fn compare(
         );
         return false;
     };
-    assert_eq!(log.route().route, "zero-copy", "{label}");
+    assert_eq!(routing(&shared).route, "zero-copy", "{label}");
     let (in_cl, in_gl) = (scene.frame(&shared).last_work(), use_in_gl());
     let iris = in_gl
         .images()
@@ -234,7 +234,7 @@ fn a_kernel_gets_the_address_at_which_iris_keeps_a_buffer() {
         for size in [100, 65_540, large_buffer()] {
             let buffer = gl::Buffer::new(&vec![0u8; size]);
             let shared = scene.share_buffer(&buffer);
-            assert_eq!(support::log().route().route, "zero-copy");
+            assert_eq!(routing(&shared).route, "zero-copy");
             assert_eq!(shared.size().unwrap(), size);
             bind_storage_buffer(&buffer);
             let place = scene.storage_buffer(size);

@@ -6,7 +6,7 @@ use harness::cl::sys::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 use harness::gl::{self, Texture, raw};
 
 use crate::journal::Journal;
-use crate::scene::{Scene, forcing, rgba8};
+use crate::scene::{Scene, forcing, rgba8, routing};
 use crate::stack::{
     Gpu, Runtime, exports_large_objects, gpu, is_xe2, moves_images, on_xe, runtime,
     shares_textures_in_place,
@@ -19,7 +19,7 @@ fn is_candidate(scene: &Scene, texture: &Texture) -> bool {
     let shared = scene.share(texture).unwrap();
     let log = support::log();
     let (taken, expected) = (
-        log.route(),
+        routing(&shared),
         if exports_large_objects() {
             "staged"
         } else {
@@ -57,9 +57,10 @@ fn a_small_texture_that_gl_has_used_is_zero_copy_if_mesa_can_move_it() {
         let scene = Scene::new();
         let texture = rgba8(256, 256);
         scene.sample(raw::TEXTURE_2D);
-        scene.frame(&scene.share(&texture).unwrap());
+        let shared = scene.share(&texture).unwrap();
+        scene.frame(&shared);
         let log = support::log();
-        let taken = log.route();
+        let taken = routing(&shared);
         assert_eq!(taken.route, "staged");
         let obstacle = match (moves_images(), runtime()) {
             (true, Runtime::V26_27) => "canary",
@@ -82,7 +83,7 @@ fn a_streamed_buffer_is_staged_for_writing_where_system_memory_has_no_atomics() 
         unsafe { raw::BufferData(raw::ARRAY_BUFFER, 4096, null(), raw::STREAM_DRAW) };
         let route = |flags| {
             let shared = scene.context.share_buffer(flags, buffer.name).unwrap();
-            shared.routing().unwrap().unwrap().route
+            routing(&shared).route
         };
         assert_eq!(route(CL_MEM_READ_WRITE) == "staged", gpu() == Gpu::Dg2);
         assert_eq!(route(CL_MEM_READ_ONLY), "zero-copy");
@@ -100,7 +101,7 @@ fn a_buffer_is_not_followed_into_memory_without_atomics() {
         let shared = scene.share_buffer(&buffer);
         define(raw::STREAM_DRAW);
         scene.frame(&shared);
-        let routed = shared.routing().unwrap().unwrap();
+        let routed = routing(&shared);
         assert_eq!(routed.route != "zero-copy", gpu() == Gpu::Dg2, "{routed:?}");
     });
 }
@@ -115,7 +116,7 @@ fn no_image_is_moved_once_a_second_context_has_been_seen() {
         scene.frame(&buffer);
         scene.gl.make_current().unwrap();
         let shared = scene.share(&rgba8(256, 256)).unwrap();
-        let reason = shared.routing().unwrap().unwrap().reason;
+        let reason = routing(&shared).reason;
         assert!(!support::log().has(&["candidate=zero-copy"]), "{reason}");
         assert!(
             reason.contains("another context") || !moves_images(),
@@ -130,7 +131,7 @@ fn no_texture_that_may_have_views_is_moved_among_too_many_to_search() {
         let scene = Scene::new();
         (0..4096).for_each(|_| _ = Texture::empty(raw::TEXTURE_2D));
         let shared = scene.share(&rgba8(256, 256)).unwrap();
-        let reason = shared.routing().unwrap().unwrap().reason;
+        let reason = routing(&shared).reason;
         assert_eq!(reason.contains("so many"), moves_images(), "{reason}");
     });
 }
@@ -145,7 +146,7 @@ fn a_large_buffer_is_zero_copy_if_gl_exports_it() {
         } else {
             "copy"
         };
-        assert_eq!(support::log().route().route, expected);
+        assert_eq!(routing(&shared).route, expected);
         assert!(scene.frame(&shared).dispatches() >= 1);
     });
 }
@@ -172,8 +173,10 @@ fn the_slower_routes_submit_and_complete() {
             let scene = Scene::new();
             let buffer = scene.share_buffer(&gl::Buffer::new(&[0u8; 1000]));
             let image = scene.share(&rgba8(300, 200)).unwrap();
-            let routes = support::log().routes();
-            assert!(routes.len() == 2 && routes.iter().all(|taken| taken.route == route));
+            assert_eq!(
+                [&buffer, &image].map(|shared| routing(shared).route),
+                [route; 2]
+            );
             // The copy in, the kernel, and the copy out.
             let paint = || {
                 scene.start("paint", &[&image], 1);

@@ -26,6 +26,10 @@ pub fn forcing(route: &str) -> Process {
     Process::new().env("ZEGLASS_ROUTE", route).label(route)
 }
 
+pub fn routing(shared: &Mem) -> cl::Routing {
+    shared.routing().unwrap().expect("zeglass shares it")
+}
+
 pub fn rgba8(width: usize, height: usize) -> Texture {
     Texture::with_storage(raw::TEXTURE_2D, raw::RGBA8, [width, height, 1], 1)
 }

@@ -6,7 +6,6 @@
 )]
 
 use std::ffi::c_long;
-use std::process::Command;
 use std::ptr::{null, null_mut};
 
 use harness::cl::sys::*;
@@ -74,13 +73,7 @@ fn function<F: Copy>(name: &'static str) -> F {
 
 /// On each route, with `extended.c` between the layer and PoCL.
 fn over_extended_driver(body: impl Fn(Scene)) {
-    let folder = tempfile::tempdir().unwrap();
-    let extension = folder.path().join("extended.so");
-    let source = support::repository().join("tests/layer/extended.c");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-o"])
-        .args([&extension, &source]);
-    assert!(cc.status().unwrap().success());
+    let extension = support::compile("tests/layer/extended.c", &[]);
     for route in ROUTES {
         Process::new()
             .env(

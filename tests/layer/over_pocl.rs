@@ -1,7 +1,5 @@
 //! The layer over a driver without sharing, as it is and dressed as OpenCL 1.2.
 
-use std::process::Command;
-
 use harness::cl::Info;
 use harness::cl::sys::*;
 use harness::{cl, gl};
@@ -145,17 +143,7 @@ fn a_buffer_texture_is_forgotten_with_the_applications_last_reference() {
 
 /// The layer over PoCL as OpenCL 1.2 has it, which never says that a context has been destroyed.
 fn over_old_driver(body: impl FnOnce()) {
-    let folder = tempfile::tempdir().unwrap();
-    let disguise = folder.path().join("as_1_2.so");
-    let source = support::repository().join("tests/layer/as_1_2.c");
-    assert!(
-        Command::new("cc")
-            .args(["-shared", "-fPIC", "-o"])
-            .args([&disguise, &source])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let disguise = support::compile("tests/layer/as_1_2.c", &[]);
     Process::new()
         .env(
             "OPENCL_LAYERS",

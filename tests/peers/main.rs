@@ -77,13 +77,3 @@ fn assert_offers_everything() {
         assert_eq!(listed, [is_offered; 2], "{name}");
     }
 }
-
-/// A shared library from a C file of the repository, which lasts as long as the value.
-fn compile(source: &str, libraries: &[&str]) -> tempfile::TempPath {
-    let library = tempfile::NamedTempFile::new().unwrap().into_temp_path();
-    let mut cc = std::process::Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-o"]).arg(&library);
-    cc.arg(support::repository().join(source)).args(libraries);
-    assert!(cc.status().unwrap().success());
-    library
-}

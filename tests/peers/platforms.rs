@@ -7,7 +7,7 @@ use harness::{cl, gl};
 use support::Process;
 
 use crate::stand_in::over_stand_in;
-use crate::{compile, with_native, without_native};
+use crate::{with_native, without_native};
 
 /// Runs `start` with a process whose platforms are the rig's and those of these ICD files.
 fn beside(others: &[&str], process: Process, start: impl FnOnce(Process)) {
@@ -99,8 +99,8 @@ fn on_software_gl_every_platform_names_a_device_unless_a_driver_claims_the_conte
 
 #[test]
 fn on_software_gl_with_an_address_the_icd_gives_way_to_the_platform_that_has_that_gpu() {
-    let on_bus = compile("tests/peers/gl_on_bus_3.c", &[]);
-    let stand_in = compile("tests/peers/stand_in.c", &["-lEGL", "-lOpenGL"]);
+    let on_bus = support::compile("tests/peers/gl_on_bus_3.c", &[]);
+    let stand_in = support::compile("tests/peers/stand_in.c", &["-lEGL", "-lOpenGL"]);
     let preloaded = format!(
         "{} {}",
         std::env::var("LD_PRELOAD").unwrap(),

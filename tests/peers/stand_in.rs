@@ -11,11 +11,11 @@ use harness::matrix::{Case, Outcome, Runner, Shape, Subject};
 use support::{Process, assert_code, assert_same};
 
 use crate::mixes::{Objects, check_matrix};
-use crate::{compile, sharing_context, way_of, with_native};
+use crate::{sharing_context, way_of, with_native};
 
 /// Runs `body` in a `process` that has the stand-in between the layer and the drivers.
 pub fn over_stand_in(process: Process, body: impl FnOnce()) {
-    let stand_in = compile("tests/peers/stand_in.c", &["-lEGL", "-lOpenGL"]);
+    let stand_in = support::compile("tests/peers/stand_in.c", &["-lEGL", "-lOpenGL"]);
     let layers = format!("{}:{}", stand_in.display(), support::library());
     process.env("OPENCL_LAYERS", layers).run(body);
 }

@@ -2,7 +2,6 @@
 
 use std::env;
 use std::path::PathBuf;
-use std::process::Command;
 
 use support::Process;
 
@@ -14,12 +13,7 @@ pub fn run(process: Process, settings: &[(&str, &str)], body: impl FnOnce(PathBu
         return process.run(|| body(folder.into()));
     }
     let folder = tempfile::tempdir().unwrap();
-    let library = folder.path().join("stand_in.so");
-    let source = support::repository().join("tests/reliability/stand_in.c");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-o"])
-        .args([&library, &source]);
-    assert!(cc.status().unwrap().success());
+    let library = support::compile("tests/reliability/stand_in.c", &[]);
     let others = env::var("LD_PRELOAD").unwrap_or_default();
     let process = process
         .env(FOLDER, folder.path())

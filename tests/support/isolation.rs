@@ -23,6 +23,10 @@ const BODY: &str = "ZEGLASS_TEST_BODY";
 const FOLDER: &str = "ZEGLASS_TEST_FOLDER";
 const WRAPPER: &str = "ZEGLASS_TEST_WRAPPER";
 
+pub(crate) fn is_child() -> bool {
+    env::var_os(BODY).is_some()
+}
+
 /// The file in which this child's standard error is collected.
 pub(crate) fn own_stderr() -> PathBuf {
     let folder = env::var_os(FOLDER).expect("only the body of an isolated test has a log");

@@ -1,11 +1,13 @@
 //! What every suite needs: a process for each test, the library's log, and the rig's name.
 
+mod compile;
 mod device;
 mod isolation;
 mod log;
 mod usage;
 mod waiting;
 
+pub use compile::compile;
 pub use device::{device_count, device_switch};
 pub use isolation::{Finished, Process, isolated};
 pub use log::{Log, Routed, log};

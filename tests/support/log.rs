@@ -62,17 +62,4 @@ impl Log {
         };
         self.lines().filter_map(parse).collect()
     }
-
-    /// The route of the only object that was shared.
-    #[track_caller]
-    pub fn route(&self) -> Routed {
-        let mut routes = self.routes();
-        assert_eq!(
-            routes.len(),
-            1,
-            "expected one route in the log:\n{}",
-            self.text
-        );
-        routes.remove(0)
-    }
 }
