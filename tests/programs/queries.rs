@@ -73,13 +73,13 @@ fn a_kernel_describes_its_arguments_and_attributes() {
                 };
                 query("clGetKernelArgInfo", call).unwrap()
             };
-            let number = |name| bytemuck::pod_read_unaligned::<cl_uint>(&ask(name)[..4]);
+            let number = |name| bytemuck::pod_read_unaligned::<cl_uint>(&ask(name));
             let text = [ask(CL_KERNEL_ARG_TYPE_NAME), ask(CL_KERNEL_ARG_NAME)].concat();
             (
                 String::from_utf8(text).unwrap().replace('\0', " "),
                 number(CL_KERNEL_ARG_ADDRESS_QUALIFIER),
                 number(CL_KERNEL_ARG_ACCESS_QUALIFIER),
-                u64::from(number(CL_KERNEL_ARG_TYPE_QUALIFIER)),
+                bytemuck::pod_read_unaligned::<cl_bitfield>(&ask(CL_KERNEL_ARG_TYPE_QUALIFIER)),
             )
         };
         let (none, constant) = (CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_TYPE_CONST);

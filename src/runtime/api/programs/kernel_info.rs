@@ -44,7 +44,8 @@ pub unsafe fn get_kernel_arg_info(
             "the kernel's code does not have this name"
         ),
     };
-    let bit = |is_set: bool, bit: cl_kernel_arg_type_qualifier| if is_set { bit } else { 0 };
+    // `opencl-sys` declares the qualifiers with 32 bits, but they are a `cl_bitfield`.
+    let bit = |is_set: bool, bit| if is_set { cl_bitfield::from(bit) } else { 0 };
     match name {
         CL_KERNEL_ARG_NAME => text(&argument.name),
         CL_KERNEL_ARG_TYPE_NAME => text(&argument.type_name),
