@@ -71,6 +71,30 @@ fn an_object_that_is_made_in_a_shortage_is_copied_and_on_the_icd_only_while_that
 }
 
 #[test]
+fn a_mapping_stays_usable_when_its_object_returns_to_zero_copy() {
+    each_binding(|stack| {
+        let (queue, buffer) = (&stack.queue, Buffer::new(&[0u8; 100]));
+        lower_the_limit();
+        let mut taken = take_all_descriptors();
+        taken.truncate(taken.len() - 8);
+        let shared = stack.cl.share_buffer(0, buffer.name).unwrap();
+        queue.acquire(&[&shared], &[]).unwrap();
+        let across_frames = |bytes: &mut [u8]| {
+            queue.release(&[&shared], &[]).unwrap().wait().unwrap();
+            drop(taken);
+            queue.acquire(&[&shared], &[]).unwrap().wait().unwrap();
+            bytes.fill(7);
+        };
+        queue
+            .map(&shared, CL_MAP_WRITE, 0, 100, across_frames)
+            .unwrap();
+        queue.release(&[&shared], &[]).unwrap().wait().unwrap();
+        assert_route(&shared, if rig() == Rig::Soft { ZERO_COPY } else { COPY });
+        assert_same(&buffer.read(), &[7u8; 100]);
+    });
+}
+
+#[test]
 fn more_objects_than_descriptors_are_shared_and_leave_the_host_some() {
     each_binding(|stack| {
         lower_the_limit();

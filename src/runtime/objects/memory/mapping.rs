@@ -23,8 +23,8 @@ pub struct MappedRegion {
 
 #[derive(Clone)]
 enum Window {
-    /// The object lies in host memory.
-    InPlace,
+    /// The object lies in host memory, which has to outlast a rebinding.
+    InPlace(Arc<Rows>),
     /// The memory given with `CL_MEM_USE_HOST_PTR`.
     Application,
     Staging(Arc<Rows>),
@@ -89,7 +89,7 @@ impl Object<Mem> {
             Place::Memory(rows)
                 if rows.memory.has_host_address() && self.lies_at_its_host_address() =>
             {
-                (rows.on_host(), Window::InPlace)
+                (rows.on_host(), Window::InPlace(Arc::new(rows.clone())))
             }
             _ if self.host_address != 0 => {
                 let pitches = self
@@ -167,13 +167,18 @@ impl Object<Mem> {
                 Transfer::copy(Place::Memory(Rows::clone(staging)), place, extent)
                     .reading_host(host)
             }
+            Window::InPlace(rows) if is_written && !place.starts_at(rows.address()) => {
+                Transfer::copy(Place::Memory(Rows::clone(rows)), place, extent).reading_host(host)
+            }
             Window::Staging(_) => Transfer::nothing(extent),
             _ => Transfer::nothing(extent).reading_host(host),
         };
         if let Window::Staging(staging) = &mapping.window {
             self.mappings.lock().note_closing(mapping, staging);
+        }
+        if let Window::Staging(rows) | Window::InPlace(rows) = &mapping.window {
             // Commands before this one may still name the block by its address.
-            transfer = transfer.keeping(staging);
+            transfer = transfer.keeping(rows);
         }
         transfer.only_after(mapping.filled.clone()).using(self)
     }
@@ -184,7 +189,6 @@ impl Object<Mem> {
 
     /// True also for an object that has no such address.
     fn lies_at_its_host_address(&self) -> bool {
-        self.host_address == 0
-            || matches!(self.place(), Place::Memory(rows) if rows.address() == self.host_address)
+        self.host_address == 0 || self.place().starts_at(self.host_address)
     }
 }

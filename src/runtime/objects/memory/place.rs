@@ -40,6 +40,10 @@ impl Place {
         }
     }
 
+    pub fn starts_at(&self, address: usize) -> bool {
+        matches!(self, Self::Memory(rows) if rows.address() == address)
+    }
+
     pub fn pitches(&self) -> Pitches {
         match self {
             Self::Memory(rows) => rows.pitches,
