@@ -3,7 +3,7 @@
 use anyhow::Result;
 use harness::cl::{self, sys};
 use harness::gl::{Api, Buffer, raw};
-use harness::matrix::{self, Case, Outcome, Runner, Shape};
+use harness::matrix::{self, Case, Outcome, Runner, Shape, TexelFormat};
 use serde::{Deserialize, Serialize};
 
 use super::timing::{self, Timed, Timing};
@@ -27,6 +27,9 @@ const LARGE: [(&str, u32, u32, [usize; 3]); 11] = [
     ("large renderbuffer", raw::RENDERBUFFER,     raw::RGBA8,   [1281, 513, 1]),
 ];
 
+/// Samples go as raw bits, as converted colours or as depth.
+const MULTISAMPLE_FORMATS: [u32; 4] = [raw::RGBA8, raw::RGBA16F, raw::RGB8, raw::DEPTH24_STENCIL8];
+
 /// Large in the same sense, yet small enough to stay in a cache.
 const FRAME_SIZE: [usize; 3] = [641, 481, 1];
 
@@ -39,6 +42,7 @@ pub enum Check {
         case: Case,
         size: [usize; 3],
     },
+    Multisample(&'static TexelFormat),
     /// Many frames on the same objects, which shows a cache that was not flushed.
     Frames,
     /// Kernels that read each other's writes with no wait, which shows a stale sampler cache.
@@ -52,6 +56,7 @@ impl Check {
         match self {
             Self::Buffer => ("buffer", None),
             Self::Image { row, case, .. } => (row, Some(case.format.name)),
+            Self::Multisample(format) => ("multisample", Some(format.name)),
             Self::Frames => ("many frames", None),
             Self::PingPong => ("ping-pong", None),
             Self::Timing(timed) => ("timing", Some(timed.name())),
@@ -79,6 +84,7 @@ impl Check {
                 }
                 outcome => outcome,
             },
+            Self::Multisample(format) => runner.check_samples(format),
             Self::Frames => runner.check_frames_at(FRAME_SIZE, frames as usize),
             Self::PingPong => runner.check_ping_pong(PING_PONG_ROUNDS),
             Self::Timing(timed) => return timing::run(*timed, context, runner, frames),
@@ -101,7 +107,9 @@ pub fn matching(text: Option<&str>) -> Vec<Check> {
         case: Case::of(target, format),
         size,
     });
-    let images = small.chain(large);
+    let multisample = MULTISAMPLE_FORMATS
+        .map(|format| Check::Multisample(Case::of(raw::TEXTURE_2D, format).format));
+    let images = small.chain(large).chain(multisample);
     let all = [Check::Buffer]
         .into_iter()
         .chain(images)

@@ -14,6 +14,7 @@ pub(super) struct Kernels {
     pub device: cl::Device,
     /// For float, int and uint images, each built when it is first needed.
     programs: [OnceLock<cl::Result<cl::Program>>; 3],
+    sample_program: OnceLock<cl::Result<cl::Program>>,
 }
 
 impl Kernels {
@@ -23,6 +24,7 @@ impl Kernels {
             context: context.clone(),
             queue,
             programs: Default::default(),
+            sample_program: OnceLock::new(),
         };
         kernels.program(Channel::Float)?;
         Ok(kernels)
@@ -47,6 +49,12 @@ impl Kernels {
             self.context.build(include_str!("kernels.cl"), &options)
         };
         self.programs[index].get_or_init(build).clone()
+    }
+
+    /// The kernels that read multisample images.
+    pub fn sample_program(&self) -> cl::Result<cl::Program> {
+        let build = || self.context.build(include_str!("multisample.cl"), "");
+        self.sample_program.get_or_init(build).clone()
     }
 
     fn launch(

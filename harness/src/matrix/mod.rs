@@ -4,6 +4,7 @@
 mod formats;
 mod frames;
 mod kernels;
+mod multisample;
 mod pattern;
 mod ping_pong;
 mod runner;
@@ -14,8 +15,9 @@ mod widened;
 use std::fmt;
 
 pub use formats::{Channel, FORMATS, TexelFormat, formats};
+pub use multisample::Multisampled;
 pub use pattern::{noise, shown, texels};
-pub use runner::{Failure, Outcome, Runner, check_values};
+pub use runner::{Failure, Outcome, Runner};
 pub use subject::{Object, Shape, Subject};
 pub use targets::{TARGETS, Target};
 pub use widened::Widened;

@@ -73,7 +73,7 @@ pub(super) fn compare<T: Debug>(
 }
 
 /// Checks the bits of the four channels that a kernel has read from each of `texels`.
-pub fn check_values(
+pub(super) fn check_values(
     format: &TexelFormat,
     found: &[[u32; 4]],
     texels: &[u8],

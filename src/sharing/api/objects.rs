@@ -247,13 +247,19 @@ fn share(
     sharing: &'static SharingState,
     context: &ContextRecord,
     producer: Box<dyn Producer>,
-    flags: cl_mem_flags,
+    mut flags: cl_mem_flags,
 ) -> Result<cl_mem> {
-    let (transfers, access) = (&context.transfers, flags & ACCESS_FLAGS);
+    let transfers = &context.transfers;
     let consumer = &transfers.consumer;
     if let Some(shape) = producer.describe().image() {
-        consumer.check_format(&shape, access)?;
+        let check = |flags| consumer.check_format(&shape, flags & ACCESS_FLAGS);
+        // Nothing can write to samples, so it does no harm that the device only reads the format.
+        if producer.describe().shown.multisample().is_some() && check(flags).is_err() {
+            flags = flags & !ACCESS_FLAGS | CL_MEM_READ_ONLY;
+        }
+        check(flags)?;
     }
+    let access = flags & ACCESS_FLAGS;
     let Connected { store, connection } = routes::connect(Request {
         producer: &*producer,
         consumer,
