@@ -183,8 +183,11 @@ fn operand_of(option: &str, words: &mut impl Iterator<Item = Vec<u8>>) -> Result
 
 impl Options {
     /// Whether the chosen language knows the macro. Features are a part of OpenCL C 3.0 alone,
-    /// except those of extensions.
+    /// except those of extensions. The types of multisample images need 1.2.
     pub fn knows(&self, name: &str) -> bool {
+        if name == "cl_khr_gl_msaa_sharing" {
+            return !self.front_end.contains(&"-cl-std=CL1.1");
+        }
         let Some(feature) = name.strip_prefix("__opencl_c_") else {
             return true;
         };
