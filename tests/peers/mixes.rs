@@ -158,7 +158,10 @@ pub fn check_matrix(context: &cl::Context) -> Vec<String> {
                 Outcome::Refused(_) if !runner.device_has(&case) => {}
                 outcome => complaints.push(format!("{case} {shape:?}: {outcome:?}")),
             }
-            routes.extend(runner.take_routing().map(|routing| routing.route));
+            let routing = runner.take_routing();
+            // Only the host widens a buffer texture, over any driver.
+            let routing = routing.filter(|it| !it.reason.contains("texels of a buffer texture"));
+            routes.extend(routing.map(|routing| routing.route));
         }
     }
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
