@@ -14,7 +14,7 @@ pub struct Error {
 
 #[derive(Clone, Debug)]
 enum Cause {
-    Sentence(Box<str>),
+    Message(Box<str>),
     /// The driver beneath refused this entry point, and has said what it had to say.
     Driver(&'static str),
 }
@@ -24,7 +24,7 @@ impl Error {
     pub fn new(code: cl_int, message: impl Into<String>) -> Self {
         Self {
             code,
-            cause: Cause::Sentence(message.into().into()),
+            cause: Cause::Message(message.into().into()),
         }
     }
 
@@ -61,7 +61,7 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match &self.cause {
-            Cause::Sentence(message) => out.write_str(message),
+            Cause::Message(message) => out.write_str(message),
             Cause::Driver(name) => {
                 write!(out, "the driver refused {name} with {}", self.code_name())
             }
