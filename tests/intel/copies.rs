@@ -71,7 +71,7 @@ fn a_launch_without_an_acquire_completes_and_is_warned_of() {
     for route in ["zero-copy", "staged", "copy"] {
         forcing(route).run(|| {
             let scene = Scene::new();
-            let buffer = gl::Buffer::new(&vec![0u8; 4 << 20]);
+            let buffer = gl::Buffer::new(&vec![0u8; crate::stack::large_buffer()]);
             let shared = scene.share_buffer(&buffer);
             gl::finish();
             let launch = scene.launch(&shared).unwrap();

@@ -90,6 +90,12 @@ fn a_texture_with_blue_first_is_not_exported() {
         let upload = Transfer::new(raw::BGRA, raw::UNSIGNED_BYTE, 4);
         texture.define(0, raw::RGBA, SIZE, upload, &vec![0u32; SIZE[0] * SIZE[1]]);
         support::assert_code(scene.share(&texture), CL_INVALID_OPERATION);
-        support::log().assert_has(&["red and blue"]);
+        let hides_compression = crate::stack::is_xe2() && !crate::stack::moves_images();
+        let cause = if hides_compression {
+            "compressed"
+        } else {
+            "red and blue"
+        };
+        support::log().assert_has(&[cause]);
     });
 }

@@ -9,7 +9,7 @@ use crate::journal::Journal;
 use crate::scene::{Scene, forcing, rgba8, routing};
 use crate::stack::{
     Gpu, Runtime, exports_large_objects, gpu, is_xe2, moves_images, on_xe, runtime,
-    shares_textures_in_place,
+    shares_textures_in_place, small_images_must_move,
 };
 
 /// Whether the first choice is `zero-copy`. The object must end up `staged` either way, if GL can
@@ -117,9 +117,10 @@ fn no_image_is_moved_once_a_second_context_has_been_seen() {
         scene.gl.make_current().unwrap();
         let shared = scene.share(&rgba8(256, 256)).unwrap();
         let reason = routing(&shared).reason;
-        assert!(!support::log().has(&["candidate=zero-copy"]), "{reason}");
+        let is_candidate = support::log().has(&["candidate=zero-copy"]);
+        assert_eq!(is_candidate, !small_images_must_move(), "{reason}");
         assert!(
-            reason.contains("another context") || !moves_images(),
+            reason.contains("another context") || is_candidate || !moves_images(),
             "{reason}"
         );
     });
@@ -132,7 +133,8 @@ fn no_texture_that_may_have_views_is_moved_among_too_many_to_search() {
         (0..4096).for_each(|_| _ = Texture::empty(raw::TEXTURE_2D));
         let shared = scene.share(&rgba8(256, 256)).unwrap();
         let reason = routing(&shared).reason;
-        assert_eq!(reason.contains("so many"), moves_images(), "{reason}");
+        let would_move = moves_images() && small_images_must_move();
+        assert_eq!(reason.contains("so many"), would_move, "{reason}");
     });
 }
 

@@ -77,6 +77,11 @@ pub fn moves_images() -> bool {
     !gl::string(gl::raw::VERSION).contains("Mesa 25.0")
 }
 
+/// Whether the export of a 256x256 image must move it. With i915, Meteor Lake's has memory of its own.
+pub fn small_images_must_move() -> bool {
+    on_xe() || gpu() != Gpu::MeteorLake
+}
+
 /// Whether a large 2D texture with the smallest pitch can be `zero-copy`. A runtime that cannot be
 /// told a tiling assumes Y, which DG2 does not have.
 pub fn shares_textures_in_place() -> bool {
