@@ -7,8 +7,6 @@ use harness::gl::{self, Api, Platform};
 
 use crate::stack::{Gpu, RENDER_NODE, Runtime, gpu, is_xe2, on_xe, runtime};
 
-const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410f;
-
 #[test]
 fn clinfo_runs_to_the_end_and_shows_a_zeglass_gpu() {
     let output = Command::new("clinfo").arg("--raw").output().unwrap();

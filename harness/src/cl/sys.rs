@@ -14,7 +14,6 @@ pub const CL_PLATFORM_EXTENSIONS_WITH_VERSION: cl_uint = 0x0907;
 pub const CL_DEVICE_NUMERIC_VERSION: cl_uint = 0x105E;
 pub const CL_DEVICE_EXTENSIONS_WITH_VERSION: cl_uint = 0x1060;
 pub const CL_DEVICE_PCI_BUS_INFO_KHR: cl_uint = 0x410F;
-pub const CL_MEM_PROPERTIES: cl_uint = 0x110A;
 pub const CL_MEM_SHARING_ROUTE_ZEGLASS: cl_uint = 0x5A47_0001;
 pub const CL_MEM_SHARING_REASON_ZEGLASS: cl_uint = 0x5A47_0002;
 
@@ -51,23 +50,11 @@ unsafe extern "system" {
         notify: Option<extern "C" fn(cl_context, *mut c_void)>,
         user_data: *mut c_void,
     ) -> cl_int;
-    pub fn clSetProgramReleaseCallback(
-        program: cl_program,
-        notify: Option<extern "C" fn(cl_program, *mut c_void)>,
-        user_data: *mut c_void,
-    ) -> cl_int;
     pub fn clSetProgramSpecializationConstant(
         program: cl_program,
         id: cl_uint,
         size: usize,
         value: *const c_void,
-    ) -> cl_int;
-    pub fn clUnloadPlatformCompiler(platform: cl_platform_id) -> cl_int;
-    pub fn clSetCommandQueueProperty(
-        queue: cl_command_queue,
-        properties: cl_command_queue_properties,
-        enable: cl_bool,
-        old: *mut cl_command_queue_properties,
     ) -> cl_int;
 }
 
