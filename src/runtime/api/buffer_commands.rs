@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use super::arguments::{address_of, triple};
 use super::command::Call;
 use super::memory::map;
-use super::region::{Direction, Region};
+use super::region::Region;
 use crate::cl::sys::*;
 use crate::cl::{Error, Events, Result, ensure};
 use crate::runtime::objects::memory::{Extent, HostRows, Pitches};
@@ -22,13 +22,7 @@ pub unsafe fn enqueue_read_buffer(
     let call = Call::new(queue, events)?;
     let region = Region::of_bytes(call.mem(buffer)?, offset, size)?;
     let host = HostRows::contiguous(address_of(host, "host pointer")?);
-    region.exchange(
-        call,
-        CL_COMMAND_READ_BUFFER,
-        Direction::Read,
-        host,
-        blocking,
-    )
+    region.read_into(host, call, CL_COMMAND_READ_BUFFER, blocking)
 }
 
 pub unsafe fn enqueue_write_buffer(
@@ -43,13 +37,7 @@ pub unsafe fn enqueue_write_buffer(
     let call = Call::new(queue, events)?;
     let region = Region::of_bytes(call.mem(buffer)?, offset, size)?;
     let host = HostRows::contiguous(address_of(host, "host pointer")?);
-    region.exchange(
-        call,
-        CL_COMMAND_WRITE_BUFFER,
-        Direction::Write,
-        host,
-        blocking,
-    )
+    region.write_from(host, call, CL_COMMAND_WRITE_BUFFER, blocking)
 }
 
 pub unsafe fn enqueue_copy_buffer(
@@ -208,13 +196,7 @@ pub unsafe fn enqueue_read_buffer_rect(
     let call = Call::new(queue, events)?;
     let region = Side(origin, row_pitch, slice_pitch).in_buffer(&call, buffer, size)?;
     let host = Side(host_origin, host_row_pitch, host_slice_pitch).on_host(host, region.extent)?;
-    region.exchange(
-        call,
-        CL_COMMAND_READ_BUFFER_RECT,
-        Direction::Read,
-        host,
-        blocking,
-    )
+    region.read_into(host, call, CL_COMMAND_READ_BUFFER_RECT, blocking)
 }
 
 pub unsafe fn enqueue_write_buffer_rect(
@@ -234,13 +216,7 @@ pub unsafe fn enqueue_write_buffer_rect(
     let call = Call::new(queue, events)?;
     let region = Side(origin, row_pitch, slice_pitch).in_buffer(&call, buffer, size)?;
     let host = Side(host_origin, host_row_pitch, host_slice_pitch).on_host(host, region.extent)?;
-    region.exchange(
-        call,
-        CL_COMMAND_WRITE_BUFFER_RECT,
-        Direction::Write,
-        host,
-        blocking,
-    )
+    region.write_from(host, call, CL_COMMAND_WRITE_BUFFER_RECT, blocking)
 }
 
 pub unsafe fn enqueue_copy_buffer_rect(

@@ -6,7 +6,7 @@ use super::arguments::{address_of, give, triple};
 use super::command::Call;
 use super::image::image_of;
 use super::memory::map;
-use super::region::{Direction, Region};
+use super::region::Region;
 use crate::cl::sys::*;
 use crate::cl::{Events, Result, ensure};
 use crate::runtime::objects::memory::{
@@ -101,7 +101,7 @@ pub unsafe fn enqueue_read_image(
     let call = Call::new(queue, events)?;
     let region = viewed_region(&call, image, origin, size)?;
     let host = host_rows(&region, host, row_pitch, slice_pitch)?;
-    region.exchange(call, CL_COMMAND_READ_IMAGE, Direction::Read, host, blocking)
+    region.read_into(host, call, CL_COMMAND_READ_IMAGE, blocking)
 }
 
 pub unsafe fn enqueue_write_image(
@@ -118,13 +118,7 @@ pub unsafe fn enqueue_write_image(
     let call = Call::new(queue, events)?;
     let region = viewed_region(&call, image, origin, size)?;
     let host = host_rows(&region, host, row_pitch, slice_pitch)?;
-    region.exchange(
-        call,
-        CL_COMMAND_WRITE_IMAGE,
-        Direction::Write,
-        host,
-        blocking,
-    )
+    region.write_from(host, call, CL_COMMAND_WRITE_IMAGE, blocking)
 }
 
 pub unsafe fn enqueue_copy_image(

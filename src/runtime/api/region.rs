@@ -15,12 +15,6 @@ pub struct Region<'a> {
     pub extent: Extent,
 }
 
-#[derive(Clone, Copy)]
-pub enum Direction {
-    Read,
-    Write,
-}
-
 impl<'a> Region<'a> {
     /// `extent` may be a single row of no bytes.
     pub fn of_buffer(
@@ -46,27 +40,31 @@ impl<'a> Region<'a> {
         Self::of_buffer(mem, offset, Pitches::default(), Extent::bytes(size))
     }
 
-    /// `host` is valid over the region's extent until the command is complete.
-    pub unsafe fn exchange(
+    /// `host` may be written over the region's extent until the command is complete.
+    pub unsafe fn read_into(
         self,
+        host: HostRows,
         call: Call,
         command_type: cl_command_type,
-        direction: Direction,
-        host: HostRows,
         blocking: cl_bool,
     ) -> Result<()> {
-        let (context, blocks) = (&self.mem.context, blocking != CL_FALSE);
-        let (access, transfer) = match direction {
-            Direction::Read => (
-                CL_MAP_READ,
-                Transfer::download(context, self.place, host, self.extent, blocks),
-            ),
-            Direction::Write => (
-                CL_MAP_WRITE,
-                Transfer::upload(context, host, self.place, self.extent, blocks),
-            ),
-        };
-        check_host_access(self.mem.flags, access)?;
+        let blocks = blocking != CL_FALSE;
+        let transfer = Transfer::download(&self.mem.context, self.place, host, self.extent, blocks);
+        check_host_access(self.mem.flags, CL_MAP_READ)?;
+        call.run(command_type, transfer.using(self.mem), blocks)
+    }
+
+    /// `host` may be read over the region's extent until the command is complete.
+    pub unsafe fn write_from(
+        self,
+        host: HostRows,
+        call: Call,
+        command_type: cl_command_type,
+        blocking: cl_bool,
+    ) -> Result<()> {
+        let blocks = blocking != CL_FALSE;
+        let transfer = Transfer::upload(&self.mem.context, host, self.place, self.extent, blocks);
+        check_host_access(self.mem.flags, CL_MAP_WRITE)?;
         call.run(command_type, transfer.using(self.mem), blocks)
     }
 
