@@ -3,10 +3,9 @@
 use std::marker::PhantomData;
 
 use super::Driver;
-use super::memory::check_packed;
+use crate::cl::Result;
 use crate::cl::handle::{Handle, Mem, Queue};
 use crate::cl::sys::*;
-use crate::cl::{Events, Result};
 use crate::sharing::region::Region;
 
 /// Enqueues copies that use their bytes for as long as `'bytes` lasts.
@@ -36,46 +35,16 @@ impl Driver {
 impl<'bytes> HostCopies<'_, 'bytes> {
     /// `bytes` is to hold the region, packed.
     pub fn read(&self, image: Handle<Mem>, region: Region, bytes: &'bytes mut [u8]) -> Result<()> {
-        check_packed(region, self.driver.element_size(image)?, bytes)?;
-        let (queue, image, host) = (self.queue.raw(), image.raw(), bytes.as_mut_ptr().cast());
-        let (origin, size) = (region.origin.as_ptr(), region.size.as_ptr());
-        let table = self.driver.table;
-        // SAFETY: the bytes hold the region, and outlive this value, whose drop waits.
-        unsafe {
-            table.enqueue_read_image(
-                queue,
-                image,
-                CL_FALSE,
-                origin,
-                size,
-                0,
-                0,
-                host,
-                Events::NONE,
-            )
-        }
+        let Self { driver, queue, .. } = *self;
+        // SAFETY: the bytes outlive this value, whose drop waits.
+        unsafe { driver.read_image(queue, image, CL_FALSE, region, bytes) }
     }
 
     /// `bytes` holds the region, packed.
     pub fn write(&self, image: Handle<Mem>, region: Region, bytes: &'bytes [u8]) -> Result<()> {
-        check_packed(region, self.driver.element_size(image)?, bytes)?;
-        let (queue, image, host) = (self.queue.raw(), image.raw(), bytes.as_ptr().cast());
-        let (origin, size) = (region.origin.as_ptr(), region.size.as_ptr());
-        let table = self.driver.table;
+        let Self { driver, queue, .. } = *self;
         // SAFETY: as above.
-        unsafe {
-            table.enqueue_write_image(
-                queue,
-                image,
-                CL_FALSE,
-                origin,
-                size,
-                0,
-                0,
-                host,
-                Events::NONE,
-            )
-        }
+        unsafe { driver.write_image(queue, image, CL_FALSE, region, bytes) }
     }
 }
 

@@ -1,6 +1,5 @@
 //! Memory objects, and the commands that move their contents.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use super::{Driver, Owned};
@@ -163,39 +162,17 @@ impl Driver {
         region: Region,
         bytes: &mut [u8],
     ) -> Result<()> {
-        let is_buffer = self.value::<cl_uint, _>(mem, CL_MEM_TYPE)? == CL_MEM_OBJECT_BUFFER;
-        let element = if is_buffer {
-            1
-        } else {
-            self.element_size(mem)?
-        };
-        check_packed(region, element, bytes)?;
-        let (queue, mem, host) = (queue.raw(), mem.raw(), bytes.as_mut_ptr().cast::<c_void>());
-        let (origin, size) = (region.origin.as_ptr(), region.size.as_ptr());
+        if self.value::<cl_uint, _>(mem, CL_MEM_TYPE)? != CL_MEM_OBJECT_BUFFER {
+            // SAFETY: the call blocks.
+            return unsafe { self.read_image(queue, mem, CL_TRUE, region, bytes) };
+        }
+        check_packed(region, 1, bytes)?;
+        let (queue, mem, host) = (queue.raw(), mem.raw(), bytes.as_mut_ptr().cast());
+        let (offset, size) = (region.origin[0], region.size[0]);
         // SAFETY: the bytes hold the region, and the call blocks.
         unsafe {
-            match is_buffer {
-                true => self.table.enqueue_read_buffer(
-                    queue,
-                    mem,
-                    CL_TRUE,
-                    *origin,
-                    *size,
-                    host,
-                    Events::NONE,
-                ),
-                false => self.table.enqueue_read_image(
-                    queue,
-                    mem,
-                    CL_TRUE,
-                    origin,
-                    size,
-                    0,
-                    0,
-                    host,
-                    Events::NONE,
-                ),
-            }
+            self.table
+                .enqueue_read_buffer(queue, mem, CL_TRUE, offset, size, host, Events::NONE)
         }
     }
 
@@ -228,15 +205,62 @@ impl Driver {
         region: Region,
         bytes: &[u8],
     ) -> Result<()> {
+        // SAFETY: the call blocks.
+        unsafe { self.write_image(queue, image, CL_TRUE, region, bytes) }
+    }
+
+    /// Reads a region of an image into `bytes`, packed.
+    ///
+    /// # Safety
+    /// Unless the call blocks, `bytes` stays borrowed until the command has ended.
+    pub(super) unsafe fn read_image(
+        &self,
+        queue: Handle<Queue>,
+        image: Handle<Mem>,
+        blocking: cl_bool,
+        region: Region,
+        bytes: &mut [u8],
+    ) -> Result<()> {
+        check_packed(region, self.element_size(image)?, bytes)?;
+        let (queue, image, host) = (queue.raw(), image.raw(), bytes.as_mut_ptr().cast());
+        let (origin, size) = (region.origin.as_ptr(), region.size.as_ptr());
+        // SAFETY: the bytes hold the region, and last as the caller promises.
+        unsafe {
+            self.table.enqueue_read_image(
+                queue,
+                image,
+                blocking,
+                origin,
+                size,
+                0,
+                0,
+                host,
+                Events::NONE,
+            )
+        }
+    }
+
+    /// Writes a region of an image from `bytes`, which holds it packed.
+    ///
+    /// # Safety
+    /// Unless the call blocks, `bytes` stays borrowed until the command has ended.
+    pub(super) unsafe fn write_image(
+        &self,
+        queue: Handle<Queue>,
+        image: Handle<Mem>,
+        blocking: cl_bool,
+        region: Region,
+        bytes: &[u8],
+    ) -> Result<()> {
         check_packed(region, self.element_size(image)?, bytes)?;
         let (queue, image, host) = (queue.raw(), image.raw(), bytes.as_ptr().cast());
         let (origin, size) = (region.origin.as_ptr(), region.size.as_ptr());
-        // SAFETY: the bytes hold the region, and the call blocks.
+        // SAFETY: the bytes hold the region, and last as the caller promises.
         unsafe {
             self.table.enqueue_write_image(
                 queue,
                 image,
-                CL_TRUE,
+                blocking,
                 origin,
                 size,
                 0,
@@ -362,7 +386,7 @@ fn span_of([width, height, depth]: [usize; 3], element: usize, [row, slice]: [us
     (depth - 1) * slice + (height - 1) * row + width * element
 }
 
-pub(super) fn check_packed(region: Region, element: usize, bytes: &[u8]) -> Result<()> {
+fn check_packed(region: Region, element: usize, bytes: &[u8]) -> Result<()> {
     ensure!(
         region.elements().checked_mul(element) == Some(bytes.len()),
         CL_INVALID_VALUE,
