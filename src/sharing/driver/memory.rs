@@ -13,6 +13,8 @@ use crate::sharing::region::Region;
 pub enum Backing<'a> {
     Own,
     Buffer(Handle<'a, Mem>),
+    /// A buffer, with the row pitch of the image in it.
+    BufferRows(Handle<'a, Mem>, usize),
     /// Memory that the call names in another way, with its row and slice pitch.
     Pitched([usize; 2]),
 }
@@ -34,6 +36,7 @@ pub fn image_description(shape: &ImageShape, backing: Backing) -> cl_image_desc 
     let ([row_pitch, slice_pitch], buffer) = match backing {
         Backing::Own => ([0; 2], null_mut()),
         Backing::Buffer(buffer) => ([0; 2], buffer.raw()),
+        Backing::BufferRows(buffer, row_pitch) => ([row_pitch, 0], buffer.raw()),
         Backing::Pitched(pitches) => (pitches, null_mut()),
     };
     cl_image_desc {

@@ -1,9 +1,8 @@
 //! Sub-buffers and images that show a buffer's memory as the object that lies there.
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
 
-use super::{Backing, Driver, Owned, image_description};
+use super::{Backing, Driver, Owned};
 use crate::cl::handle::{Context, Device, Handle, Mem};
 use crate::cl::sys::*;
 use crate::cl::{ImageShape, Result};
@@ -70,17 +69,7 @@ impl Driver {
         shape: &ImageShape,
         row_pitch: usize,
     ) -> Result<Owned<Mem>> {
-        let description = cl_image_desc {
-            image_row_pitch: row_pitch,
-            ..image_description(shape, Backing::Buffer(buffer))
-        };
-        let format = shape.format.into();
-        // SAFETY: no host memory is named, and the reference is ours.
-        unsafe {
-            let table = self.table;
-            let image =
-                table.create_image(context.raw(), flags, &format, &description, null_mut())?;
-            Ok(self.own_raw(image))
-        }
+        let backing = Backing::BufferRows(buffer, row_pitch);
+        self.create_image(context, flags, shape, backing)
     }
 }
