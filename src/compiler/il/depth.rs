@@ -5,7 +5,7 @@
 
 use spirv::Op;
 
-use super::images::Images;
+use super::images::{Images, asks_for_format};
 use super::words::{Instruction, Words, emit};
 
 /// What OpenCL adds to SPIR-V's numbers.
@@ -21,12 +21,8 @@ pub struct DepthFormat {
 
 /// Whether the instruction asks for the format of a depth image.
 pub fn asks_for_depth_format(images: &Images, instruction: Instruction) -> bool {
-    let asks_for_format = matches!(
-        instruction.op,
-        Some(Op::ImageQueryOrder | Op::ImageQueryFormat)
-    );
     let image = images.used_by(instruction);
-    asks_for_format && image.is_some_and(|image| image.is_depth)
+    asks_for_format(instruction) && image.is_some_and(|image| image.is_depth)
 }
 
 pub fn with_depth_format(bytes: &[u8], format: DepthFormat) -> Result<Vec<u8>, String> {

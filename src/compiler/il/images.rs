@@ -67,3 +67,11 @@ impl Images {
         }
     }
 }
+
+/// Whether the instruction asks for the channel order or the data type of an image.
+pub fn asks_for_format(instruction: Instruction) -> bool {
+    matches!(
+        instruction.op,
+        Some(Op::ImageQueryOrder | Op::ImageQueryFormat)
+    )
+}

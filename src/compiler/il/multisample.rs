@@ -6,7 +6,7 @@
 use spirv::{Capability, ImageOperands, Op};
 
 use super::additions::Additions;
-use super::images::{ImageTraits, Images};
+use super::images::{ImageTraits, Images, asks_for_format};
 use super::scanner::describes_arguments;
 use super::words::{Id, Instruction, Words, emit};
 
@@ -22,12 +22,9 @@ const LAYER: u32 = 2;
 
 /// Whether the instruction needs the sample count of a multisample array.
 pub fn counts_array_samples(images: &Images, instruction: Instruction) -> bool {
-    let asks_for_format = matches!(
-        instruction.op,
-        Some(Op::ImageQueryOrder | Op::ImageQueryFormat)
-    );
     let image = images.used_by(instruction);
-    !asks_for_format && image.is_some_and(|image| image.is_multisample && image.is_array)
+    !asks_for_format(instruction)
+        && image.is_some_and(|image| image.is_multisample && image.is_array)
 }
 
 /// The module for launches whose multisample arrays have `array_samples` samples.
