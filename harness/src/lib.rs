@@ -1,5 +1,7 @@
-//! Headless GL contexts and a safe OpenCL client, for the tests and the `zeglass` command.
+//! Headless GL contexts and a safe OpenCL client, for the tests, the benchmark and the `zeglass`
+//! command.
 
+pub mod by_hand;
 pub mod cl;
 pub mod gl;
 pub mod matrix;

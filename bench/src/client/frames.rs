@@ -113,7 +113,8 @@ impl Job for Shared {
     }
 
     fn check(&mut self) -> Result<()> {
-        self.objects[0].set_first_word(MARK);
+        self.objects[0].set_word(0, MARK);
+        gl::finish();
         self.touch.frame(&self.scene, &self.mems[0])?;
         self.touch.check(&self.scene, &self.objects[0])
     }
@@ -160,7 +161,8 @@ impl Job for ByHand {
     }
 
     fn check(&mut self) -> Result<()> {
-        self.object.set_first_word(MARK);
+        self.object.set_word(0, MARK);
+        gl::finish();
         self.step()?;
         self.touch.check(&self.scene, &self.object)
     }

@@ -4,8 +4,10 @@ use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use anyhow::Result;
+pub use harness::by_hand::GlObject;
+use harness::by_hand::ObjectSize;
 use harness::cl::{self, Kernel, Mem, check, sys::*};
-use harness::gl::{self, Transfer, raw};
+use harness::gl;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use crate::protocol::{Access, Object};
@@ -50,24 +52,11 @@ impl Scene {
 
     /// Memory of OpenCL's own, in the shape of `object`.
     pub fn allocate(&self, object: Object, access: Access) -> cl::Result<Mem> {
-        match object {
-            Object::Buffer(size) => self.context.buffer(flags(access), size),
-            Object::Texture(width, height) => self.context.image(
-                flags(access),
-                CL_MEM_OBJECT_IMAGE2D,
-                cl::Format::RGBA8,
-                [width, height, 1],
-            ),
-        }
+        ObjectSize::from(object).allocate(&self.context, flags(access))
     }
 
     pub fn share(&self, object: &GlObject, access: Access) -> cl::Result<Mem> {
-        match object {
-            GlObject::Buffer(buffer) => self.context.share_buffer(flags(access), buffer.name),
-            GlObject::Texture(texture, _) => {
-                (self.context).share_texture(flags(access), texture.target, 0, texture.name)
-            }
-        }
+        object.share(&self.context, flags(access))
     }
 
     /// One work item.
@@ -156,83 +145,11 @@ fn flags(access: Access) -> cl_mem_flags {
     }
 }
 
-pub enum GlObject {
-    Buffer(gl::Buffer),
-    Texture(gl::Texture, [usize; 3]),
-}
-
-impl GlObject {
-    /// Every page is written, so that none is the kernel's page of zeros.
-    pub fn new(object: Object) -> Self {
-        let bytes = vec![0x5a_u8; object.bytes()];
-        let made = match object {
-            Object::Buffer(_) => Self::Buffer(gl::Buffer::new(&bytes)),
-            Object::Texture(width, height) => Self::Texture(
-                gl::Texture::rgba8(width, height, &bytes),
-                [width, height, 1],
-            ),
-        };
-        gl::finish();
-        made
-    }
-
-    pub fn name(&self) -> u32 {
-        match self {
-            Self::Buffer(buffer) => buffer.name,
-            Self::Texture(texture, _) => texture.name,
-        }
-    }
-
-    /// All of the object, which `bytes` has room for.
-    pub fn download(&self, bytes: &mut [u8]) {
-        let (size, start) = (bytes.len(), bytes.as_mut_ptr().cast());
-        match self {
-            Self::Buffer(buffer) => {
-                buffer.bind();
-                // SAFETY: the size is the slice's.
-                unsafe { raw::GetBufferSubData(raw::ARRAY_BUFFER, 0, size as isize, start) };
-            }
-            Self::Texture(texture, [width, height, _]) => {
-                assert_eq!(size, 4 * width * height);
-                texture.bind();
-                // SAFETY: there is room for the level.
-                unsafe {
-                    raw::GetTexImage(texture.target, 0, raw::RGBA, raw::UNSIGNED_BYTE, start)
-                };
-            }
-        }
-    }
-
-    pub fn upload(&self, bytes: &[u8]) {
-        match self {
-            Self::Buffer(buffer) => buffer.write(0, bytes),
-            Self::Texture(texture, size) => {
-                texture.write_part(0, [0; 3], *size, Transfer::RGBA8, bytes)
-            }
-        }
-    }
-
-    pub fn set_first_word(&self, word: u32) {
-        match self {
-            Self::Buffer(buffer) => buffer.write(0, &[word]),
-            Self::Texture(texture, _) => {
-                texture.write_part(0, [0; 3], [1; 3], Transfer::RGBA8, &[word])
-            }
-        }
-        gl::finish();
-    }
-
-    pub fn first_word(&self) -> u32 {
-        match self {
-            Self::Buffer(buffer) => buffer.read()[0],
-            Self::Texture(texture, _) => texture.read(0, Transfer::RGBA8)[0],
-        }
-    }
-
-    pub fn delete(self) {
-        match self {
-            Self::Buffer(buffer) => buffer.delete(),
-            Self::Texture(texture, _) => texture.delete(),
+impl From<Object> for ObjectSize {
+    fn from(object: Object) -> Self {
+        match object {
+            Object::Buffer(bytes) => Self::Buffer(bytes),
+            Object::Texture(width, height) => Self::Texture(width, height),
         }
     }
 }

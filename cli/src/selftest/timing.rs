@@ -5,16 +5,15 @@
 
 use std::time::{Duration, Instant};
 
-use harness::cl::{self, Kernel, Mem, sys};
-use harness::gl::{self, Transfer, raw};
+use harness::by_hand::{GlObject, ObjectSize};
+use harness::cl::sys::CL_MEM_READ_WRITE;
+use harness::cl::{self, Kernel, Mem};
+use harness::gl;
 use harness::matrix::{Failure, Runner, noise};
 use serde::{Deserialize, Serialize};
 
 use super::checks::Answer;
 use crate::routing::Routing;
-
-const BUFFER_BYTES: usize = 4 << 20;
-pub const TEXTURE_SIZE: [usize; 3] = [1920, 1080, 1];
 
 /// These are not timed: they build the kernels and touch each page for the first time.
 const WARM_UP_FRAMES: u32 = 2;
@@ -34,6 +33,13 @@ impl Timed {
             Self::Texture => "1920x1080",
         }
     }
+
+    const fn size(self) -> ObjectSize {
+        match self {
+            Self::Buffer => ObjectSize::Buffer(4 << 20),
+            Self::Texture => ObjectSize::Texture(1920, 1080),
+        }
+    }
 }
 
 /// Medians.
@@ -50,14 +56,17 @@ pub fn run(
     runner: &Runner,
     frames: u32,
 ) -> (Answer, Option<Routing>) {
-    let [object, twin] = [(); 2].map(|()| Object::new(timed));
-    let result = match object.share(context) {
+    let size = timed.size();
+    let (object, twin) = (GlObject::new(size), GlObject::new(size));
+    let result = match object.share(context, CL_MEM_READ_WRITE) {
         Err(error) => (Answer::refused(&error), None),
         Ok(shared) => {
             let timing = Frames::new(timed, context, runner, frames).and_then(|frames| {
+                let shared_microseconds = frames.shared(&object, &shared)?;
+                let own = size.allocate(context, CL_MEM_READ_WRITE)?;
                 Ok(Timing {
-                    shared_microseconds: frames.shared(&object, &shared)?,
-                    by_hand_microseconds: frames.by_hand(&twin, &twin.allocate(context)?)?,
+                    shared_microseconds,
+                    by_hand_microseconds: frames.by_hand(&twin, &own, size)?,
                 })
             });
             let answer = timing.map_or_else(|failure| Answer::Wrong(failure.0), Answer::Timed);
@@ -96,24 +105,24 @@ impl<'a> Frames<'a> {
         })
     }
 
-    fn shared(&self, object: &Object, shared: &Mem) -> Result<f64, Failure> {
+    fn shared(&self, object: &GlObject, shared: &Mem) -> Result<f64, Failure> {
         self.median(object, || {
             self.runner.holding(&[shared], || self.launch(shared))
         })
     }
 
-    fn by_hand(&self, object: &Object, own: &Mem) -> Result<f64, Failure> {
-        let (queue, mut bytes) = (self.runner.queue(), vec![0u8; object.bytes()]);
+    fn by_hand(&self, object: &GlObject, own: &Mem, size: ObjectSize) -> Result<f64, Failure> {
+        let (queue, mut bytes) = (self.runner.queue(), vec![0u8; size.bytes()]);
         self.median(object, || {
             object.download(&mut bytes);
             match object {
-                Object::Buffer(_) => queue.write(own, 0, &bytes),
-                Object::Texture(_) => queue.write_image(own, &bytes),
+                GlObject::Buffer(_) => queue.write(own, 0, &bytes),
+                GlObject::Texture(..) => queue.write_image(own, &bytes),
             }?;
             self.launch(own)?;
             match object {
-                Object::Buffer(_) => queue.read_into(own, 0, &mut bytes),
-                Object::Texture(_) => queue.read_image_into(own, &mut bytes),
+                GlObject::Buffer(_) => queue.read_into(own, 0, &mut bytes),
+                GlObject::Texture(..) => queue.read_image_into(own, &mut bytes),
             }?;
             object.upload(&bytes);
             Ok(())
@@ -131,14 +140,14 @@ impl<'a> Frames<'a> {
 
     fn median(
         &self,
-        object: &Object,
+        object: &GlObject,
         mut work: impl FnMut() -> Result<(), Failure>,
     ) -> Result<f64, Failure> {
         let (mut times, mut total, mut expected) = (Vec::new(), Duration::ZERO, 0);
         for frame in 0..self.most.saturating_add(WARM_UP_FRAMES) {
             expected = noise(0, frame) | 1;
             let start = Instant::now();
-            object.set_second_word(expected);
+            object.set_word(1, expected);
             work()?;
             self.runner.queue().finish()?;
             gl::finish();
@@ -156,102 +165,5 @@ impl<'a> Frames<'a> {
         }
         times.sort();
         Ok(times[times.len() / 2].as_nanos() as f64 / 1e3)
-    }
-}
-
-enum Object {
-    Buffer(gl::Buffer),
-    Texture(gl::Texture),
-}
-
-impl Object {
-    fn new(timed: Timed) -> Self {
-        let [width, height, _] = TEXTURE_SIZE;
-        let object = match timed {
-            Timed::Buffer => Self::Buffer(gl::Buffer::new(&vec![0u8; BUFFER_BYTES])),
-            Timed::Texture => Self::Texture(gl::Texture::rgba8(
-                width,
-                height,
-                &vec![0u32; width * height],
-            )),
-        };
-        gl::finish();
-        object
-    }
-
-    fn bytes(&self) -> usize {
-        match self {
-            Self::Buffer(_) => BUFFER_BYTES,
-            Self::Texture(_) => size_of::<u32>() * TEXTURE_SIZE[0] * TEXTURE_SIZE[1],
-        }
-    }
-
-    fn share(&self, context: &cl::Context) -> cl::Result<Mem> {
-        let flags = sys::CL_MEM_READ_WRITE;
-        match self {
-            Self::Buffer(buffer) => context.share_buffer(flags, buffer.name),
-            Self::Texture(texture) => context.share_texture(flags, texture.target, 0, texture.name),
-        }
-    }
-
-    /// Memory of OpenCL's own, in the same shape.
-    fn allocate(&self, context: &cl::Context) -> cl::Result<Mem> {
-        let (flags, kind) = (sys::CL_MEM_READ_WRITE, sys::CL_MEM_OBJECT_IMAGE2D);
-        match self {
-            Self::Buffer(_) => context.buffer(flags, BUFFER_BYTES),
-            Self::Texture(_) => context.image(flags, kind, cl::Format::RGBA8, TEXTURE_SIZE),
-        }
-    }
-
-    /// Into memory that is there already, as a program that copies each frame would have it.
-    fn download(&self, bytes: &mut [u8]) {
-        assert_eq!(bytes.len(), self.bytes());
-        let start = bytes.as_mut_ptr().cast();
-        match self {
-            Self::Buffer(buffer) => {
-                buffer.bind();
-                // SAFETY: there is room for the buffer.
-                unsafe {
-                    raw::GetBufferSubData(raw::ARRAY_BUFFER, 0, BUFFER_BYTES as isize, start)
-                };
-            }
-            Self::Texture(texture) => {
-                texture.bind();
-                // SAFETY: there is room for the level.
-                unsafe {
-                    raw::GetTexImage(texture.target, 0, raw::RGBA, raw::UNSIGNED_BYTE, start)
-                };
-            }
-        }
-    }
-
-    fn upload(&self, bytes: &[u8]) {
-        match self {
-            Self::Buffer(buffer) => buffer.write(0, bytes),
-            Self::Texture(texture) => texture.write(0, Transfer::RGBA8, bytes),
-        }
-    }
-
-    fn set_second_word(&self, word: u32) {
-        match self {
-            Self::Buffer(buffer) => buffer.write(size_of::<u32>(), &[word]),
-            Self::Texture(texture) => {
-                texture.write_part(0, [1, 0, 0], [1; 3], Transfer::RGBA8, &[word])
-            }
-        }
-    }
-
-    fn first_word(&self) -> u32 {
-        match self {
-            Self::Buffer(buffer) => buffer.read()[0],
-            Self::Texture(texture) => texture.read(0, Transfer::RGBA8)[0],
-        }
-    }
-
-    fn delete(self) {
-        match self {
-            Self::Buffer(buffer) => buffer.delete(),
-            Self::Texture(texture) => texture.delete(),
-        }
     }
 }
