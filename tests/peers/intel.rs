@@ -9,13 +9,11 @@ use support::{Process, assert_code};
 use crate::journal::{Entry, Journal};
 use crate::mixes::Objects;
 use crate::scene::{Scene, bind_storage_buffer, bind_vertex_array, rgba8};
-use crate::{
-    assert_offers_everything, publish_gl, sharing_context, way_of, with_native, without_native,
-};
+use crate::{assert_offers_everything, sharing_context, way_of, with_native, without_native};
 
 pub fn on_scene(process: Process, body: impl FnOnce(Scene)) {
     process.run(|| {
-        publish_gl();
+        gl::load_globally().unwrap();
         body(Scene::new());
     });
 }
@@ -266,7 +264,7 @@ fn a_display_without_a_gl_context_gives_a_plain_context_as_it_does_without_the_l
 fn objects_that_come_and_go_leave_no_descriptor() {
     // The journal would keep each allocation's descriptor.
     in_place(with_native()).run(|| {
-        publish_gl();
+        gl::load_globally().unwrap();
         let (_gl, context) = sharing_context();
         let queue = context.queue().unwrap();
         let (buffer, texture) = (gl::Buffer::new(&[0u8; 1000]), rgba8(1920, 1080));

@@ -20,16 +20,7 @@ mod journal;
 mod scene;
 
 use harness::{cl, gl};
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use support::Process;
-
-/// Intel's driver and rusticl look for GL in the global scope alone, and the harness opens it
-/// privately.
-fn publish_gl() {
-    for name in ["libEGL.so.1", "libOpenGL.so.0"] {
-        std::mem::forget(unsafe { Library::open(Some(name), RTLD_NOW | RTLD_GLOBAL) }.unwrap());
-    }
-}
 
 fn with_native() -> Process {
     let process = Process::new().seconds(600).label("native");

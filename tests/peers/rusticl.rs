@@ -6,9 +6,7 @@ use harness::matrix::{Case, Runner, Shape, Subject};
 use support::assert_same;
 
 use crate::mixes::{Objects, check_matrix};
-use crate::{
-    assert_offers_everything, publish_gl, sharing_context, way_of, with_native, without_native,
-};
+use crate::{assert_offers_everything, sharing_context, way_of, with_native, without_native};
 
 const IN_PLACE: &str = "native zero-copy";
 const STAGED: &str = "native staged";
@@ -16,7 +14,7 @@ const STAGED: &str = "native staged";
 #[test]
 fn one_acquire_mixes_objects_in_place_with_staged_ones() {
     with_native().run(|| {
-        publish_gl();
+        gl::load_globally().unwrap();
         let (gl, context) = sharing_context();
         assert_offers_everything();
         let objects = Objects::new(&context);
@@ -34,7 +32,7 @@ fn objects_are_copied_where_the_drivers_sharing_is_left_out_or_cannot_find_gl() 
     for (process, is_gl_global) in [(without_native(), true), (with_native(), false)] {
         process.run(|| {
             if is_gl_global {
-                publish_gl();
+                gl::load_globally().unwrap();
             }
             let (_gl, context) = sharing_context();
             assert_offers_everything();
@@ -48,7 +46,7 @@ fn objects_are_copied_where_the_drivers_sharing_is_left_out_or_cannot_find_gl() 
 #[test]
 fn an_object_that_has_come_to_be_copied_mixes_with_the_others() {
     with_native().run(|| {
-        publish_gl();
+        gl::load_globally().unwrap();
         let (gl, context) = sharing_context();
         let objects = Objects::new(&context);
         let (_, name) = objects.mems()[0].gl_object().unwrap();
@@ -62,7 +60,7 @@ fn an_object_that_has_come_to_be_copied_mixes_with_the_others() {
 #[test]
 fn every_target_level_and_format_is_shared_rightly() {
     with_native().run(|| {
-        publish_gl();
+        gl::load_globally().unwrap();
         let (_gl, context) = sharing_context();
         let routes = check_matrix(&context);
         assert!(routes.ends_with(&["staged".into(), "zero-copy".into()]));
@@ -72,7 +70,7 @@ fn every_target_level_and_format_is_shared_rightly() {
 #[test]
 fn objects_are_shared_from_a_thread_without_gl() {
     with_native().run(|| {
-        publish_gl();
+        gl::load_globally().unwrap();
         let (gl, context) = sharing_context();
         let (runner, buffer) = (Runner::new(&context).unwrap(), gl::Buffer::new(&[3u32; 25]));
         gl::finish();
@@ -93,7 +91,7 @@ fn objects_are_shared_from_a_thread_without_gl() {
 #[test]
 fn egl_images_and_events_from_fences_work() {
     with_native().run(|| {
-        publish_gl();
+        gl::load_globally().unwrap();
         let (gl, context) = sharing_context();
         let runner = Runner::new(&context).unwrap();
         let queue = runner.queue();

@@ -8,7 +8,6 @@ pub use harness::by_hand::GlObject;
 use harness::by_hand::ObjectSize;
 use harness::cl::{self, Kernel, Mem, check, sys::*};
 use harness::gl;
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use crate::protocol::{Access, Object};
 
@@ -22,11 +21,7 @@ macro_rules! enqueue {
 }
 
 pub fn open_gl() -> Result<gl::Context> {
-    // Intel's driver and rusticl look for GL in the global scope alone.
-    for name in ["libEGL.so.1", "libOpenGL.so.0"] {
-        // SAFETY: their initialisers ask nothing of the caller, and they stay loaded.
-        std::mem::forget(unsafe { Library::open(Some(name), RTLD_NOW | RTLD_GLOBAL) }?);
-    }
+    gl::load_globally()?;
     gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).map_err(anyhow::Error::from_boxed)
 }
 

@@ -11,11 +11,22 @@ pub mod legacy;
 mod objects;
 mod program;
 
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+
 pub use ::gl as raw;
 pub use context::{Api, Context, Display, Platform};
 pub use egl::{EglFence, EglImage, egl_api, with_desktop_gl};
 pub use objects::{Buffer, Fence, Framebuffer, Renderbuffer, Texture, Transfer};
 pub use program::Program;
+
+/// Opens EGL and GL in the global scope, where alone Intel's driver and rusticl look for them.
+pub fn load_globally() -> Result<(), libloading::Error> {
+    for name in ["libEGL.so.1", "libOpenGL.so.0"] {
+        // SAFETY: their initialisers ask nothing of the caller, and they stay loaded.
+        std::mem::forget(unsafe { Library::open(Some(name), RTLD_NOW | RTLD_GLOBAL) }?);
+    }
+    Ok(())
+}
 
 /// Takes the current context's error flag.
 pub fn error() -> u32 {
