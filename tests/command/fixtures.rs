@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use support::system_driver;
 use tempfile::TempDir;
 
 pub fn library() -> PathBuf {
@@ -41,11 +42,6 @@ pub fn zeglass(arguments: &[&str]) -> Command {
 
 pub fn script(name: &str, arguments: &[&str]) -> Command {
     command(support::repository().join("scripts").join(name), arguments)
-}
-
-/// The library that Debian's package of a driver has registered.
-pub fn system_driver(name: &str) -> String {
-    fs::read_to_string(format!("/etc/OpenCL/vendors/{name}.icd")).expect("it is installed")
 }
 
 pub struct Output {

@@ -92,7 +92,7 @@ fn the_demo_submits_and_completes_its_frames() {
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{said}");
     assert!(!said.contains("sim_i915:"), "{said}");
-    let _gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+    let _gl = support::gl_context();
     let route = if exports_large_objects() {
         "zero-copy"
     } else {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use harness::cl::{self, Info, Mem, sys::*};
-use harness::gl::{self, Api, Platform, Texture, raw};
+use harness::gl::{self, Texture, raw};
 use support::Process;
 
 use crate::journal::{Journal, Place};
@@ -58,7 +58,7 @@ pub struct Scene {
 impl Scene {
     pub fn new() -> Self {
         Journal::take();
-        let gl = gl::Context::new(Platform::Surfaceless, Api::Core).unwrap();
+        let gl = support::gl_context();
         let context = cl::Context::sharing(cl::Device::first().unwrap(), &gl).unwrap();
         let output = gl::Buffer::new(&[0u32; 4]);
         // SAFETY: no memory is passed.

@@ -10,9 +10,9 @@ use std::ptr::{null, null_mut};
 
 use harness::cl::sys::*;
 use harness::{cl, gl};
-use support::{Process, assert_same, library};
+use support::{Process, assert_same, gl_context, library};
 
-use crate::{gl_context, sharing_context, small_round_trips};
+use crate::{sharing_context, small_round_trips};
 
 const ROUTES: [&str; 3] = ["zero-copy", "staged", "copy"];
 

@@ -3,9 +3,9 @@
 use harness::cl::Info;
 use harness::cl::sys::*;
 use harness::{cl, gl};
-use support::{Process, library};
+use support::{Process, gl_context, library};
 
-use crate::{gl_context, round_trips, sharing_context, small_round_trips};
+use crate::{round_trips, sharing_context, small_round_trips};
 
 fn layered() -> Process {
     Process::new().env("OPENCL_LAYERS", library())

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use support::{Process, library};
+use support::{Process, gl_context, library};
 
-use crate::{gl_context, sharing_context, small_round_trips};
+use crate::{sharing_context, small_round_trips};
 
 #[test]
 fn the_lay_file_loads_the_layer() {

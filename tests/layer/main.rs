@@ -10,10 +10,6 @@ use harness::cl::sys::CL_MEM_READ_WRITE;
 use harness::matrix::{Case, Outcome, Runner, Shape, Subject};
 use harness::{cl, gl};
 
-fn gl_context() -> gl::Context {
-    gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap()
-}
-
 fn sharing_context(gl: &gl::Context) -> cl::Context {
     cl::Context::sharing(cl::Device::first().unwrap(), gl).unwrap()
 }

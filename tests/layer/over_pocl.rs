@@ -3,9 +3,9 @@
 use harness::cl::Info;
 use harness::cl::sys::*;
 use harness::{cl, gl};
-use support::{Process, Usage, isolated, library};
+use support::{Process, Usage, gl_context, isolated, library};
 
-use crate::{gl_context, sharing_context, small_round_trips};
+use crate::{sharing_context, small_round_trips};
 
 const ADDED: [&str; 4] = [
     "cl_khr_gl_sharing",

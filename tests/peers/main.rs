@@ -32,7 +32,7 @@ fn without_native() -> Process {
 }
 
 fn sharing_context() -> (gl::Context, cl::Context) {
-    let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+    let gl = support::gl_context();
     let context = cl::Context::sharing(cl::Device::first().unwrap(), &gl).unwrap();
     (gl, context)
 }

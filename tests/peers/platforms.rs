@@ -2,9 +2,9 @@
 
 use std::ptr::null_mut;
 
+use harness::cl;
 use harness::cl::sys::*;
-use harness::{cl, gl};
-use support::Process;
+use support::{Process, gl_context, system_driver};
 
 use crate::stand_in::over_stand_in;
 use crate::{with_native, without_native};
@@ -22,14 +22,10 @@ fn beside(others: &[&str], process: Process, start: impl FnOnce(Process)) {
     start(process.env("OCL_ICD_VENDORS", vendors.path()));
 }
 
-fn system_driver(name: &str) -> String {
-    std::fs::read_to_string(format!("/etc/OpenCL/vendors/{name}.icd")).unwrap()
-}
-
 /// The first word of the name of each platform that names a device, in order. Each other must say
 /// so to a caller who takes no size too.
 fn naming_platforms() -> Vec<String> {
-    let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+    let gl = gl_context();
     let platforms = cl::Platform::all().unwrap();
     assert_eq!(platforms.len(), 2);
     let mut names = Vec::new();
@@ -111,7 +107,7 @@ fn on_software_gl_with_an_address_the_icd_gives_way_to_the_platform_that_has_tha
         let elsewhere = process.clone().env("STAND_IN_ON_BUS_3", "1");
         for (process, count) in [(process, 1), (elsewhere, 0)] {
             process.env("OPENCL_LAYERS", &*stand_in).run(|| {
-                let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+                let gl = gl_context();
                 let is_ours = |it: &cl::Platform| it.name().unwrap() == "zeglass";
                 let ours = cl::Platform::all().unwrap().into_iter().find(is_ours);
                 let named =

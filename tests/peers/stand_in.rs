@@ -122,7 +122,7 @@ fn a_context_that_the_driver_refuses_is_taken_over_without_a_word_to_the_applica
         NOTIFIED.fetch_add(1, SeqCst);
     }
     over_stand_in(with_native().env("STAND_IN_REFUSES", "1"), || {
-        let gl = gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap();
+        let gl = support::gl_context();
         let properties = [&gl.properties()[..], &[0]].concat();
         let device = cl::Device::first().unwrap().raw();
         let context = cl::created("clCreateContext", |code| unsafe {

@@ -35,7 +35,7 @@ fn a_loader_may_end_the_layer_at_exit_with_frames_under_way() {
     routes().for_each(|process| {
         process.run(|| {
             let at_exit = early_exit_handler();
-            let (gl, canvas) = (egl(), Canvas::new());
+            let (gl, canvas) = (gl_context(), Canvas::new());
             let scene = Scene::new(&gl, &canvas).unwrap();
             scene.frame(&canvas).unwrap();
             let (gate, mut contents) = (scene.context.user_event().unwrap(), canvas.draw());
@@ -52,7 +52,7 @@ fn a_loader_may_end_the_layer_at_exit_with_frames_under_way() {
 #[test]
 fn the_layer_leaves_gl_alone_once_the_loader_has_ended_it() {
     Process::new().env("ZEGLASS_ROUTE", "copy").run(|| {
-        let (gl, canvas) = (egl(), Canvas::new());
+        let (gl, canvas) = (gl_context(), Canvas::new());
         let scene = Scene::new(&gl, &canvas).unwrap();
         let (gate, mut contents) = (scene.context.user_event().unwrap(), canvas.draw());
         scene.enqueue(&mut contents, &[&gate]).unwrap();

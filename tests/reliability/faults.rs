@@ -10,7 +10,7 @@ fn an_export_that_fails_costs_only_the_route() {
     // llvmpipe's first export is its own.
     for failing in ["2", "3", "4", "5", "2+", "4+"] {
         Process::new().env("UDMABUF_FAIL_EXPORT", failing).run(|| {
-            let gl = egl();
+            let gl = gl_context();
             let routes = routes_of_a_frame(&gl);
             let has_failed = log().has(&["route=", "could not export"]);
             assert!(has_failed || failing == "5");
@@ -36,7 +36,7 @@ fn a_fence_that_takes_seconds_is_waited_for() {
             colour = unpackUnorm4x8(value == 0x5EEDu ? 0u : uint(seed));
         }";
     Process::new().run(|| {
-        let (gl, canvas) = (egl(), Canvas::new());
+        let (gl, canvas) = (gl_context(), Canvas::new());
         let scene = Scene::new(&gl, &canvas).unwrap();
         let (program, target) = (
             gl::Program::fragment(SHADER).unwrap(),
@@ -182,7 +182,7 @@ mod icd {
             // A frame has at least this many copies and fills.
             for nth in 1..=2 {
                 process.run(|| {
-                    let (gl, canvas) = (egl(), Canvas::new());
+                    let (gl, canvas) = (gl_context(), Canvas::new());
                     cycle(&gl).unwrap();
                     let (before, scene) = (at_rest(), Scene::new(&gl, &canvas).unwrap());
                     scene.frame(&canvas).unwrap();
@@ -203,7 +203,7 @@ mod icd {
     #[test]
     fn a_release_waits_for_a_device_that_takes_seconds() {
         Process::new().run(|| {
-            let (gl, canvas) = (egl(), Canvas::new());
+            let (gl, canvas) = (gl_context(), Canvas::new());
             let scene = Scene::new(&gl, &canvas).unwrap();
             device_switch("DELAY_MS", 1000);
             scene.frame(&canvas).unwrap();

@@ -117,7 +117,7 @@ fn copy_of_loader() -> tempfile::TempPath {
 #[test]
 fn a_second_loader_does_not_disturb_the_first() {
     Process::new().run(|| {
-        let (gl, canvas) = (egl(), Canvas::new());
+        let (gl, canvas) = (gl_context(), Canvas::new());
         let scene = Scene::new(&gl, &canvas).unwrap();
         let mut platforms = 0u32;
         unsafe {

@@ -136,7 +136,7 @@ mod icd {
         const SIZE: [usize; 3] = [4096, 4096, 1];
         Process::new().env("ZEGLASS_ROUTE", "copy").run(|| {
             let (gl, texture) = (
-                egl(),
+                gl_context(),
                 gl::Texture::with_storage(raw::TEXTURE_2D, raw::DEPTH32F_STENCIL8, SIZE, 1),
             );
             let context = sharing(&gl).unwrap();

@@ -9,7 +9,7 @@ pub use harness::cl::{self, Result};
 use harness::gl::Transfer;
 pub use harness::gl::{self, Api, Platform, raw};
 use harness::matrix::noise;
-pub use support::{Process, Usage, assert_code, assert_same, log};
+pub use support::{Process, Usage, assert_code, assert_same, gl_context, log};
 
 /// Fails on an error, unless it is one that any call may give when something runs out.
 #[track_caller]
@@ -43,7 +43,7 @@ pub fn routes() -> impl Iterator<Item = Process> {
 
 pub fn each_route(body: impl Fn(&gl::Context)) {
     for process in routes() {
-        process.run(|| body(&egl()));
+        process.run(|| body(&gl_context()));
     }
 }
 
@@ -55,10 +55,6 @@ pub fn each_route_and_binding(body: impl Fn(gl::Context)) {
             process.run(|| body(gl::Context::new(platform, Api::Core).unwrap()));
         }
     }
-}
-
-pub fn egl() -> gl::Context {
-    gl::Context::new(Platform::Surfaceless, Api::Core).unwrap()
 }
 
 pub fn sharing(gl: &gl::Context) -> Result<cl::Context> {

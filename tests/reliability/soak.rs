@@ -48,7 +48,7 @@ fn patient(process: Process) -> Process {
 }
 
 fn each_route(body: impl Fn(&gl::Context)) {
-    routes().for_each(|process| patient(process).run(|| body(&egl())));
+    routes().for_each(|process| patient(process).run(|| body(&gl_context())));
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn rounds_of_sharing_and_releasing_leave_nothing_behind() {
 #[test]
 fn contexts_leave_nothing_behind() {
     patient(Process::new()).run(|| {
-        let gl = egl();
+        let gl = gl_context();
         soak(
             &gl,
             "contexts",

@@ -33,7 +33,7 @@ fn log_an_error(context: &cl::Context) {
 #[test]
 fn a_pipe_without_a_reader_raises_no_signal() {
     Process::new().run(|| {
-        let (gl, (_, pipe)) = (egl(), std::io::pipe().unwrap());
+        let (gl, (_, pipe)) = (gl_context(), std::io::pipe().unwrap());
         let redirect = || unsafe {
             libc::signal(libc::SIGPIPE, libc::SIG_DFL);
             libc::dup2(pipe.as_raw_fd(), 2);
@@ -45,7 +45,7 @@ fn a_pipe_without_a_reader_raises_no_signal() {
 #[test]
 fn a_redirection_is_followed_but_a_file_that_takes_the_number_is_not_written_to() {
     Process::new().run(|| {
-        let (gl, mut file) = (egl(), tempfile::tempfile().unwrap());
+        let (gl, mut file) = (gl_context(), tempfile::tempfile().unwrap());
         let context = sharing(&gl).unwrap();
         with_streams(close_stderr, || {
             assert_eq!(
@@ -68,7 +68,7 @@ fn a_redirection_is_followed_but_a_file_that_takes_the_number_is_not_written_to(
 fn frames_are_right_when_the_streams_were_closed_before_the_library_started() {
     for process in routes() {
         process.env("ZEGLASS_LOG", "debug").run(|| {
-            let (gl, canvas) = (egl(), Canvas::new());
+            let (gl, canvas) = (gl_context(), Canvas::new());
             with_streams(close_stderr, || {
                 let scene = Scene::new(&gl, &canvas).unwrap();
                 let mut contents = canvas.draw();

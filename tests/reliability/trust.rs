@@ -20,7 +20,7 @@ fn every_descriptor_that_sharing_opens_is_close_on_exec() {
 fn an_unknown_setting_is_reported_though_no_log_was_asked_for() {
     let process = Process::new().without("ZEGLASS_LOG");
     process.env("ZEGLASS_ROUTE", "fastest").run(|| {
-        cycle(&egl()).unwrap();
+        cycle(&gl_context()).unwrap();
         let log = log();
         assert_eq!(log.lines().count(), 1);
         log.assert_has(&["ZEGLASS_ROUTE=fastest", "zero-copy, staged, copy"]);

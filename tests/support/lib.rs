@@ -16,6 +16,8 @@ pub use waiting::{PATIENCE, eventually, settles};
 
 use std::path::PathBuf;
 
+use harness::gl;
+
 /// The name that `scripts/rig` was given.
 pub fn rig() -> String {
     from_rig("ZEGLASS_RIG")
@@ -37,6 +39,16 @@ pub fn repository() -> PathBuf {
         .parent()
         .expect("the tests lie in the repository")
         .to_owned()
+}
+
+/// The contents of the ICD file that Debian's package of a driver has registered.
+pub fn system_driver(name: &str) -> String {
+    std::fs::read_to_string(format!("/etc/OpenCL/vendors/{name}.icd")).expect("it is installed")
+}
+
+/// A core-profile context on EGL's surfaceless platform, current on this thread.
+pub fn gl_context() -> gl::Context {
+    gl::Context::new(gl::Platform::Surfaceless, gl::Api::Core).unwrap()
 }
 
 /// Asserts the OpenCL code that a `harness::cl` call returned, and names both codes if it differs.

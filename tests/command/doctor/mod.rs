@@ -8,6 +8,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::Command;
 
 use serde_json::Value;
+use support::system_driver;
 
 use crate::fixtures::*;
 

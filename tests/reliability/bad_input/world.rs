@@ -56,7 +56,7 @@ extern "C" fn ignore() {}
 
 impl World {
     pub fn new() -> Self {
-        let (gl, canvas) = (egl(), Canvas::new());
+        let (gl, canvas) = (gl_context(), Canvas::new());
         let scene = Scene::new(&gl, &canvas).unwrap();
         let context = &scene.context;
         let program = context.build(KERNEL, "").unwrap();
