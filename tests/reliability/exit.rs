@@ -35,15 +35,7 @@ fn a_loader_may_end_the_layer_at_exit_with_frames_under_way() {
     routes().for_each(|process| {
         process.run(|| {
             let at_exit = early_exit_handler();
-            let (gl, canvas) = (gl_context(), Canvas::new());
-            let scene = Scene::new(&gl, &canvas).unwrap();
-            scene.frame(&canvas).unwrap();
-            let (gate, mut contents) = (scene.context.user_event().unwrap(), canvas.draw());
-            for _ in 0..50 {
-                scene.enqueue(&mut contents, &[&gate]).unwrap();
-            }
-            gate.set_status(CL_COMPLETE).unwrap();
-            std::mem::forget((scene, gate, gl));
+            abandon_frames(gl_context());
             at_exit(Box::new(deinit_layer));
         })
     });

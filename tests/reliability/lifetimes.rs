@@ -90,17 +90,7 @@ const ROUNDS: u64 = 4;
 
 #[test]
 fn the_host_may_exit_with_everything_alive_and_frames_under_way() {
-    each_route_and_binding(|gl| {
-        let canvas = Canvas::new();
-        let scene = Scene::new(&gl, &canvas).unwrap();
-        scene.frame(&canvas).unwrap();
-        let (gate, mut contents) = (scene.context.user_event().unwrap(), canvas.draw());
-        for _ in 0..50 {
-            scene.enqueue(&mut contents, &[&gate]).unwrap();
-        }
-        gate.set_status(CL_COMPLETE).unwrap();
-        std::mem::forget((scene, gl, gate));
-    });
+    each_route_and_binding(abandon_frames);
 }
 
 /// This program is linked against the loader itself, which can therefore not be closed.

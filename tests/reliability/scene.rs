@@ -168,6 +168,19 @@ impl Scene {
     }
 }
 
+/// Starts many frames, waits for none, and leaves everything alive.
+pub fn abandon_frames(gl: gl::Context) {
+    let canvas = Canvas::new();
+    let scene = Scene::new(&gl, &canvas).unwrap();
+    scene.frame(&canvas).unwrap();
+    let (gate, mut contents) = (scene.context.user_event().unwrap(), canvas.draw());
+    for _ in 0..50 {
+        scene.enqueue(&mut contents, &[&gate]).unwrap();
+    }
+    gate.set_status(CL_COMPLETE).unwrap();
+    std::mem::forget((scene, gate, gl));
+}
+
 /// Makes everything, runs one frame, and releases everything.
 pub fn cycle(gl: &gl::Context) -> Result<()> {
     let canvas = Canvas::new();

@@ -53,33 +53,35 @@ fn four_queues_work_at_once_on_far_slices_of_the_largest_buffer() {
     });
 }
 
+/// Writes four rows of 8 bytes, `pitch` apart, and reads each back.
+fn check_rows_at_pitch(on: &Fixture, buffer: &Mem, pitch: usize) -> Result<()> {
+    let (values, size) = (pattern(32, 0), [8, 4, 1]);
+    let (size, from) = (size.as_ptr(), values.as_ptr().cast());
+    enqueue!(
+        on.queue,
+        &[],
+        clEnqueueWriteBufferRect(
+            buffer.raw(),
+            CL_TRUE,
+            ORIGIN,
+            ORIGIN,
+            size,
+            pitch,
+            0,
+            0,
+            0,
+            from
+        )
+    )?;
+    for (row, expected) in values.chunks(8).enumerate() {
+        assert_eq!(on.queue.read_at::<u8>(buffer, row * pitch, 8)?, expected);
+    }
+    Ok(())
+}
+
 #[test]
 fn a_rectangle_may_have_pitches_of_gibibytes() {
-    test(|on| {
-        let buffer = on.context.buffer(0, 3 * GIB + 8)?;
-        let (values, origin, size) = (pattern(32, 0), [0; 3], [8, 4, 1]);
-        let (at, from) = (origin.as_ptr(), values.as_ptr().cast());
-        enqueue!(
-            on.queue,
-            &[],
-            clEnqueueWriteBufferRect(
-                buffer.raw(),
-                CL_TRUE,
-                at,
-                at,
-                size.as_ptr(),
-                GIB,
-                0,
-                0,
-                0,
-                from
-            )
-        )?;
-        for (row, expected) in values.chunks(8).enumerate() {
-            assert_eq!(on.queue.read_at::<u8>(&buffer, row * GIB, 8)?, expected);
-        }
-        Ok(())
-    });
+    test(|on| check_rows_at_pitch(on, &on.context.buffer(0, 3 * GIB + 8)?, GIB));
 }
 
 /// The bytes that each transfer spans.
@@ -277,29 +279,7 @@ fn every_transfer_is_right_in_every_part_of_the_largest_svm_allocation() {
 fn a_rectangle_may_span_the_whole_of_the_largest_buffer() {
     on_each_build(|on| {
         let limit = allocation_limit(on)?;
-        let (buffer, pitch) = (on.context.buffer(0, limit)?, (limit - 8) / 3);
-        let (values, size) = (pattern(32, 0), [8, 4, 1]);
-        let (size, from) = (size.as_ptr(), values.as_ptr().cast());
-        enqueue!(
-            on.queue,
-            &[],
-            clEnqueueWriteBufferRect(
-                buffer.raw(),
-                CL_TRUE,
-                ORIGIN,
-                ORIGIN,
-                size,
-                pitch,
-                0,
-                0,
-                0,
-                from
-            )
-        )?;
-        for (row, expected) in values.chunks(8).enumerate() {
-            assert_eq!(on.queue.read_at::<u8>(&buffer, row * pitch, 8)?, expected);
-        }
-        Ok(())
+        check_rows_at_pitch(on, &on.context.buffer(0, limit)?, (limit - 8) / 3)
     });
 }
 
