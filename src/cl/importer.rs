@@ -1,9 +1,15 @@
 //! Memory objects on DMA-BUFs, which `sharing` needs beyond the OpenCL API.
 
+use std::any::Any;
+
 use super::handle::{Handle, Mem, NewReference, Queue};
 use super::sys::*;
 use super::{Events, ImageFormat, ImageShape, Multisample, Result, bail};
 use crate::dmabuf::{CpuAccess, DmaBuf, Layout};
+
+/// An import without its memory object. It keeps the memory alive, but not the context, and only
+/// the importer that gave it knows what it holds.
+pub type KeptImport = Box<dyn Any + Send + Sync>;
 
 /// Makes memory objects of one OpenCL context that alias a DMA-BUF.
 ///
@@ -31,6 +37,17 @@ pub trait Importer: Send + Sync {
         layout: &Layout,
         flags: cl_mem_flags,
     ) -> Result<NewReference<Mem>>;
+
+    /// The import beneath a memory object that this importer has just made. `None` if it cannot
+    /// outlive that object.
+    fn keep(&self, _mem: Handle<Mem>) -> Option<KeptImport> {
+        None
+    }
+
+    /// Another memory object like the one that `kept` was taken from, at far less cost.
+    fn import_again(&self, _kept: &KeptImport, _flags: cl_mem_flags) -> Result<NewReference<Mem>> {
+        bail!(CL_INVALID_OPERATION, "the OpenCL driver keeps no imports")
+    }
 
     /// Whether [`Self::create_exported_buffer`] is worth a try.
     fn can_export(&self) -> bool {

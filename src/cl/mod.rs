@@ -16,7 +16,7 @@ pub(crate) use entry_points::entry_points;
 pub use error::{Error, Result};
 pub(crate) use error::{bail, ensure};
 pub use image::{ImageFormat, ImageShape, Multisample};
-pub use importer::Importer;
+pub use importer::{Importer, KeptImport};
 pub use info::{Info, name_version};
 
 /// The OpenCL types and constants.

@@ -56,16 +56,19 @@ fn reaches(journal: &Journal, inode: u64) -> bool {
 #[test]
 fn every_descriptor_is_closed_exactly_once() {
     for_each_kind(|scene, inode, share| {
-        for _ in 0..3 {
+        // On xe, iris keeps one for each object that it has exported.
+        let of_iris = usize::from(on_xe());
+        for round in 0..4 {
             let shared = share();
             scene.frame(&shared);
-            scene.frame(&shared);
+            assert!(reaches(&scene.frame(&shared).last_work(), inode));
             drop(shared);
             scene.queue.finish().unwrap();
             Journal::take();
-            // On xe, iris keeps one for each object that it has exported.
-            assert_eq!(descriptors_of(inode), usize::from(on_xe()));
+            let kept_for_reuse = usize::from(round > 0);
+            assert!(descriptors_of(inode) <= of_iris + kept_for_reuse);
         }
+        support::eventually("the last close", || descriptors_of(inode) == of_iris);
     });
 }
 

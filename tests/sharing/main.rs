@@ -39,6 +39,7 @@ mod pending_fences;
 mod queries;
 mod round_trips;
 mod routes;
+mod shared_anew;
 mod shortages;
 mod software_device;
 mod staging;

@@ -225,3 +225,35 @@ fn an_acquire_that_failed_can_be_made_again() {
         stack.buffer_round_trip(&buffer, &shared);
     });
 }
+
+#[test]
+fn a_texture_that_is_shared_anew_in_each_frame_is_imported_only_at_first() {
+    on(Platform::Surfaceless, Api::Core).run(|stack| {
+        let subject = subject(raw::TEXTURE_2D);
+        let frames = |count| {
+            for _ in 0..count {
+                let image = stack.share(&subject);
+                stack.queue.holding(&[&image], || Ok(())).unwrap();
+            }
+            support::device_count("zeImageCreate")
+        };
+        let before = frames(2);
+        // What is kept expires if the machine stalls for a second.
+        assert!(frames(50) <= before + 10);
+        stack.round_trip(&subject, &stack.share(&subject));
+    });
+}
+
+/// A twin of only a few rows stands for it.
+#[test]
+fn the_canary_finds_a_tall_image_misread() {
+    for misreading in ["pitch", "tiling", "compression", "private"] {
+        with_switch("SOFTZE_MISREAD", misreading).run(|stack| {
+            let case = Case::of(raw::TEXTURE_2D, raw::RGBA8);
+            let subject = Subject::new(case, Shape::of([257, 300, 1]));
+            let image = stack.share(&subject);
+            assert_ne!(routing(&image).route, ZERO_COPY, "{misreading}");
+            stack.round_trip(&subject, &image);
+        });
+    }
+}

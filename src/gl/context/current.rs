@@ -25,14 +25,17 @@ impl Current<'_> {
         self.gl.glFlush();
     }
 
+    /// Whether an object can be asked about without being bound.
+    #[inline]
+    pub(in crate::gl) fn has_direct_state_access(&self) -> bool {
+        // On GLX the hidden context is desktop GL whatever this one is.
+        self.group.capabilities().direct_state_access && !self.gl.is_es()
+    }
+
     /// Whether the buffer is mapped. False where asking would take a binding.
     pub fn is_mapped(&self, buffer: u32) -> bool {
         let mut mapped = 0;
-        // On GLX the hidden context is desktop GL whatever this one is.
-        if self.group.capabilities().direct_state_access
-            && !self.gl.is_es()
-            && self.gl.glIsBuffer(buffer) != 0
-        {
+        if self.has_direct_state_access() && self.gl.glIsBuffer(buffer) != 0 {
             self.gl
                 .glGetNamedBufferParameteriv(buffer, GL_BUFFER_MAPPED, &mut mapped);
         }

@@ -100,9 +100,13 @@ impl OwnContext {
         self.worker.post(move || job(&context));
     }
 
-    /// Has `job` run on the context's thread once that has had nothing to do for `pause`.
-    pub fn when_idle(&self, pause: Duration, job: impl FnOnce() + Send + 'static) {
-        self.worker.when_idle(pause, job);
+    /// As [`Worker::set_timer`], on the context's thread.
+    pub fn set_timer(
+        &self,
+        delay: Duration,
+        job: impl FnMut() -> Option<Duration> + Send + 'static,
+    ) {
+        self.worker.set_timer(delay, job);
     }
 
     /// Makes the context current. Only its own thread may ask.

@@ -115,10 +115,14 @@ impl ShareGroup {
         self.hidden.call(|_| Ok(())).is_ok()
     }
 
-    /// Has `job` run once the hidden context has had nothing to do for `pause`. It replaces an
-    /// earlier such job.
-    pub fn when_idle(&self, pause: Duration, job: impl FnOnce() + Send + 'static) {
-        self.hidden.when_idle(pause, job);
+    /// Has the hidden context's thread run `job` after `delay`, and again after each delay that it
+    /// gives. The group has one timer, so this replaces an earlier job.
+    pub fn set_timer(
+        &self,
+        delay: Duration,
+        job: impl FnMut() -> Option<Duration> + Send + 'static,
+    ) {
+        self.hidden.set_timer(delay, job);
     }
 
     /// Whether objects can be exported as DMA-BUFs.

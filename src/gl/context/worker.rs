@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::gl::Result;
 use crate::gl::error::fault;
@@ -14,7 +14,12 @@ type Job = Box<dyn FnOnce() + Send>;
 
 enum Message {
     Job(Job),
-    WhenIdle(Duration, Job),
+    Timer(Timer),
+}
+
+struct Timer {
+    due: Instant,
+    job: Box<dyn FnMut() -> Option<Duration> + Send>,
 }
 
 pub struct Worker {
@@ -49,9 +54,17 @@ impl Worker {
         self.send(Message::Job(Box::new(job)));
     }
 
-    /// Has `job` run once there has been no other for `pause`. It replaces an earlier such job.
-    pub fn when_idle(&self, pause: Duration, job: impl FnOnce() + Send + 'static) {
-        self.send(Message::WhenIdle(pause, Box::new(job)));
+    /// Has `job` run after `delay`, and again after each delay that it gives. It replaces an earlier
+    /// such job.
+    pub fn set_timer(
+        &self,
+        delay: Duration,
+        job: impl FnMut() -> Option<Duration> + Send + 'static,
+    ) {
+        self.send(Message::Timer(Timer {
+            due: Instant::now() + delay,
+            job: Box::new(job),
+        }));
     }
 
     fn send(&self, message: Message) {
@@ -82,22 +95,29 @@ impl Worker {
     }
 }
 
+impl Timer {
+    /// Gives the timer back if its job asks to run again.
+    fn run(mut self) -> Option<Self> {
+        let delay = catch_unwind(AssertUnwindSafe(&mut self.job)).unwrap_or(None)?;
+        self.due = Instant::now() + delay;
+        Some(self)
+    }
+}
+
 fn work(queue: &mpsc::Receiver<Message>) {
-    let run = |job: Job| drop(catch_unwind(AssertUnwindSafe(job)));
-    let mut when_idle: Option<(Duration, Job)> = None;
+    let mut timer: Option<Timer> = None;
     loop {
-        let message = match &when_idle {
-            Some((pause, _)) => queue.recv_timeout(*pause),
+        if let Some(due) = timer.take_if(|timer| timer.due <= Instant::now()) {
+            timer = due.run();
+        }
+        let message = match &timer {
+            Some(timer) => queue.recv_timeout(timer.due.saturating_duration_since(Instant::now())),
             None => queue.recv().map_err(RecvTimeoutError::from),
         };
         match message {
-            Ok(Message::Job(job)) => run(job),
-            Ok(Message::WhenIdle(pause, job)) => when_idle = Some((pause, job)),
-            Err(RecvTimeoutError::Timeout) => {
-                if let Some((_, job)) = when_idle.take() {
-                    run(job);
-                }
-            }
+            Ok(Message::Job(job)) => drop(catch_unwind(AssertUnwindSafe(job))),
+            Ok(Message::Timer(new)) => timer = Some(new),
+            Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
     }

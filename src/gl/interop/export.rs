@@ -10,7 +10,7 @@ use super::{Export, Interop, Placement};
 use crate::dmabuf::{DmaBuf, Modifier};
 use crate::gl::error::{fault, require};
 use crate::gl::sys::*;
-use crate::gl::{Current, Fault, Kind, Object, Result, SyncPoint};
+use crate::gl::{Current, Fault, Image, Kind, Object, Result, SyncPoint};
 
 /// The index and the export of each object that has new storage.
 pub type NewStorage = Vec<(usize, Result<Export>)>;
@@ -241,6 +241,48 @@ impl Current<'_> {
         }
         let export = |index| (index, self.first_export(objects[index], may_move));
         Ok((new.into_iter().map(export).collect(), SyncPoint::Signalled))
+    }
+
+    /// Whether the name still stands for a texture that `image` describes, with this internal format
+    /// and on the storage that `is_same` knows. False wherever that cannot be told from here.
+    ///
+    /// The export vouches for the target, the size and the base level.
+    pub fn is_unchanged_texture(
+        &self,
+        texture: Object,
+        image: &Image,
+        internal_format: GLenum,
+        is_same: impl FnOnce(&Export) -> bool,
+    ) -> bool {
+        let (gl, name) = (self.gl, texture.name);
+        if texture.target.kind == Kind::Renderbuffer
+            || !self.has_direct_state_access()
+            || gl.glIsTexture(name) == 0
+        {
+            return false;
+        }
+        // A texture of another format may be one that is never exported.
+        let mut format = 0;
+        gl.glGetTextureLevelParameteriv(name, 0, GL_TEXTURE_INTERNAL_FORMAT, &mut format);
+        if format as GLenum != internal_format {
+            return false;
+        }
+        let would_move = self.group.quirks().export_moves_storage();
+        if would_move && self.finish_for_export([texture].into_iter()).is_err() {
+            return false;
+        }
+        let export = self.export(texture);
+        if !export.as_ref().is_ok_and(is_same) {
+            // New storage is left as its first export would leave it, whichever route it takes.
+            let _ = export.and_then(|_| self.finish_for_export([texture].into_iter()));
+            if would_move {
+                self.refresh_bindings();
+            }
+            return false;
+        }
+        let mut levels = 0;
+        gl.glGetTextureParameteriv(name, GL_TEXTURE_IMMUTABLE_LEVELS, &mut levels);
+        levels as u32 == image.levels.unwrap_or(0)
     }
 
     fn export(&self, object: Object) -> Result<Export> {

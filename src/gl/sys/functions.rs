@@ -107,6 +107,8 @@ functions! {
     fn glBindBufferRange(target: GLenum, index: u32, name: u32, offset: isize, size: isize);
     fn glGetBufferParameteri64v(target: GLenum, name: GLenum, value: &mut i64);
     fn glGetNamedBufferParameteriv(buffer: u32, name: GLenum, value: &mut i32);
+    fn glGetTextureParameteriv(texture: u32, name: GLenum, value: &mut i32);
+    fn glGetTextureLevelParameteriv(texture: u32, level: i32, name: GLenum, value: &mut i32);
     fn glCopyBufferSubData(from: GLenum, to: GLenum, from_offset: isize, to_offset: isize,
         size: isize);
     fn glMapBufferRange(target: GLenum, offset: isize, size: isize, access: u32) -> *mut c_void;

@@ -5,10 +5,12 @@ use std::sync::{Arc, Weak};
 use super::command::Call;
 use crate::cl::handle::{Handle, Mem, NewReference, Queue};
 use crate::cl::sys::*;
-use crate::cl::{Error, Events, ImageFormat, ImageShape, Importer, Multisample, Result};
+use crate::cl::{
+    Error, Events, ImageFormat, ImageShape, Importer, KeptImport, Multisample, Result, bail,
+};
 use crate::dmabuf::{DmaBuf, Layout};
 use crate::runtime::objects::memory::{
-    Contents, ImageInfo, Request, allocate_exported, check_import, exporting_device,
+    Contents, ImageInfo, Imported, Request, allocate_exported, check_import, exporting_device,
 };
 use crate::runtime::objects::{self, Context, Object, Ref, Work};
 
@@ -84,6 +86,18 @@ impl Importer for RuntimeImporter {
             0,
             Some(image),
         )
+    }
+
+    fn keep(&self, mem: Handle<Mem>) -> Option<KeptImport> {
+        Some(Box::new(object(mem).ok()?.imported()))
+    }
+
+    fn import_again(&self, kept: &KeptImport, flags: cl_mem_flags) -> Result<NewReference<Mem>> {
+        let Some(imported) = kept.downcast_ref::<Imported>() else {
+            bail!(CL_INVALID_OPERATION, "the import is another driver's");
+        };
+        let contents = Contents::Imported(imported);
+        self.import(contents, flags, imported.size, imported.image)
     }
 
     fn can_export(&self) -> bool {

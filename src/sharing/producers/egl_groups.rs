@@ -8,7 +8,7 @@ use crate::cl::Result;
 use crate::gl::{self, ShareGroup};
 use crate::lock::Mutex;
 
-/// How long an idle group is kept. A GL context holds on to the last images that it worked on.
+/// How long a group is kept after it was last asked for. A GL context holds on to the last images that it worked on.
 const KEPT_FOR: Duration = Duration::from_secs(1);
 
 /// Each lasts while an image or fence is in use, and a little longer, since a program may make new
@@ -19,7 +19,7 @@ pub struct EglGroups(Mutex<Vec<Entry>>);
 struct Entry {
     display: gl::Handle,
     group: Weak<ShareGroup>,
-    /// Emptied by the group's own thread, once that is idle.
+    /// Emptied by the group's own thread, when its time is up.
     kept: Arc<Mutex<Option<Arc<ShareGroup>>>>,
 }
 
@@ -27,8 +27,8 @@ impl EglGroups {
     pub fn of(&self, display: gl::Handle) -> Result<Group> {
         let group = self.find_or_start(display)?;
         match group.is_alive() {
-            true => Ok(Group(group)),
-            false => self.replace(display, &group).map(Group),
+            true => Ok(Group::new(group)),
+            false => self.replace(display, &group).map(Group::new),
         }
     }
 
@@ -75,9 +75,10 @@ impl Entry {
     fn keep(&self, group: &Arc<ShareGroup>) {
         *self.kept.lock() = Some(Arc::clone(group));
         let kept = Arc::downgrade(&self.kept);
-        group.when_idle(KEPT_FOR, move || {
-            let group = kept.upgrade().and_then(|kept| kept.lock().take());
+        group.set_timer(KEPT_FOR, move || {
+            let group = kept.upgrade()?.lock().take();
             drop(group);
+            None
         });
     }
 }

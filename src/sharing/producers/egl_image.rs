@@ -1,6 +1,7 @@
 //! An EGL image as a producer. It is reached through a private renderbuffer on its storage.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::private::Private;
 use super::{
@@ -24,11 +25,12 @@ pub struct EglImage {
 impl EglImage {
     /// `group` is that of the image's display.
     pub fn new(group: &Group, handle: gl::Handle) -> Result<Self> {
-        let wrapper = Private::new(&group.0, |hidden| hidden.wrap_egl_image(handle))?;
-        let mut inner = GlObject::inspect(&group.0, wrapper.object)?;
+        let group = &group.share_group;
+        let wrapper = Private::new(group, |hidden| hidden.wrap_egl_image(handle))?;
+        let mut inner = GlObject::inspect(group, wrapper.object)?;
         let mut takes_writes = true;
         if let gl::Description::Image(image) = &mut inner.description {
-            let access = group.0.call(|hidden| {
+            let access = group.call(|hidden| {
                 image.is_egl_layer = hidden.is_egl_layer(handle, wrapper.object, image)?;
                 match image.is_egl_layer {
                     true => hidden.egl_layer_access(image.format),
@@ -82,7 +84,7 @@ impl Producer for EglImage {
         self.inner.objection(route, usage)
     }
 
-    fn export(&self, mut usage: Usage) -> Result<Export> {
+    fn export(&self, mut usage: Usage) -> Result<Arc<Export>> {
         // The contexts that use the image are in other groups, where nothing could mend a move.
         usage.policy.protects_bindings = true;
         self.inner.export(usage)

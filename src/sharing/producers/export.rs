@@ -1,15 +1,19 @@
 //! An object's DMA-BUF, and where its contents lie in it.
 
+use std::sync::OnceLock;
+
 use super::{formats, layout};
 use crate::cl::sys::*;
-use crate::cl::{Error, ImageShape, Result, ensure};
-use crate::dmabuf::{DmaBuf, Inode, Layout};
-use crate::gl::{self, Format, Image, Placement, ShareGroup, Target, Widening};
+use crate::cl::{Error, ImageShape, KeptImport, Result, ensure};
+use crate::dmabuf::{DmaBuf, Inode, Layout, Modifier};
+use crate::gl::{self, Format, Image, Placement, Quirks, ShareGroup, Target, Widening};
 
 pub struct Export {
     pub memory: DmaBuf,
     pub place: Place,
     pub identity: Identity,
+    /// What the importer has made of it, for the next memory object on the same export.
+    pub import: OnceLock<KeptImport>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,14 +35,53 @@ pub struct Identity {
     placement: Placement,
 }
 
-/// Equal for two images that GL stores alike, if their layouts are equal too.
+/// The canary's twin of an image. Images with equal classes and layouts share one verdict.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ImageClass {
     pub(super) target: Target,
     pub(super) format: Format,
     pub(super) size: [usize; 3],
     pub(super) levels: Option<u32>,
-    pub(super) memory_size: u64,
+    /// `None` for a twin that is shorter than the image.
+    pub(super) memory_size: Option<u64>,
+}
+
+/// The height of a short twin.
+const SHORT_TWIN_ROWS: usize = 16;
+
+impl ImageClass {
+    fn of(
+        target: Target,
+        image: &Image,
+        layout: &Layout,
+        memory_size: u64,
+        quirks: Quirks,
+    ) -> Self {
+        let [width, height, _] = image.size;
+        // Each row of such an image lies one pitch after the last, so that a few rows show all that
+        // the whole would, short of offsets that overflow.
+        let is_plain_rows = quirks.exports_host_memory()
+            && layout.modifier == Modifier::LINEAR
+            && layout.slice_pitch == 0
+            && target.face().is_none()
+            && memory_size <= i32::MAX as u64;
+        let whole = Self {
+            target,
+            format: image.format.unswapped(),
+            size: image.size,
+            levels: image.levels,
+            memory_size: Some(memory_size),
+        };
+        if !is_plain_rows || height <= SHORT_TWIN_ROWS {
+            return whole;
+        }
+        Self {
+            size: [width, SHORT_TWIN_ROWS, 1],
+            levels: Some(1),
+            memory_size: None,
+            ..whole
+        }
+    }
 }
 
 impl Identity {
@@ -48,6 +91,10 @@ impl Identity {
             inode: export.memory.inode(),
             placement: export.placement,
         }
+    }
+
+    pub(super) fn internal_format(&self) -> u32 {
+        self.placement.internal_format
     }
 }
 
@@ -93,13 +140,7 @@ impl Export {
         let place = Place::Image {
             shape: formats::image_shape(target.kind, image.format, image.size),
             layout,
-            class: ImageClass {
-                target,
-                format: image.format.unswapped(),
-                size: image.size,
-                levels: image.levels,
-                memory_size,
-            },
+            class: ImageClass::of(target, image, &layout, memory_size, group.quirks()),
         };
         Ok(Self::new(export, place))
     }
@@ -109,6 +150,7 @@ impl Export {
             identity: Identity::of(&export),
             memory: export.memory,
             place,
+            import: OnceLock::new(),
         }
     }
 }

@@ -11,11 +11,13 @@ mod layout;
 mod native;
 mod objections;
 mod private;
+mod recent;
 mod share_group;
 mod staging;
 mod synchronise;
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 pub use description::{Description, GlName, Shown, Stored};
 pub use egl_groups::EglGroups;
@@ -86,7 +88,8 @@ pub trait Producer: Display + Send + Sync {
     /// What GL's side has against a route, for a call on this thread.
     fn objection(&self, route: Route, usage: Usage) -> Option<&'static str>;
 
-    fn export(&self, usage: Usage) -> Result<Export>;
+    /// An object that is shared again and again gives the same export each time.
+    fn export(&self, usage: Usage) -> Result<Arc<Export>>;
 
     /// A private image that is stored as the exported one is.
     fn create_twin(&self, export: &Export) -> Result<Twin>;

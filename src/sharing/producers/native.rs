@@ -6,7 +6,7 @@ use crate::gl::{self, Description};
 
 impl Group {
     pub fn hidden_context(&self) -> gl::Handle {
-        self.0.hidden_context()
+        self.share_group.hidden_context()
     }
 
     /// Whether Mesa might crash if a driver had it export `object`: it reads level 0 of a texture
@@ -17,7 +17,7 @@ impl Group {
             Description::Bytes(..) => false,
         };
         object.level > 0
-            && self.0.has_interop()
+            && self.share_group.has_interop()
             && GlObject::new(self, object).is_ok_and(has_raised_base)
     }
 }

@@ -69,7 +69,7 @@ impl Twin {
             let gl::Export { memory, placement } = image.export()?;
             if placement.modifier == layout.modifier
                 && placement.row_pitch == layout.row_pitch
-                && memory.size() == class.memory_size
+                && class.memory_size.is_none_or(|size| size == memory.size())
             {
                 let producer = Box::new(GlObject::of_twin(group, image)?);
                 return Ok(Self { producer, memory });

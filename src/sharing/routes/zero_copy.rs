@@ -23,27 +23,32 @@ pub fn ways(request: Request, can_import: bool) -> &'static [Way] {
 
 pub fn connect(request: Request, export: &Export, way: Way) -> Result<(Owned<Mem>, Link)> {
     verify(request, export, way)?;
-    let Request {
-        producer,
-        consumer,
-        access,
-        ..
-    } = request;
-    let stored = producer.describe().stored;
-    let store = match (way, export.place) {
-        (Way::Native, _) => native::share(request, producer, stored)?,
-        (Way::Import, Place::Buffer { offset }) => {
-            let (importer, size) = (consumer.importer()?, stored.packed_size());
-            let buffer = importer.import_buffer(&export.memory, offset, size, access)?;
-            consumer.driver.own(buffer)
-        }
-        (Way::Import, Place::Image { shape, layout, .. }) => {
-            let importer = consumer.importer()?;
-            let image = importer.import_image(&export.memory, &shape, &layout, access)?;
-            consumer.driver.own(image)
-        }
+    let stored = request.producer.describe().stored;
+    let store = match way {
+        Way::Native => native::share(request, request.producer, stored)?,
+        Way::Import => import(request, export, stored)?,
     };
     Ok((store, Link::ZeroCopy(export.identity, way)))
+}
+
+fn import(request: Request, export: &Export, stored: Stored) -> Result<Owned<Mem>> {
+    let (importer, access) = (request.consumer.importer()?, request.access);
+    let store = match (export.import.get(), export.place) {
+        (Some(kept), _) => importer.import_again(kept, access)?,
+        (None, Place::Buffer { offset }) => {
+            importer.import_buffer(&export.memory, offset, stored.packed_size(), access)?
+        }
+        (None, Place::Image { shape, layout, .. }) => {
+            importer.import_image(&export.memory, &shape, &layout, access)?
+        }
+    };
+    let store = request.consumer.driver.own(store);
+    if export.import.get().is_none()
+        && let Some(kept) = importer.keep(store.handle())
+    {
+        export.import.get_or_init(|| kept);
+    }
+    Ok(store)
 }
 
 /// Moves an imported store onto the exported storage.

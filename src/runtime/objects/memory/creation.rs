@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::super::queue::Transfer;
 use super::super::{Context, Destructors, Device, Object, Ref};
 use super::{
-    Extent, HostRows, ImageInfo, Mem, Pitches, Place, Rows, Storage, derive, extent_of, formats,
-    import, is_private_memory, linear_layout,
+    Extent, HostRows, ImageInfo, Imported, Mem, Pitches, Place, Rows, Storage, derive, extent_of,
+    formats, import, is_private_memory, linear_layout,
 };
 use crate::cl::Result;
 use crate::cl::sys::*;
@@ -40,6 +40,8 @@ pub enum Contents<'a> {
     Exact(&'a DmaBuf, usize),
     /// From the start. An image is linear, and is copied for launches if it has to be.
     External(&'a DmaBuf),
+    /// Those of an earlier object of the same shape, which had [`Self::Exact`] contents.
+    Imported(&'a Imported),
 }
 
 impl Request<'_> {
@@ -64,14 +66,17 @@ impl Request<'_> {
                 .map_or(0, |parent| parent.host_address + offset),
         };
         Ok(Object::new(Mem {
-            storage: Mutex::new(Arc::new(storage)),
+            storage: Mutex::new(storage),
             mappings: Mutex::default(),
             flags: self.flags,
             size: self.image.map_or(self.size, |image| image.size()),
             image: self.image,
             host_address,
             properties: self.properties.into(),
-            is_import: matches!(self.contents, Contents::Exact(..) | Contents::External(_)),
+            is_import: matches!(
+                self.contents,
+                Contents::Exact(..) | Contents::External(_) | Contents::Imported(_)
+            ),
             offset,
             presented_as: <_>::default(),
             multisample: <_>::default(),
@@ -83,33 +88,30 @@ impl Request<'_> {
 
     /// # Safety
     /// As for [`Self::create`].
-    unsafe fn storage(&mut self) -> Result<Storage> {
-        match (self.contents, &self.image) {
-            (Contents::Undefined, _) => self.allocate(),
+    unsafe fn storage(&mut self) -> Result<Arc<Storage>> {
+        let storage = match (self.contents, &self.image) {
+            (Contents::Imported(imported), _) => return Ok(Arc::clone(&imported.storage)),
+            (Contents::Undefined, _) => self.allocate()?,
             // SAFETY: the caller's promise.
-            (Contents::Host(address), _) => unsafe { self.allocate_from(address) },
-            (Contents::Parent(parent, offset), image) => Ok(derive(
-                self.context,
-                &parent.storage(),
-                offset,
-                image.as_ref(),
-            )),
-            (Contents::Exact(source, offset), Some(image)) => import::image(
-                self.context,
-                source,
-                &image.shape,
-                &Layout {
+            (Contents::Host(address), _) => unsafe { self.allocate_from(address) }?,
+            (Contents::Parent(parent, offset), image) => {
+                derive(self.context, &parent.storage(), offset, image.as_ref())
+            }
+            (Contents::Exact(source, offset), Some(image)) => {
+                let layout = Layout {
                     offset,
                     ..image.layout
-                },
-            ),
+                };
+                import::image(self.context, source, &image.shape, &layout)?
+            }
             (Contents::Exact(source, offset), None) => {
-                Ok(self.over(import::rows(self.context, source, offset, self.size)?))
+                self.over(import::rows(self.context, source, offset, self.size)?)
             }
             (Contents::External(source), _) => {
-                Ok(self.over(import::rows(self.context, source, 0, self.span())?))
+                self.over(import::rows(self.context, source, 0, self.span())?)
             }
-        }
+        };
+        Ok(Arc::new(storage))
     }
 
     /// # Safety

@@ -3,11 +3,18 @@
 use std::sync::Arc;
 
 use super::super::{Context, Device};
-use super::{Contents, Mem, Pitches, Place, Request, Rows, Storage, extent_of, formats};
+use super::{Contents, ImageInfo, Mem, Pitches, Place, Request, Rows, Storage, extent_of, formats};
 use crate::cl::sys::*;
 use crate::cl::{Error, ImageShape, Result, bail, ensure};
 use crate::dmabuf::{DmaBuf, Layout};
 use crate::ze::{self, ImportedImage};
+
+/// What another memory object needs to lie on the same import.
+pub struct Imported {
+    pub(super) storage: Arc<Storage>,
+    pub size: usize,
+    pub image: Option<ImageInfo>,
+}
 
 fn importing_device(context: &Context) -> Result<&Device> {
     match context.only_device() {
@@ -101,6 +108,14 @@ pub(super) fn image(
 }
 
 impl Mem {
+    pub fn imported(&self) -> Imported {
+        Imported {
+            storage: Arc::clone(&self.storage.lock()),
+            size: self.size,
+            image: self.image,
+        }
+    }
+
     pub fn rebind_buffer(&self, source: &DmaBuf, offset: usize) -> Result<()> {
         ensure!(
             self.parent.is_none() && self.image.is_none(),

@@ -20,7 +20,7 @@ pub use creation::{Contents, Request};
 pub use epoch::Epoch;
 pub use geometry::{Extent, Pitches, extent_of, has_slices, linear_layout};
 pub use host::is_private_memory;
-pub use import::{allocate_exported, check_import, exporting_device};
+pub use import::{Imported, allocate_exported, check_import, exporting_device};
 use mapping::Mappings;
 pub use place::{HostRows, Place, Rows};
 pub use staging::{Slicer, StagingPool};
