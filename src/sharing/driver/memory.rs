@@ -385,7 +385,11 @@ impl Driver {
 }
 
 /// The bytes from a region's first texel to the end of its last.
-fn span_of([width, height, depth]: [usize; 3], element: usize, [row, slice]: [usize; 2]) -> usize {
+pub(super) fn span_of(
+    [width, height, depth]: [usize; 3],
+    element: usize,
+    [row, slice]: [usize; 2],
+) -> usize {
     (depth - 1) * slice + (height - 1) * row + width * element
 }
 

@@ -30,6 +30,9 @@ pub struct DriverQuirks {
     pub markers_follow_all: bool,
     /// A 1D buffer image is destroyed without its destructor callbacks. PoCL 3.1.
     pub skips_buffer_image_callbacks: bool,
+    /// A CPU device that works on one buffer's host memory in place does so for every aligned buffer
+    /// and packed image. PoCL. Others go by an image's format and pitch.
+    pub treats_host_memory_alike: bool,
     /// Nothing says when a context is destroyed. Every driver before OpenCL 3.0.
     pub lacks_context_callback: bool,
     pub native: NativeKind,
@@ -69,6 +72,7 @@ impl DriverQuirks {
             cannot_fail_events: is_pocl,
             markers_follow_all: is_pocl,
             skips_buffer_image_callbacks: is_pocl,
+            treats_host_memory_alike: is_pocl,
             lacks_context_callback: ["OpenCL 1.", "OpenCL 2."]
                 .iter()
                 .any(|old| version.starts_with(old)),

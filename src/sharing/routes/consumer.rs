@@ -6,8 +6,9 @@ use super::canary::Verdicts;
 use super::staging_canary::StagingVerdicts;
 use crate::cl::handle::{Context, Handle, Mem, Queue};
 use crate::cl::sys::*;
-use crate::cl::{Error, Events, ImageShape, Importer, Result, ensure};
+use crate::cl::{Error, Events, ImageFormat, ImageShape, Importer, Result, ensure};
 use crate::dmabuf::{CpuAccess, PciAddress};
+use crate::lock::Mutex;
 use crate::sharing::driver::{Backing, Driver, Owned};
 use crate::sharing::importers::{MakeImporter, Native};
 use crate::sharing::producers::{Producer, Stored};
@@ -47,6 +48,11 @@ pub struct Consumer {
     importer: OnceLock<Result<Box<dyn Importer>>>,
     /// Set if the driver has accepted a GL context.
     pub native: Option<Native>,
+    /// Of each device, where it has one.
+    pci_addresses: OnceLock<Vec<Option<PciAddress>>>,
+    works_on_host_memory: OnceLock<bool>,
+    /// What [`Self::check_format`] has accepted: the access, the type of image and its format.
+    known_formats: Mutex<Vec<(cl_mem_flags, cl_mem_object_type, ImageFormat)>>,
     pub(super) verdicts: Verdicts,
     pub(super) staging_verdicts: StagingVerdicts,
 }
@@ -64,6 +70,9 @@ impl Consumer {
             make_importer,
             importer: OnceLock::new(),
             native,
+            pci_addresses: OnceLock::new(),
+            works_on_host_memory: OnceLock::new(),
+            known_formats: Mutex::default(),
             verdicts: Verdicts::default(),
             staging_verdicts: StagingVerdicts::default(),
         }
@@ -105,12 +114,30 @@ impl Consumer {
         let Some(gpu) = gpu else {
             return Some("GL is on another GPU, at an unknown address".into());
         };
-        let devices = self.driver.devices_of(self.context).unwrap_or_default();
-        let is_elsewhere = |device: &_| self.driver.pci_address(*device) != Some(gpu);
-        (devices.iter().any(is_elsewhere)).then(|| format!("GL is on another GPU, at {gpu}"))
+        let addresses = self.pci_addresses.get_or_init(|| {
+            let devices = self.driver.devices_of(self.context).unwrap_or_default();
+            let address = |device| self.driver.pci_address(device);
+            devices.into_iter().map(address).collect()
+        });
+        let is_elsewhere = addresses.iter().any(|address| *address != Some(gpu));
+        is_elsewhere.then(|| format!("GL is on another GPU, at {gpu}"))
+    }
+
+    /// Whether the devices use any aligned host memory that they are given where it lies.
+    pub(super) fn works_on_host_memory(&self) -> bool {
+        *self.works_on_host_memory.get_or_init(|| {
+            let device = self.driver.first_device_of(self.context);
+            let quirks = device.and_then(|device| self.driver.quirks(device));
+            quirks.is_ok_and(|quirks| quirks.treats_host_memory_alike)
+                && self.importer().is_ok_and(|it| it.works_on_host())
+        })
     }
 
     pub fn check_format(&self, shape: &ImageShape, access: cl_mem_flags) -> Result<()> {
+        let wanted = (access, shape.kind, shape.format);
+        if self.known_formats.lock().contains(&wanted) {
+            return Ok(());
+        }
         let formats = self
             .driver
             .image_formats(self.context, access, shape.kind)?;
@@ -120,6 +147,7 @@ impl Consumer {
             "the device has no {} images of this type",
             shape.format
         );
+        self.known_formats.lock().push(wanted);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use super::staged::Stage;
 use super::{Consumer, copy};
 use crate::cl::Result;
 use crate::cl::handle::{Handle, Mem, Queue};
+use crate::sharing::driver::HostStore;
 use crate::sharing::policy::Route;
 use crate::sharing::producers::{Direction, Identity, Producer};
 use crate::sharing::region::Region;
@@ -20,6 +21,8 @@ pub enum Link {
         /// The store was imported, and the importer could not give it memory of its own.
         is_import: bool,
     },
+    /// The `copy` route, to and from a store that lies in host memory of ours.
+    CopyOnHost(Arc<HostStore>),
 }
 
 /// What a copy is made between.
@@ -39,7 +42,7 @@ impl Link {
         match self {
             Self::ZeroCopy(..) => Route::ZeroCopy,
             Self::Staged(_) => Route::Staged,
-            Self::Copy { .. } => Route::Copy,
+            Self::Copy { .. } | Self::CopyOnHost(_) => Route::Copy,
         }
     }
 
@@ -57,7 +60,7 @@ impl Link {
         match self {
             Self::ZeroCopy(_, way) => Some(*way),
             Self::Staged(stage) => Some(stage.way),
-            Self::Copy { .. } => None,
+            Self::Copy { .. } | Self::CopyOnHost(_) => None,
         }
     }
 
@@ -66,7 +69,7 @@ impl Link {
         match self {
             Self::ZeroCopy(..) => true,
             Self::Staged(stage) => stage.is_the_store(),
-            Self::Copy { .. } => false,
+            Self::Copy { .. } | Self::CopyOnHost(_) => false,
         }
     }
 
@@ -77,6 +80,7 @@ impl Link {
             Self::ZeroCopy(_, way) => *way == Way::Import,
             Self::Staged(stage) => stage.is_the_store() && stage.way == Way::Import,
             Self::Copy { is_import } => *is_import,
+            Self::CopyOnHost(_) => false,
         }
     }
 
@@ -84,6 +88,9 @@ impl Link {
         match self {
             Self::ZeroCopy(..) => Ok(()),
             Self::Staged(stage) => stage.copy_and_wait(ends, direction, region),
+            Self::CopyOnHost(store) => store.with_region(region, |bytes, pitches| {
+                copy::in_gl(ends, direction, region, bytes, Some(pitches))
+            }),
             Self::Copy { is_import } => {
                 let import = is_import.then_some(ends.store);
                 let copy = || match ends.is_mapped {
