@@ -3,7 +3,9 @@
 //! Each command and each event costs a constant amount of work for each of its dependencies.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, DefaultHasher};
+
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 /// How a command stands to the others of its queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,14 +25,16 @@ pub enum Order {
 /// Of an event or a queue.
 type Address = usize;
 type NodeId = u64;
-/// With a hasher that can be made in a constant.
-type Map<K, V> = HashMap<K, V, BuildHasherDefault<DefaultHasher>>;
+/// No adversary chooses the keys.
+type Map<K, V> = HashMap<K, V, FxBuildHasher>;
+/// Most commands have a dependency or two.
+type Nodes = SmallVec<[NodeId; 2]>;
 
 /// An unset event, or something that is held. It is removed once it is neither.
 struct Node {
     /// How many nodes it waits for. An unset event counts itself.
     obstacles: usize,
-    dependents: Vec<NodeId>,
+    dependents: Nodes,
     event: Option<Address>,
 }
 
@@ -53,9 +57,9 @@ impl HoldGraph {
     pub const fn new() -> Self {
         Self {
             next: 0,
-            nodes: Map::with_hasher(BuildHasherDefault::new()),
-            events: Map::with_hasher(BuildHasherDefault::new()),
-            queues: Map::with_hasher(BuildHasherDefault::new()),
+            nodes: Map::with_hasher(FxBuildHasher),
+            events: Map::with_hasher(FxBuildHasher),
+            queues: Map::with_hasher(FxBuildHasher),
         }
     }
 
@@ -84,6 +88,9 @@ impl HoldGraph {
         waits: &[Address],
         event: Option<Address>,
     ) {
+        if self.is_empty() {
+            return;
+        }
         let follows_all = match order {
             Order::Serial | Order::FullMarker => true,
             Order::Marker | Order::Barrier => waits.is_empty(),
@@ -93,7 +100,7 @@ impl HoldGraph {
         let mut tail = self.queues.remove(&queue).unwrap_or_default();
         obstacles.extend(tail.barrier);
         if follows_all {
-            obstacles.append(&mut tail.last);
+            obstacles.extend(tail.last.drain(..));
         }
         if let Some(node) = self.add(obstacles, event) {
             // One event may stay unset while any number of other commands come and go.
@@ -113,7 +120,7 @@ impl HoldGraph {
 
     /// Lets go of what only this event held.
     pub fn set(&mut self, event: Address) {
-        let mut freed = Vec::from_iter(self.events.get(&event).copied());
+        let mut freed = Nodes::from_iter(self.events.get(&event).copied());
         while let Some(id) = freed.pop() {
             let Some(node) = self.nodes.remove(&id) else {
                 continue;
@@ -136,13 +143,13 @@ impl HoldGraph {
         }
     }
 
-    fn nodes_of(&self, events: &[Address]) -> Vec<NodeId> {
+    fn nodes_of(&self, events: &[Address]) -> Nodes {
         let known = |event| self.events.get(event).copied();
         events.iter().filter_map(known).collect()
     }
 
     /// `None` if none of the obstacles is left.
-    fn add(&mut self, obstacles: Vec<NodeId>, event: Option<Address>) -> Option<NodeId> {
+    fn add(&mut self, obstacles: Nodes, event: Option<Address>) -> Option<NodeId> {
         let mut count = 0;
         for obstacle in obstacles {
             if let Some(node) = self.nodes.get_mut(&obstacle) {
@@ -165,7 +172,7 @@ impl HoldGraph {
         self.next += 1;
         let node = Node {
             obstacles,
-            dependents: Vec::new(),
+            dependents: Nodes::new(),
             event,
         };
         self.nodes.insert(id, node);

@@ -1,15 +1,18 @@
 //! Records about a driver's handles.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustc_hash::FxBuildHasher;
 
 use crate::cl::handle::Id;
 use crate::lock::RwLock;
 
 const SHARDS: usize = 32;
 
-type Shard<K, T> = HashMap<Id<K>, T, BuildHasherDefault<AddressHasher>>;
+/// No adversary chooses the keys.
+type Shard<K, T> = HashMap<Id<K>, T, FxBuildHasher>;
 
 /// In shards, so that threads which work on different objects share no lock. While it is empty,
 /// which is always in a program that shares nothing, a look-up is one load.
@@ -20,8 +23,7 @@ pub struct HandleMap<K, T> {
 
 impl<K, T> HandleMap<K, T> {
     pub const fn new() -> Self {
-        let shards =
-            [const { RwLock::new(HashMap::with_hasher(BuildHasherDefault::new())) }; SHARDS];
+        let shards = [const { RwLock::new(HashMap::with_hasher(FxBuildHasher)) }; SHARDS];
         Self {
             count: AtomicUsize::new(0),
             shards,
@@ -34,7 +36,8 @@ impl<K, T> HandleMap<K, T> {
     }
 
     fn shard(&self, handle: Id<K>) -> &RwLock<Shard<K, T>> {
-        &self.shards[(mix(handle.address()) >> 40) as usize % SHARDS]
+        // A map uses the hash's lowest and highest bits.
+        &self.shards[(FxBuildHasher.hash_one(handle.address()) >> 20) as usize % SHARDS]
     }
 
     pub fn insert(&self, handle: Id<K>, record: T) {
@@ -79,30 +82,5 @@ impl<K, T> HandleMap<K, T> {
         } else {
             self.shard(handle).write().get_mut(&handle).map(change)
         }
-    }
-}
-
-/// Addresses are not chosen by an adversary; they only need their zero bits spread.
-fn mix(address: usize) -> u64 {
-    let product = (address as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    product ^ product >> 32
-}
-
-#[derive(Default)]
-struct AddressHasher(u64);
-
-impl Hasher for AddressHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes
-            .iter()
-            .for_each(|byte| self.write_usize(self.0 as usize ^ usize::from(*byte)));
-    }
-
-    fn write_usize(&mut self, address: usize) {
-        self.0 = mix(address);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
     }
 }

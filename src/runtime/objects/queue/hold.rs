@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use crate::lock::Mutex;
 
 #[derive(Clone, Copy)]
@@ -26,7 +28,7 @@ pub struct Hold(Mutex<[Count; CAUSES.len()]>);
 #[derive(Default)]
 struct Count {
     remaining: usize,
-    dependents: Vec<Arc<Hold>>,
+    dependents: SmallVec<[Arc<Hold>; 1]>,
 }
 
 impl Hold {
@@ -115,9 +117,9 @@ impl QueueHolds {
         order: super::Dependencies,
         waits: impl Iterator<Item = &'a Arc<Hold>>,
     ) -> Option<Arc<Hold>> {
-        let mut inputs: Vec<_> = waits.cloned().collect();
+        let mut inputs: SmallVec<[_; 4]> = waits.cloned().collect();
         if order.follows_all {
-            inputs.append(&mut self.since_marker);
+            inputs.extend(self.since_marker.drain(..));
         } else {
             inputs.extend(self.barrier.clone());
         }
