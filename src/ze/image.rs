@@ -9,14 +9,14 @@ use super::sys::*;
 use super::{Device, Memory, Result};
 use crate::dmabuf::{Layout, Modifier};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ImageFormat {
     pub raw: ze_image_format_t,
     pub srgb: bool,
     pub element_size: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ImageDesc {
     /// One of the `ZE_IMAGE_TYPE_*` values.
     pub kind: u32,

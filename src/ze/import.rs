@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::c_void;
 use std::os::fd::{AsFd, IntoRawFd};
+use std::sync::{Arc, Weak};
 
 use super::loader::call;
 use super::memory::MemorySource;
 use super::sys::*;
-use super::{Device, Error, Memory, Result};
-use crate::dmabuf::{DmaBuf, Inode};
+use super::{Device, Error, Image, ImageDesc, Memory, Result};
+use crate::dmabuf::{DmaBuf, Inode, Layout};
 use crate::lock::Mutex;
 
 /// A device's imports. Each DMA-BUF is imported once and counted, because on runtime 22.43
@@ -24,6 +25,8 @@ struct Import {
     /// Set if the memory is the device's own. Runtime 26.27 closes this descriptor as it frees the
     /// memory, and 22.43 never does.
     export: Option<SharedFd>,
+    /// The images on its descriptor.
+    images: Vec<(ImageDesc, Layout, Weak<Image>)>,
 }
 
 impl Imports {
@@ -37,6 +40,30 @@ impl Imports {
                 entry.remove();
             }
         }
+    }
+
+    /// The image that is on this memory already, or else the one that `create` makes. Equal images
+    /// are one, because on xe destroying either of two unbinds the memory under the other's kernels.
+    pub fn image(
+        &self,
+        inode: Inode,
+        (desc, layout): (ImageDesc, Layout),
+        create: impl FnOnce() -> Result<Image>,
+    ) -> Result<Arc<Image>> {
+        let known = self.0.lock().get(&inode).and_then(|import| {
+            let mut images = import.images.iter();
+            let (.., image) = images.rfind(|known| (known.0, known.1) == (desc, layout))?;
+            image.upgrade()
+        });
+        if let Some(image) = known {
+            return Ok(image);
+        }
+        let image = Arc::new(create()?);
+        if let Some(import) = self.0.lock().get_mut(&inode) {
+            import.images.retain(|(.., image)| image.strong_count() > 0);
+            import.images.push((desc, layout, Arc::downgrade(&image)));
+        }
+        Ok(image)
     }
 }
 
@@ -72,6 +99,7 @@ impl Memory {
                     size,
                     users: 0,
                     export: None,
+                    images: Vec::new(),
                 })
             }
         };
@@ -91,6 +119,7 @@ impl Memory {
             size: self.size,
             users: 1,
             export: Some(export),
+            images: Vec::new(),
         };
         self.device.imports.0.lock().insert(inode, import);
         self.origin = MemorySource::Import(inode);

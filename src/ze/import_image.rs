@@ -13,7 +13,7 @@ pub enum ImportedImage {
     /// The texels are plain rows in `memory`, and `view` shows them to kernels.
     Linear { memory: Arc<Memory>, view: Image },
     /// Only the image can address the texels.
-    Tiled(Image),
+    Tiled(Arc<Image>),
 }
 
 enum Method {
@@ -73,8 +73,11 @@ impl Device {
                 "importing an image that is larger than its DMA-BUF",
             )),
             Method::Descriptor(tiling) => {
-                let mut image = self.image_on_descriptor(source, desc, layout, tiling)?;
-                image._memory = Some(memory);
+                let image = self.imports.image(source.inode(), (*desc, *layout), || {
+                    let mut image = self.image_on_descriptor(source, desc, layout, tiling)?;
+                    image._memory = Some(memory);
+                    Ok(image)
+                })?;
                 Ok(ImportedImage::Tiled(image))
             }
         }

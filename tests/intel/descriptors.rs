@@ -8,7 +8,7 @@ use harness::gl::{self, raw};
 
 use crate::journal::{Entry, Journal};
 use crate::scene::{Scene, bind_storage_buffer, forcing, rgba8};
-use crate::stack::{large_buffer, on_xe};
+use crate::stack::{large_buffer, on_xe, shares_textures_in_place};
 
 /// Those open on this memory, apart from the one that stands for the kernel's own reference.
 fn descriptors_of(inode: u64) -> usize {
@@ -58,15 +58,15 @@ fn every_descriptor_is_closed_exactly_once() {
     for_each_kind(|scene, inode, share| {
         // On xe, iris keeps one for each object that it has exported.
         let of_iris = usize::from(on_xe());
-        for round in 0..4 {
+        for _ in 0..4 {
             let shared = share();
             scene.frame(&shared);
             assert!(reaches(&scene.frame(&shared).last_work(), inode));
             drop(shared);
             scene.queue.finish().unwrap();
             Journal::take();
-            let kept_for_reuse = usize::from(round > 0);
-            assert!(descriptors_of(inode) <= of_iris + kept_for_reuse);
+            // The export is kept for a while, and so is the node's own for the import.
+            assert!(descriptors_of(inode) <= of_iris + 2);
         }
         support::eventually("the last close", || descriptors_of(inode) == of_iris);
     });
@@ -81,5 +81,24 @@ fn an_object_shared_twice_survives_the_release_of_either() {
             drop(both.remove(released));
             assert!(reaches(&scene.frame(&both[0]).last_work(), inode));
         }
+    });
+}
+
+/// A kernel may be running on the one that lasts.
+#[test]
+fn the_end_of_one_import_of_a_texture_unbinds_nothing_of_another() {
+    forcing("zero-copy").run(|| {
+        let (scene, texture) = (Scene::new(), rgba8(1920, 1080));
+        let lasting = scene.share(&texture);
+        assert_eq!(lasting.is_ok(), shares_textures_in_place());
+        let Ok(lasting) = lasting else { return };
+        let work = scene.frame(&lasting).last_work();
+        let inode = work.images().next().unwrap().place.inode;
+        let before = descriptors_of(inode);
+        scene.frame(&scene.share(&texture).unwrap());
+        support::eventually("the end of the import", || descriptors_of(inode) == before);
+        // The descriptor is closed just before the image is destroyed, under a lock that this takes.
+        let _other = scene.share(&rgba8(1920, 1080));
+        assert!(!Journal::take().0.contains(&Entry::Unbound(inode)));
     });
 }

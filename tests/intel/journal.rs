@@ -22,6 +22,8 @@ pub enum Entry {
     Semaphore(u64),
     /// A DMA-BUF descriptor.
     Closed(i32),
+    /// On xe, the memory with this inode has lost an address.
+    Unbound(u64),
     /// What would have hung or faulted a GPU, or hit another owner's descriptor.
     Fault(String),
 }

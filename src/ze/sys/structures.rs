@@ -270,7 +270,7 @@ pub struct ze_event_desc_t {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ze_image_format_t {
     pub layout: u32,
     pub r#type: u32,

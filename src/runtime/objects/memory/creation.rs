@@ -196,7 +196,7 @@ impl Request<'_> {
                 let desc = formats::describe(&image.shape)?;
                 return context
                     .allocate(size, || ze::Image::new(device.ze, &desc))
-                    .map(Storage::of_image);
+                    .map(|image| Storage::of_image(Arc::new(image)));
             }
             (Some(device), None) if !self.belongs_on_host(device) => {
                 context.allocate(size, || ze::Memory::on_device(device.ze, size))?

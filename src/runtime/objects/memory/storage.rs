@@ -52,8 +52,7 @@ impl Storage {
         }
     }
 
-    pub(super) fn of_image(image: ze::Image) -> Self {
-        let image = Arc::new(image);
+    pub(super) fn of_image(image: Arc<ze::Image>) -> Self {
         Self::shown_by(Place::Image(image.clone(), [0; 3]), image)
     }
 
