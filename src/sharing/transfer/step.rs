@@ -210,7 +210,9 @@ impl Turn<'_> {
         };
         let mut ownership = storage.ownership.lock();
         ownership.finish_release();
-        if ownership.is_idle(member) {
+        let is_idle = ownership.is_idle(member);
+        drop(ownership);
+        if is_idle {
             *object.baseline.lock() = None;
         }
         outcome
