@@ -394,3 +394,27 @@ fn a_display_that_is_terminated_and_initialised_again_gets_a_new_hidden_context(
         stack.gl.make_current().unwrap();
     });
 }
+
+/// An export says nothing of where in its memory the level lies, and both levels have one pitch.
+#[test]
+fn a_texture_on_an_image_of_a_later_level_is_never_taken_for_the_first() {
+    once(|stack| {
+        let shape = Shape {
+            levels: 2,
+            level: 1,
+            immutable: true,
+            ..Shape::of([16, 256, 1])
+        };
+        let case = Case::of(raw::TEXTURE_2D, raw::RGBA8);
+        let source = Subject::new(case, shape);
+        let image = gl::EglImage::of_texture(&stack.gl, source.name(), 1).unwrap();
+        let sibling = Texture::empty(raw::TEXTURE_2D);
+        let target = (gl::egl_api().unwrap()).get_proc_address("glEGLImageTargetTexture2DOES");
+        let target: extern "system" fn(u32, *mut std::ffi::c_void) =
+            unsafe { std::mem::transmute(target.unwrap()) };
+        target(raw::TEXTURE_2D, image.raw());
+        let shared = stack.share(&Subject::of_texture(case, sibling.name, 0, sibling.size(0)));
+        let routing = routing(&shared);
+        assert_ne!(routing.route, ZERO_COPY, "{}", routing.reason);
+    });
+}

@@ -27,7 +27,7 @@ impl Current<'_> {
 
     /// Whether an object can be asked about without being bound.
     #[inline]
-    pub(in crate::gl) fn has_direct_state_access(&self) -> bool {
+    pub fn has_direct_state_access(&self) -> bool {
         // On GLX the hidden context is desktop GL whatever this one is.
         self.group.capabilities().direct_state_access && !self.gl.is_es()
     }

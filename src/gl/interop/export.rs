@@ -244,9 +244,10 @@ impl Current<'_> {
     }
 
     /// Whether the name still stands for a texture that `image` describes, with this internal format
-    /// and on the storage that `is_same` knows. False wherever that cannot be told from here.
+    /// and on the storage that `is_same` knows.
     ///
-    /// The export vouches for the target, the size and the base level.
+    /// It needs [direct state access](Self::has_direct_state_access). The export vouches for the
+    /// target, the size and the base level.
     pub fn is_unchanged_texture(
         &self,
         texture: Object,
@@ -255,10 +256,7 @@ impl Current<'_> {
         is_same: impl FnOnce(&Export) -> bool,
     ) -> bool {
         let (gl, name) = (self.gl, texture.name);
-        if texture.target.kind == Kind::Renderbuffer
-            || !self.has_direct_state_access()
-            || gl.glIsTexture(name) == 0
-        {
+        if gl.glIsTexture(name) == 0 {
             return false;
         }
         // A texture of another format may be one that is never exported.

@@ -64,7 +64,8 @@ impl HostStore {
         let [x, y, z] = region.origin;
         let offset = x * self.element_size + y * row + z * slice;
         let span = span_of(region.size, self.element_size, [row, slice]);
-        // SAFETY: the region lies within the allocation, which nobody else uses now.
+        // SAFETY: the region lies within the allocation, which nobody else uses now. Its bytes
+        // are whatever the driver has left there, as those of a mapping are.
         let bytes =
             unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr().add(offset), span) };
         work(bytes, [row, slice])

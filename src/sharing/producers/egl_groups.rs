@@ -8,7 +8,8 @@ use crate::cl::Result;
 use crate::gl::{self, ShareGroup};
 use crate::lock::Mutex;
 
-/// How long a group is kept after it was last asked for. A GL context holds on to the last images that it worked on.
+/// How long a group is kept after it was last asked for. A GL context holds on to the last images
+/// that it worked on.
 const KEPT_FOR: Duration = Duration::from_secs(1);
 
 /// Each lasts while an image or fence is in use, and a little longer, since a program may make new

@@ -1,7 +1,6 @@
 //! An EGL image as a producer. It is reached through a private renderbuffer on its storage.
 
 use std::fmt;
-use std::sync::Arc;
 
 use super::private::Private;
 use super::{
@@ -84,7 +83,7 @@ impl Producer for EglImage {
         self.inner.objection(route, usage)
     }
 
-    fn export(&self, mut usage: Usage) -> Result<Arc<Export>> {
+    fn export(&self, mut usage: Usage) -> Result<Export> {
         // The contexts that use the image are in other groups, where nothing could mend a move.
         usage.policy.protects_bindings = true;
         self.inner.export(usage)

@@ -48,6 +48,7 @@ pub struct ImageClass {
 
 /// The height of a short twin.
 const SHORT_TWIN_ROWS: usize = 16;
+const PAGE: usize = 4096;
 
 impl ImageClass {
     fn of(
@@ -58,13 +59,16 @@ impl ImageClass {
         quirks: Quirks,
     ) -> Self {
         let [width, height, _] = image.size;
+        // An export gives no offset. Only its size shows that the image is not a part of something
+        // larger, such as a later level of an EGL image's texture.
+        let own_size = (layout.row_pitch * height.next_multiple_of(4)).next_multiple_of(PAGE);
         // Each row of such an image lies one pitch after the last, so that a few rows show all that
         // the whole would, short of offsets that overflow.
         let is_plain_rows = quirks.exports_host_memory()
             && layout.modifier == Modifier::LINEAR
             && layout.slice_pitch == 0
             && target.face().is_none()
-            && memory_size <= i32::MAX as u64;
+            && memory_size <= own_size.min(i32::MAX as usize) as u64;
         let whole = Self {
             target,
             format: image.format.unswapped(),

@@ -8,7 +8,7 @@ use super::objections::{NO_ATOMICS, Situation, lacks_atomics, objection};
 use super::private::Private;
 use super::recent::{Kept, Recent};
 use super::{
-    Description, Direction, Export, GlName, Group, HostRegion, Identity, Place, Producer, Staging,
+    Description, Direction, Export, GlName, Group, HostRegion, Place, Producer, Staging,
     StorageKey, Twin, Usage, formats, layout,
 };
 use crate::cl::sys::*;
@@ -46,7 +46,7 @@ impl GlObject {
             // The hidden context sees only what this one has really done.
             current.finish()?;
         }
-        let inspected = match unchanged_texture(recent, current.as_ref(), object) {
+        let inspected = match recent.unchanged_texture(current.as_ref(), object) {
             Some(kept) => Self::described(share_group, object, kept.description),
             None => Self::inspect(share_group, object)?,
         };
@@ -82,27 +82,6 @@ impl GlObject {
             twin: None,
             recent: None,
         }
-    }
-
-    /// Exports it with every check, whatever has been kept.
-    fn export_anew(&self, current: Option<&Current>, usage: Usage) -> Result<Export> {
-        // An export may move the storage or end its compression, here for nothing.
-        if let gl::Description::Image(image) = &self.description
-            && image.is_unsized
-            && image.is_order_in_doubt(self.object.target)
-            && (self.group).call(|hidden| Ok(hidden.is_stored_swapped(self.object, image)))?
-        {
-            bail!(
-                CL_INVALID_OPERATION,
-                "GL stores red and blue in each other's place"
-            );
-        }
-        let may_move =
-            !usage.policy.protects_bindings || current.is_some_and(Current::is_app_context);
-        let export = self
-            .group
-            .call_on(current, |gl| gl.first_export(self.object, may_move))?;
-        self.interpret(export, &self.description, usage)
     }
 
     /// Fails if it has been deleted, or has lost its shape.
@@ -163,25 +142,6 @@ impl GlObject {
     pub fn note_copy_by_other_thread(&self) {
         self.group.note_copy_by_other_thread(self.object);
     }
-}
-
-/// What was kept of a texture, if the application's context is here and shows that it still holds.
-/// That spares every call of the hidden context.
-fn unchanged_texture(
-    recent: &Recent,
-    current: Option<&Current>,
-    object: gl::Object,
-) -> Option<Kept> {
-    let current = current.filter(|current| current.is_app_context())?;
-    let kept = recent.find(object)?;
-    let gl::Description::Image(image) = &kept.description else {
-        return None;
-    };
-    let identity = kept.export.identity;
-    let is_same = |export: &gl::Export| Identity::of(export) == identity;
-    current
-        .is_unchanged_texture(object, image, identity.internal_format(), is_same)
-        .then_some(kept)
 }
 
 fn in_gl_terms(Region { origin, size }: Region) -> gl::Region {
@@ -260,16 +220,36 @@ impl Producer for GlObject {
         objection(&situation, route, usage)
     }
 
-    fn export(&self, usage: Usage) -> Result<Arc<Export>> {
+    fn export(&self, usage: Usage) -> Result<Export> {
+        // An export may move the storage or end its compression, here for nothing.
+        if let gl::Description::Image(image) = &self.description
+            && image.is_unsized
+            && image.is_order_in_doubt(self.object.target)
+            && (self.group).call(|hidden| Ok(hidden.is_stored_swapped(self.object, image)))?
+        {
+            bail!(
+                CL_INVALID_OPERATION,
+                "GL stores red and blue in each other's place"
+            );
+        }
         let current = self.group.current();
         let current = current.as_ref();
+        let may_move =
+            !usage.policy.protects_bindings || current.is_some_and(Current::is_app_context);
+        let export = self
+            .group
+            .call_on(current, |gl| gl.first_export(self.object, may_move))?;
+        self.interpret(export, &self.description, usage)
+    }
+
+    fn export_or_reuse(&self, usage: Usage) -> Result<Arc<Export>> {
         let Some(recent) = &self.recent else {
-            return self.export_anew(current, usage).map(Arc::new);
+            return self.export(usage).map(Arc::new);
         };
         let description = self.description;
-        let export = match unchanged_texture(recent, current, self.object) {
+        let export = match recent.unchanged_texture(self.group.current().as_ref(), self.object) {
             Some(kept) if kept.description == description => kept.export,
-            _ => Arc::new(self.export_anew(current, usage)?),
+            _ => Arc::new(self.export(usage)?),
         };
         let now = Kept {
             description,

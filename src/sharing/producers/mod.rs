@@ -88,8 +88,12 @@ pub trait Producer: Display + Send + Sync {
     /// What GL's side has against a route, for a call on this thread.
     fn objection(&self, route: Route, usage: Usage) -> Option<&'static str>;
 
-    /// An object that is shared again and again gives the same export each time.
-    fn export(&self, usage: Usage) -> Result<Arc<Export>>;
+    fn export(&self, usage: Usage) -> Result<Export>;
+
+    /// For the call that shares it. An object that is shared in each frame gets one export for all.
+    fn export_or_reuse(&self, usage: Usage) -> Result<Arc<Export>> {
+        self.export(usage).map(Arc::new)
+    }
 
     /// A private image that is stored as the exported one is.
     fn create_twin(&self, export: &Export) -> Result<Twin>;

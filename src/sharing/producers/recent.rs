@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Export, Identity};
-use crate::gl::{self, ShareGroup};
+use crate::gl::{self, Current, Kind, ShareGroup};
 use crate::lock::Mutex;
 
 /// How long an export outlasts the last sharing of its object. It keeps GL's memory alive.
@@ -15,6 +15,8 @@ const KEPT_FOR: Duration = Duration::from_secs(1);
 
 /// Each may hold a descriptor.
 const MOST_OBJECTS: usize = 16;
+/// Of all kept exports together.
+const MOST_BYTES: u64 = 256 << 20;
 
 /// The objects of one OpenCL context that were shared last.
 #[derive(Default)]
@@ -43,11 +45,30 @@ pub(super) struct Kept {
 }
 
 impl Recent {
-    /// What was kept under the name of `object`, which may stand for another object by now.
-    pub fn find(&self, object: gl::Object) -> Option<Kept> {
-        let state = self.0.lock();
-        let entry = state.entries.iter().find(|entry| entry.object == object)?;
-        entry.kept.clone()
+    /// What was kept of a texture, if the application's context is here and shows that it still
+    /// holds. That spares every call of the hidden context.
+    pub fn unchanged_texture(&self, current: Option<&Current>, object: gl::Object) -> Option<Kept> {
+        let current = current.filter(|gl| gl.is_app_context() && gl.has_direct_state_access())?;
+        if object.target.kind == Kind::Renderbuffer {
+            return None;
+        }
+        let is_named = |entry: &&Entry| entry.object == object;
+        let kept = self.0.lock().entries.iter().find(is_named)?.kept.clone()?;
+        let gl::Description::Image(image) = &kept.description else {
+            return None;
+        };
+        // Mesa gives a sized format to a texture on a DMA-BUF, and the same memory may come again
+        // with its channels in another order.
+        if image.is_order_in_doubt(object.target) && !image.is_unsized {
+            return None;
+        }
+        let identity = kept.export.identity;
+        let is_same = |export: &gl::Export| Identity::of(export) == identity;
+        if current.is_unchanged_texture(object, image, identity.internal_format(), is_same) {
+            return Some(kept);
+        }
+        self.0.lock().entries.retain(|entry| entry.object != object);
+        None
     }
 
     /// Notes that `object` is being shared as `now` says. Gives the export to use, which is the
@@ -64,7 +85,11 @@ impl Recent {
         let oldest = (state.entries.len() == MOST_OBJECTS).then_some(0);
         let replaced = same_name.or(oldest).map(|at| state.entries.remove(at));
         let is_repeat = |before: &&Entry| before.object == object && before.identity == identity;
-        let kept = replaced.as_ref().filter(is_repeat).map(|before| {
+        let others = state.entries.iter().filter_map(|entry| entry.kept.as_ref());
+        let sizes = others.chain([&now]).map(|kept| kept.export.memory.size());
+        let has_room = sizes.sum::<u64>() <= MOST_BYTES;
+        let before = replaced.as_ref().filter(is_repeat).filter(|_| has_room);
+        let kept = before.map(|before| {
             let is_unchanged = |kept: &Kept| kept.description == now.description;
             let unchanged = before.kept.clone().filter(is_unchanged);
             unchanged.unwrap_or_else(|| now.clone())
@@ -80,8 +105,6 @@ impl Recent {
             let recent = Arc::downgrade(self);
             group.set_timer(KEPT_FOR, move || recent.upgrade()?.drop_expired());
         }
-        // What has been replaced is freed with no lock held.
-        drop(state);
         kept.unwrap_or(now).export
     }
 
@@ -90,12 +113,11 @@ impl Recent {
         let now = Instant::now();
         let mut state = self.0.lock();
         let count = state.entries.partition_point(|entry| entry.expires <= now);
-        let expired: Vec<_> = state.entries.drain(..count).collect();
+        // Under the lock, so that the end of an import cannot overtake the next of the same memory.
+        state.entries.drain(..count);
         let next = state.entries.iter().find(|entry| entry.kept.is_some());
         let wait = next.map(|entry| entry.expires - now);
         state.is_watched = wait.is_some();
-        drop(state);
-        drop(expired);
         wait
     }
 }

@@ -29,7 +29,7 @@ pub struct Verdicts {
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// An application that resizes for hours meets ever more shapes. Forgetting only costs a canary.
-const MOST_VERDICTS: usize = 4096;
+pub(super) const MOST_VERDICTS: usize = 4096;
 
 /// Succeeds only if a canary of the same shape and export has come through.
 pub fn verify_layout(request: Request, export: &Export, way: Way) -> Result<()> {

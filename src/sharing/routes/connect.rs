@@ -73,9 +73,11 @@ pub fn connect(request: Request) -> Result<Connected> {
         let Choice { route, reason } = choose(request.policy.forced_route, objection)
             .map_err(|why| Error::new(CL_INVALID_OPERATION, format!("{producer}: {why}")))?;
         let attempt = match route {
-            Route::ZeroCopy => producer.export(request.usage()).and_then(|export| {
-                first_that_works(ways, |way| zero_copy::connect(request, &export, way))
-            }),
+            Route::ZeroCopy => producer
+                .export_or_reuse(request.usage())
+                .and_then(|export| {
+                    first_that_works(ways, |way| zero_copy::connect(request, &export, way))
+                }),
             Route::Staged => staged::connect(request),
             Route::Copy => copy::connect(request),
         };

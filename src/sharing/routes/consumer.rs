@@ -115,19 +115,25 @@ impl Consumer {
             return Some("GL is on another GPU, at an unknown address".into());
         };
         let addresses = self.pci_addresses.get_or_init(|| {
-            let devices = self.driver.devices_of(self.context).unwrap_or_default();
             let address = |device| self.driver.pci_address(device);
-            devices.into_iter().map(address).collect()
+            match self.driver.devices_of(self.context) {
+                Ok(devices) => devices.into_iter().map(address).collect(),
+                Err(_) => vec![None],
+            }
         });
         let is_elsewhere = addresses.iter().any(|address| *address != Some(gpu));
         is_elsewhere.then(|| format!("GL is on another GPU, at {gpu}"))
     }
 
-    /// Whether the devices use any aligned host memory that they are given where it lies.
+    /// Whether the device uses any aligned host memory that it is given where it lies.
     pub(super) fn works_on_host_memory(&self) -> bool {
         *self.works_on_host_memory.get_or_init(|| {
-            let device = self.driver.first_device_of(self.context);
-            let quirks = device.and_then(|device| self.driver.quirks(device));
+            // The importer has tried only the first device.
+            let devices = self.driver.devices_of(self.context);
+            let Ok([device]) = devices.as_deref() else {
+                return false;
+            };
+            let quirks = self.driver.quirks(*device);
             quirks.is_ok_and(|quirks| quirks.treats_host_memory_alike)
                 && self.importer().is_ok_and(|it| it.works_on_host())
         })

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::Consumer;
-use super::canary::markers;
+use super::canary::{MOST_VERDICTS, markers};
 use super::consumer::Way;
 use crate::cl::handle::{Handle, Mem, Queue};
 use crate::cl::sys::*;
@@ -31,8 +31,6 @@ pub enum Subject {
 #[derive(Default)]
 pub struct StagingVerdicts(Mutex<HashMap<Subject, bool>>);
 
-/// An application that resizes for hours meets ever more shapes. Forgetting only costs a canary.
-const MOST_VERDICTS: usize = 4096;
 /// Of a buffer that stands for all memory of its kind. It spans several large pages.
 pub const CANARY_SIZE: usize = 256 << 10;
 /// The length of a buffer's markers.
