@@ -137,7 +137,9 @@ fn a_buffer_texture_is_forgotten_with_the_applications_last_reference() {
             let plain = context.buffer_image(&context.buffer(0, 100).unwrap(), format, 25);
             support::assert_code(plain.unwrap().gl_object(), CL_INVALID_GL_OBJECT);
         }
-        assert_eq!(Usage::now().descriptors, descriptors);
+        support::eventually("the export kept for reuse closed", || {
+            Usage::now().descriptors == descriptors
+        });
     });
 }
 
