@@ -4,7 +4,9 @@
 //! application has finished and released everything, as the last holder of an object.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
@@ -55,6 +57,44 @@ impl Drop for Hold {
     fn drop(&mut self) {
         OWN_HOLDS.set(OWN_HOLDS.get() - 1);
         HOLDS.fetch_sub(1, SeqCst);
+    }
+}
+
+/// The last thing that a thread of ours does. If the process is exiting, it never returns.
+///
+/// A thread that ends runs the destructors of other libraries' thread-specific data. libglvnd frees
+/// that of every thread at exit too, so the two must not overlap.
+pub fn prepare_thread_end() {
+    const FIRST_ROUND: *mut c_void = std::ptr::without_provenance_mut(1);
+    const SECOND_ROUND: *mut c_void = std::ptr::without_provenance_mut(2);
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+
+    /// Gives `hold` to the key's destructor, or ends it if the C library has no room for that.
+    fn keep_until(round: *mut c_void, hold: Hold) {
+        let key = KEY.get_or_init(|| {
+            let mut key = 0;
+            // SAFETY: this library is never unloaded, so the destructor stays valid.
+            (unsafe { libc::pthread_key_create(&mut key, Some(destructor)) } == 0).then_some(key)
+        });
+        // SAFETY: the key is never deleted.
+        if key.is_some_and(|key| unsafe { libc::pthread_setspecific(key, round) } == 0) {
+            std::mem::forget(hold);
+        }
+    }
+
+    /// A value that is set again is destroyed in a second round, after those of the other keys.
+    extern "C" fn destructor(round: *mut c_void) {
+        let hold = Hold(PhantomData);
+        if round == FIRST_ROUND {
+            keep_until(SECOND_ROUND, hold);
+        }
+    }
+
+    match hold() {
+        Some(hold) => keep_until(FIRST_ROUND, hold),
+        None => loop {
+            std::thread::park();
+        },
     }
 }
 

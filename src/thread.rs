@@ -3,7 +3,11 @@
 use std::cell::Cell;
 use std::io;
 use std::mem::MaybeUninit;
+use std::os::unix::thread::JoinHandleExt;
 use std::thread::{Builder, JoinHandle};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use crate::exit;
 
 /// Callbacks and GL drivers run on these threads, and expect what a C thread has.
 const STACK: usize = 8 << 20;
@@ -59,8 +63,29 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<Joi
     let thread = Builder::new()
         .name(name.into())
         .stack_size(STACK)
-        .spawn(|| run_as(Role::Internal, body));
+        .spawn(|| {
+            run_as(Role::Internal, body);
+            exit::prepare_thread_end();
+        });
     // SAFETY: `before` was filled above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
     thread
+}
+
+/// Waits until `thread` has ended, or until the process exits, when no thread of ours ends.
+pub fn wait_for_end(thread: JoinHandle<()>) {
+    let thread = thread.into_pthread_t();
+    while !exit::has_begun() {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH);
+        let soon = now.unwrap_or_default() + Duration::from_millis(10);
+        let deadline = libc::timespec {
+            tv_sec: soon.as_secs() as libc::time_t,
+            tv_nsec: soon.subsec_nanos().into(),
+        };
+        // SAFETY: the thread has been neither joined nor detached.
+        let status = unsafe { libc::pthread_timedjoin_np(thread, std::ptr::null_mut(), &deadline) };
+        if status != libc::ETIMEDOUT {
+            return;
+        }
+    }
 }

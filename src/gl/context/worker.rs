@@ -126,8 +126,10 @@ fn work(queue: &mpsc::Receiver<Message>) {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.jobs = None;
-        if !self.is_this_thread() {
-            let _ = self.thread.take().map(JoinHandle::join);
+        if !self.is_this_thread()
+            && let Some(thread) = self.thread.take()
+        {
+            crate::thread::wait_for_end(thread);
         }
     }
 }
