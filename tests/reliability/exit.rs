@@ -57,6 +57,22 @@ fn the_layer_leaves_gl_alone_once_the_loader_has_ended_it() {
     });
 }
 
+/// libglvnd frees the data of every thread at exit, and a thread that ends frees its own.
+#[test]
+fn a_context_can_be_released_during_exit_and_its_thread_does_not_end() {
+    Process::new().run(|| {
+        let at_exit = early_exit_handler();
+        let gl = gl_context();
+        let context = sharing(&gl).unwrap();
+        std::mem::forget(gl);
+        at_exit(Box::new(move || {
+            drop(context);
+            std::thread::sleep(Duration::from_millis(200));
+            assert_eq!(support::threads_named("zeglass-gl"), 1);
+        }));
+    });
+}
+
 mod icd {
     use super::*;
 
@@ -85,6 +101,29 @@ mod icd {
                 std::thread::sleep(Duration::from_millis(100));
                 assert_eq!(CALLS_ENDED.load(SeqCst), 1);
             }));
+        });
+    }
+
+    #[test]
+    fn exit_waits_for_the_destructors_of_a_thread_that_is_ending() {
+        static STEPS: AtomicUsize = AtomicUsize::new(0);
+        extern "C" fn slow_destructor(_: *mut c_void) {
+            STEPS.fetch_add(1, SeqCst);
+            std::thread::sleep(Duration::from_millis(500));
+            STEPS.fetch_add(1, SeqCst);
+        }
+        Process::new().run(|| {
+            let at_exit = early_exit_handler();
+            let event = plain_context().user_event().unwrap();
+            let leave_data = |_| unsafe {
+                let mut key = 0;
+                libc::pthread_key_create(&mut key, Some(slow_destructor));
+                libc::pthread_setspecific(key, std::ptr::dangling());
+            };
+            event.on(CL_COMPLETE, leave_data).unwrap();
+            event.set_status(CL_COMPLETE).unwrap();
+            support::eventually("the callbacks' thread ending", || STEPS.load(SeqCst) > 0);
+            at_exit(Box::new(|| assert_eq!(STEPS.load(SeqCst), 2)));
         });
     }
 
