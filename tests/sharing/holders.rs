@@ -1,5 +1,7 @@
 //! Several queues that hold one memory object, and several memory objects of one storage.
 
+use std::thread;
+
 use harness::matrix::Runner;
 
 use crate::fixture::*;
@@ -94,6 +96,78 @@ fn two_memory_objects_of_one_storage_keep_each_others_writes() {
         let both = || queue.run(&kernel, &[&first, &3u32, &second, &4u32], &[HALF]);
         queue.holding(&[&first, &second], both).unwrap();
         assert_same(&buffer.read(), &added(&before, [3, 4]));
+    });
+}
+
+/// One thread's command is often being enqueued just as the other's is refreshed.
+#[test]
+fn threads_with_a_memory_object_each_keep_each_others_writes() {
+    const FRAMES: u32 = 300;
+    each_route(|stack| {
+        let (buffer, objects) = shared_twice(stack);
+        let work = |shared: &Mem, [low, high]: [u32; 2]| {
+            let (queue, kernel) = (stack.cl.queue().unwrap(), adding_kernel(stack));
+            let shared = shared.clone();
+            move || {
+                for _ in 0..FRAMES {
+                    let add = || queue.run(&kernel, &[&shared, &low, &shared, &high], &[HALF]);
+                    queue.holding(&[&shared], add).unwrap();
+                    queue.finish().unwrap();
+                }
+            }
+        };
+        let (first, second) = (work(&objects[0], [1, 0]), work(&objects[1], [0, 2]));
+        stack.with_gl_current(false, || {
+            thread::scope(|scope| {
+                scope.spawn(first);
+                scope.spawn(second);
+            });
+        });
+        let expected = added(&words(2 * HALF, 0), [FRAMES, 2 * FRAMES]);
+        assert_same(&buffer.read(), &expected);
+    });
+}
+
+/// The host counts in a word of one memory object, and a kernel in both ends of the other.
+#[test]
+fn a_write_back_leaves_alone_what_is_being_written_between_its_changes() {
+    const FRAMES: u32 = 100;
+    const LAST: usize = 1 << 14;
+    each_route(|stack| {
+        let (buffer, first) = stack.buffer(LAST + 1);
+        let second = stack.with_gl_current(false, || stack.cl.share_buffer(0, buffer.name));
+        let (second, other) = (second.unwrap(), stack.cl.queue().unwrap());
+        let source = format!("kernel void count(global uint *a) {{ a[0]++; a[{LAST}]++; }}");
+        let program = stack.cl.build(&source, "").unwrap();
+        let kernel = program.kernel("count").unwrap();
+        let mut expected = words(LAST + 1, 0);
+        let count_in_ends = || {
+            for _ in 0..FRAMES {
+                let count = || other.run(&kernel, &[&second], &[1]);
+                other.holding(&[&second], count).unwrap();
+                other.finish().unwrap();
+            }
+        };
+        let count_in_word = |bytes: &mut [u8]| {
+            thread::scope(|scope| {
+                let frames = scope.spawn(count_in_ends);
+                while !frames.is_finished() {
+                    let word = u32::from_ne_bytes(bytes.try_into().unwrap());
+                    bytes.copy_from_slice(&word.wrapping_add(1).to_ne_bytes());
+                    expected[1] = expected[1].wrapping_add(1);
+                }
+            });
+        };
+        stack.with_gl_current(false, || {
+            let (queue, flags) = (&stack.queue, CL_MAP_READ | CL_MAP_WRITE);
+            let mapped = || queue.map(&first, flags, 4, 4, count_in_word);
+            queue.holding(&[&first], mapped).unwrap();
+            queue.finish().unwrap();
+        });
+        for end in [0, LAST] {
+            expected[end] = expected[end].wrapping_add(FRAMES);
+        }
+        assert_same(&buffer.read(), &expected);
     });
 }
 

@@ -6,19 +6,13 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::ownership::Purpose;
 use super::progress::Progress;
 use super::refresh::{Refresh, Stale, end_implicit_frames};
+use super::writes::{Access, Writes};
 use super::{Call, HostWrite, SharedObject, SharedQueue};
 use crate::cl::handle::{Event, Handle, Queue};
 use crate::cl::scheduler::HeldBy;
 use crate::cl::{Events, Result};
 use crate::sharing::Few;
 use crate::sharing::driver::{Driver, Owned, WaitList};
-use crate::sharing::region::Region;
-
-pub struct Access {
-    pub object: Arc<SharedObject>,
-    /// What the command may write, in the object's store.
-    pub written: Option<Region>,
-}
 
 /// How long a command's writes last.
 #[derive(Default)]
@@ -59,9 +53,13 @@ impl Command<'_> {
         check: impl FnOnce(&SharedObject) -> Option<Arc<SharedQueue>>,
         enqueue: impl FnOnce(Events) -> Result<()>,
     ) -> Result<Option<StandIn>> {
-        let (stale, unmapped) = (self.stale_objects(), self.unmapped_outside_frame());
+        let writes = Writes::new(self.accesses, self.queue.id(), || match self.extent {
+            Extent::Begins(write) => Arc::clone(&write.progress),
+            _ => Arc::default(),
+        });
+        let (stale, unmapped) = (self.stale_objects(&writes), self.unmapped_outside_frame());
         let Some(first) = stale.first().map(|stale| &stale.object).or(unmapped) else {
-            return self.enqueue_tracked(events, enqueue).map(|()| None);
+            return self.enqueue_tracked(writes, events, enqueue).map(|()| None);
         };
         let Some(shared_queue) = check(first) else {
             return enqueue(events).map(|()| None);
@@ -74,8 +72,8 @@ impl Command<'_> {
             wants_event: true,
         };
         match unmapped {
-            Some(object) => self.enqueue_unmap(call, object, enqueue).map(Some),
-            None => self.enqueue_refreshed(call, &stale, events, enqueue),
+            Some(object) => self.enqueue_unmap(call, object, writes, enqueue).map(Some),
+            None => self.enqueue_refreshed(call, &stale, writes, events, enqueue),
         }
     }
 
@@ -83,6 +81,7 @@ impl Command<'_> {
         &self,
         call: Call,
         stale: &[Stale],
+        writes: Writes,
         events: Events,
         enqueue: impl FnOnce(Events) -> Result<()>,
     ) -> Result<Option<StandIn>> {
@@ -92,7 +91,7 @@ impl Command<'_> {
             .filter(is_framed)
             .map(|stale| Arc::clone(&stale.object))
             .collect();
-        let (refresh, refreshed) = Refresh::enqueue(call, stale);
+        let (refresh, refreshed) = Refresh::enqueue(call, stale, &writes);
         let refreshed = refreshed.inspect_err(|_| {
             for object in &framed {
                 let ownership = &object.storage.ownership;
@@ -103,7 +102,7 @@ impl Command<'_> {
         waits.push(refreshed.handle());
         let enqueue = |events| {
             refresh.wait_for_implicit_loads(refreshed.handle())?;
-            self.enqueue_tracked(events, enqueue)
+            self.enqueue_tracked(writes, events, enqueue)
         };
         if framed.is_empty() {
             return events.with_waits(&waits, enqueue).map(|()| None);
@@ -148,11 +147,12 @@ impl Command<'_> {
         &self,
         call: Call,
         object: &Arc<SharedObject>,
+        writes: Writes,
         enqueue: impl FnOnce(Events) -> Result<()>,
     ) -> Result<StandIn> {
         let (ownership, member) = (&object.storage.ownership, object.member);
         ownership.lock().begin_implicit_frame(member);
-        let enqueue = |events| self.enqueue_tracked(events, enqueue);
+        let enqueue = |events| self.enqueue_tracked(writes, events, enqueue);
         let command = self.driver.with_event(self.waits, enqueue);
         let command = command.inspect_err(|_| ownership.lock().end_implicit_frame(member))?;
         for _ in 0..self.implicit_frames_of_mappings() {
@@ -161,33 +161,27 @@ impl Command<'_> {
         write_back_after(call, command, std::slice::from_ref(object))
     }
 
-    fn stale_objects(&self) -> Few<Stale> {
+    /// The objects that need a step before the command. The writes to the others are noted here,
+    /// since the command may begin before the driver returns.
+    fn stale_objects(&self, writes: &Writes) -> Few<Stale> {
         let is_rival =
             |access: &Access| self.accesses.iter().any(|other| access.is_rival_of(other));
         let refresh = match self.accesses.iter().any(is_rival) {
             true => Purpose::RefreshForSeveral,
             false => Purpose::Refresh,
         };
-        let mut stale = Few::<Stale>::new();
-        for access in self.accesses {
-            let object = &access.object;
-            if stale.iter().any(|known| Arc::ptr_eq(&known.object, object)) {
+        let mut stale = Few::new();
+        for (index, Access { object, .. }) in self.accesses.iter().enumerate() {
+            let is_same = |other: &Access| Arc::ptr_eq(&other.object, object);
+            if self.accesses[..index].iter().any(is_same) {
                 continue;
             }
-            let purpose = if is_unacquired_copy(object) {
-                let writes =
-                    |other: &Access| Arc::ptr_eq(&other.object, object) && other.written.is_some();
-                match self.accesses.iter().any(writes) {
-                    true => Purpose::ImplicitWrite,
-                    false => Purpose::ImplicitRead,
-                }
-            } else {
-                let ownership = object.storage.ownership.lock();
-                let needs_baseline = is_rival(access) && ownership.is_copy(object.member);
-                if !(needs_baseline || ownership.needs_refresh(object.member)) {
-                    continue;
-                }
-                refresh
+            let has_rival = (self.accesses.iter()).any(|each| is_same(each) && is_rival(each));
+            let purpose = match is_unacquired_copy(object) {
+                true if writes.go_to(object) => Purpose::ImplicitWrite,
+                true => Purpose::ImplicitRead,
+                false if self.note_writes_if_fresh(object, writes, has_rival) => continue,
+                false => refresh,
             };
             let object = Arc::clone(object);
             stale.push(Stale { object, purpose });
@@ -195,33 +189,52 @@ impl Command<'_> {
         stale
     }
 
-    /// The writes are noted first, since the command may begin before the driver returns.
+    /// False if the object needs a refresh. A copy with a rival always does, to get its baseline.
+    fn note_writes_if_fresh(
+        &self,
+        object: &SharedObject,
+        writes: &Writes,
+        has_rival: bool,
+    ) -> bool {
+        let (storage, member) = (&object.storage, object.member);
+        let mut ownership = storage.ownership.lock();
+        let is_copy = ownership.is_copy(member);
+        if is_copy && writes.go_to(object) {
+            object.transfers.misuse.note_write();
+        }
+        if is_copy && has_rival || ownership.needs_refresh(member) {
+            return false;
+        }
+        let meets_load = writes.note(object, &mut ownership);
+        let is_crowded = ownership.is_crowded(member);
+        drop(ownership);
+        if meets_load {
+            drop(storage.copying.lock());
+        }
+        if is_crowded {
+            storage.settle(self.driver, member);
+        }
+        true
+    }
+
     fn enqueue_tracked(
         &self,
+        writes: Writes,
         events: Events,
         enqueue: impl FnOnce(Events) -> Result<()>,
     ) -> Result<()> {
-        let progress = match self.extent {
-            Extent::Ends(_, writes) => {
-                let ended = writes.iter().map(|write| &*write.progress);
-                return self.enqueue_with_event(ended.collect(), events, enqueue);
+        match (self.extent, writes.progress()) {
+            (Extent::Ends(_, of_host), _) => {
+                let ended = of_host.iter().map(|write| &*write.progress);
+                self.enqueue_with_event(ended.collect(), events, enqueue)?;
             }
-            _ if self.accesses.iter().all(|access| access.written.is_none()) => {
-                return enqueue(events);
+            (Extent::Command, Some(progress)) => {
+                self.enqueue_with_event(vec![progress], events, enqueue)?;
             }
-            Extent::Begins(write) => Arc::clone(&write.progress),
-            Extent::Command => Arc::default(),
-        };
-        for access in self.accesses {
-            if let Some(region) = access.written {
-                self.note_write(&access.object, region, &progress);
-            }
+            (Extent::Command, None) | (Extent::Begins(_), _) => enqueue(events)?,
         }
-        let enqueued = match self.extent {
-            Extent::Command => self.enqueue_with_event(vec![&progress], events, enqueue),
-            _ => enqueue(events),
-        };
-        enqueued.inspect_err(|_| progress.refused())
+        writes.keep();
+        Ok(())
     }
 
     /// The command's event ends `writes`.
@@ -240,24 +253,6 @@ impl Command<'_> {
             events.give(|| second.into_reference().into_raw());
         }
         Ok(())
-    }
-
-    fn note_write(&self, object: &SharedObject, region: Region, progress: &Arc<Progress>) {
-        let (storage, member) = (&object.storage, object.member);
-        let is_acquired = object.is_acquired();
-        let mut ownership = storage.ownership.lock();
-        let meets_load = ownership.write(member, self.queue.id(), region, Arc::clone(progress));
-        let is_crowded = ownership.is_crowded(member);
-        if is_acquired && ownership.is_copy(member) {
-            object.transfers.misuse.note_write();
-        }
-        drop(ownership);
-        if meets_load {
-            drop(storage.copying.lock());
-        }
-        if is_crowded {
-            storage.settle(self.driver, member);
-        }
     }
 }
 
@@ -279,14 +274,4 @@ fn write_back_after(
         let _ = call.driver().wait_for_event(event.handle());
     }
     Ok(StandIn { event, command })
-}
-
-impl Access {
-    /// Whether both may write to one storage, through different memory objects.
-    fn is_rival_of(&self, other: &Self) -> bool {
-        self.written.is_some()
-            && other.written.is_some()
-            && Arc::ptr_eq(&self.object.storage, &other.object.storage)
-            && !Arc::ptr_eq(&self.object, &other.object)
-    }
 }

@@ -47,7 +47,9 @@ impl Frame<'_> {
             let is_import = state.connection.link.store_is_import();
             drop(state);
             if object.is_tracked() {
-                step.add_load(object, self.call.queue.id(), Purpose::Acquire);
+                let (ownership, queue) = (&object.storage.ownership, self.call.queue.id());
+                let acquire = (ownership.lock()).acquire(object.member, queue, Purpose::Acquire);
+                step.add_load(object, acquire);
                 self.note_unseen_writes(object);
             }
             if is_import && self.call.works_on_host() {

@@ -52,16 +52,76 @@ fn copy(
 }
 
 /// Gives GL what has changed in the store, whose contents become the baseline.
-pub fn write_changes(link: &Link, ends: Ends, baseline: &mut Vec<u8>) -> Result<()> {
-    let now = read_store(link, ends)?;
-    if let Some(changed) = changed_span(baseline, &now) {
-        let (region, span) = covering(ends.producer.describe().stored, changed);
-        let mut merged = read_gl(ends.producer, region)?;
-        apply_changes(&mut merged, &baseline[span.clone()], &now[span]);
-        copy(ends.producer, Direction::ToGl, region, &mut merged)?;
+pub fn write_changes(
+    link: &Link,
+    ends: Ends,
+    baseline: &mut Vec<u8>,
+    is_written_in_place: bool,
+) -> Result<()> {
+    let mut now = read_store(link, ends)?;
+    match is_written_in_place {
+        true => write_runs(ends.producer, baseline, &mut now)?,
+        false => write_span(ends.producer, baseline, &now)?,
     }
     *baseline = now;
     Ok(())
+}
+
+/// One copy each way. What lies between the changes is read from GL and put back, so nothing else
+/// may write there meanwhile.
+fn write_span(producer: &dyn Producer, before: &[u8], now: &[u8]) -> Result<()> {
+    let Some(changed) = changed_span(before, now) else {
+        return Ok(());
+    };
+    let (region, span) = covering(producer.describe().stored, changed);
+    let mut merged = read_gl(producer, region)?;
+    apply_changes(&mut merged, &before[span.clone()], &now[span]);
+    copy(producer, Direction::ToGl, region, &mut merged)
+}
+
+/// One copy for each run of changes, which touches nothing else.
+fn write_runs(producer: &dyn Producer, before: &[u8], now: &mut [u8]) -> Result<()> {
+    const RUNS_AT_ONCE: usize = 4096;
+    let mut runs = changed_runs(producer.describe().stored, before, now);
+    loop {
+        let mut parts: Vec<_> = runs.by_ref().take(RUNS_AT_ONCE).collect();
+        if parts.is_empty() {
+            return Ok(());
+        }
+        producer.copy_on_host(Direction::ToGl, &mut parts)?;
+    }
+}
+
+/// The runs of elements that differ, each within one row.
+fn changed_runs<'a>(
+    stored: Stored,
+    before: &'a [u8],
+    now: &'a mut [u8],
+) -> impl Iterator<Item = HostRegion<'a>> {
+    let ([width, height, _], element) = (stored.whole().size, stored.element_size());
+    let rows = before.chunks(width * element);
+    let rows = rows.zip(now.chunks_mut(width * element)).enumerate();
+    rows.flat_map(move |(row, (before, mut rest))| {
+        let mut x = 0;
+        std::iter::from_fn(move || {
+            let pairs = before[x * element..]
+                .chunks(element)
+                .zip(rest.chunks(element));
+            let mut is_changed = pairs.map(|(before, now)| before != now);
+            let skipped = is_changed.position(|is_changed| is_changed)?;
+            let length = 1 + is_changed.take_while(|is_changed| *is_changed).count();
+            let bytes = rest.split_off_mut(..(skipped + length) * element)?;
+            x += skipped + length;
+            Some(HostRegion {
+                region: Region {
+                    origin: [x - length, row % height, row / height],
+                    size: [length, 1, 1],
+                },
+                bytes: &mut bytes[skipped * element..],
+                pitches: None,
+            })
+        })
+    })
 }
 
 /// From the first byte that differs to the last.
@@ -106,15 +166,45 @@ mod tests {
         assert_eq!(gl, [7, 2, 7, 2, 7]);
     }
 
+    fn image(size: [usize; 3]) -> Stored {
+        Stored::Image(ImageShape {
+            kind: CL_MEM_OBJECT_IMAGE3D,
+            format: ImageFormat::new(CL_RGBA, CL_UNORM_INT8),
+            size,
+        })
+    }
+
+    #[test]
+    fn runs_hold_every_changed_element_and_no_other() {
+        let runs = |stored: Stored, changed: &[usize]| {
+            let before = vec![0; stored.packed_size()];
+            let mut now = before.clone();
+            changed.iter().for_each(|at| now[*at] = *at as u8 + 1);
+            changed_runs(stored, &before, &mut now)
+                .map(|run| (run.region.origin, run.region.size, run.bytes.to_vec()))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(runs(Stored::Buffer { size: 6 }, &[]), []);
+        assert_eq!(
+            runs(Stored::Buffer { size: 6 }, &[0, 1, 3, 5]),
+            [
+                ([0, 0, 0], [2, 1, 1], vec![1, 2]),
+                ([3, 0, 0], [1, 1, 1], vec![4]),
+                ([5, 0, 0], [1, 1, 1], vec![6]),
+            ]
+        );
+        assert_eq!(
+            runs(image([2, 2, 2]), &[5, 8, 15, 25]),
+            [
+                ([1, 0, 0], [1, 1, 1], vec![0, 6, 0, 0]),
+                ([0, 1, 0], [2, 1, 1], vec![9, 0, 0, 0, 0, 0, 0, 16]),
+                ([0, 1, 1], [1, 1, 1], vec![0, 26, 0, 0]),
+            ]
+        );
+    }
+
     #[test]
     fn changes_are_covered_by_bytes_rows_or_slices() {
-        let image = |size| {
-            Stored::Image(ImageShape {
-                kind: CL_MEM_OBJECT_IMAGE3D,
-                format: ImageFormat::new(CL_RGBA, CL_UNORM_INT8),
-                size,
-            })
-        };
         let region = |origin, size| Region { origin, size };
         assert_eq!(
             covering(Stored::Buffer { size: 100 }, 5..9),

@@ -22,11 +22,13 @@ mod refresh;
 mod step;
 mod storage;
 mod worker;
+mod writes;
 
 pub use boundary::{Call, Enqueued};
-pub use command::{Access, Command, Extent, StandIn};
+pub use command::{Command, Extent, StandIn};
 pub use context::Transfers;
 pub use frame::Frame;
 pub use mappings::HostWrite;
 pub use object::{ACCESS_FLAGS, Objects, SharedObject, any_is_copied};
 pub use queue::SharedQueue;
+pub use writes::Access;

@@ -8,6 +8,7 @@ use super::SharedObject;
 use super::boundary::{Boundary, Call, MARKER};
 use super::ownership::Purpose;
 use super::step::Step;
+use super::writes::Writes;
 use crate::cl::Result;
 use crate::cl::handle::{Event, Handle, Mem};
 use crate::cl::scheduler::HeldBy;
@@ -22,19 +23,28 @@ pub(super) struct Stale {
     pub purpose: Purpose,
 }
 
-/// Has the queue hold the objects for as long as it lives, so that the writes which are noted
-/// meanwhile are known to follow their refresh.
+/// Has the queue hold the objects for as long as it lives, so that the command's writes are known
+/// to follow their refresh.
 pub(super) struct Refresh<'a> {
     call: Call<'a>,
     stale: &'a [Stale],
 }
 
 impl<'a> Refresh<'a> {
-    /// Also gives the event after which each object has what GL or its siblings have written.
-    pub fn enqueue(call: Call<'a>, stale: &'a [Stale]) -> (Self, Result<Owned<Event>>) {
+    /// Notes the writes to the objects, and gives the event after which each has what GL or its
+    /// siblings have written.
+    pub fn enqueue(
+        call: Call<'a>,
+        stale: &'a [Stale],
+        writes: &Writes,
+    ) -> (Self, Result<Owned<Event>>) {
         let (mut step, mut imports) = (Step::default(), Few::new());
         for Stale { object, purpose } in stale {
-            step.add_load(object, call.queue.id(), *purpose);
+            let mut ownership = object.storage.ownership.lock();
+            let acquire = ownership.acquire(object.member, call.queue.id(), *purpose);
+            writes.note(object, &mut ownership);
+            drop(ownership);
+            step.add_load(object, acquire);
             if object.link().store_is_import() {
                 imports.push(object.store());
                 if call.works_on_host() {

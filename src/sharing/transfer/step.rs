@@ -5,11 +5,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::object::RetainedStore;
-use super::ownership::{Acquire, AcquirePlan, MemberId, Purpose, ReleasePlan};
+use super::ownership::{Acquire, AcquirePlan, MemberId, ReleasePlan};
 use super::storage::Ownership;
 use super::{SharedObject, SharedQueue, merge};
 use crate::cl::Result;
-use crate::cl::handle::{Handle, Id, Mem, Queue};
+use crate::cl::handle::{Handle, Mem};
 use crate::dmabuf::CpuAccess;
 use crate::sharing::producers::Direction;
 use crate::sharing::region::Regions;
@@ -41,13 +41,8 @@ enum Work {
 pub type WrittenBack = Vec<Arc<SharedObject>>;
 
 impl Step {
-    /// Also notes the acquire in the object's ownership.
-    pub fn add_load(&mut self, object: &Arc<SharedObject>, queue: Id<Queue>, purpose: Purpose) {
-        let acquire = object
-            .storage
-            .ownership
-            .lock()
-            .acquire(object.member, queue, purpose);
+    /// The acquire is abandoned if the step never runs.
+    pub fn add_load(&mut self, object: &Arc<SharedObject>, acquire: Acquire) {
         self.add(object, Work::Load(acquire));
     }
 
@@ -227,7 +222,8 @@ impl Turn<'_> {
         self.written_back.push(Arc::clone(object));
         let (link, ends) = (object.link(), self.ends(object, store)?);
         if let Some(baseline) = &mut *object.baseline.lock() {
-            return merge::write_changes(&link, ends, baseline);
+            let is_written_in_place = object.storage.ownership.lock().is_written_in_place();
+            return merge::write_changes(&link, ends, baseline, is_written_in_place);
         }
         let copy = |region: &_| link.copy_and_wait(ends, Direction::ToGl, *region);
         regions.as_slice().iter().try_for_each(copy)

@@ -159,6 +159,12 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         self.members[&id].is_idle()
     }
 
+    /// Whether a command may be writing to GL's storage itself. None begins to during a copy.
+    pub fn is_written_in_place(&self) -> bool {
+        let mut writers = self.writers.iter().map(|writer| &self.members[writer]);
+        writers.any(|member| !member.is_copy && member.is_being_written())
+    }
+
     /// Whether a command on the member might miss what was written through another.
     pub fn needs_refresh(&self, id: MemberId) -> bool {
         let member = &self.members[&id];
