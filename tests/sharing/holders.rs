@@ -227,6 +227,25 @@ fn out_of_order_a_held_command_holds_up_none_on_another_memory_object() {
 }
 
 #[test]
+fn a_write_that_overtakes_a_held_command_on_its_memory_object_reaches_gl() {
+    each_route(|stack| {
+        let ((buffer, [first, second]), kernel) = (shared_twice(stack), adding_kernel(stack));
+        let (queue, other) = (&stack.queue, stack.cl.queue().unwrap());
+        let gate = stack.cl.user_event().unwrap();
+        other.acquire(&[&second], &[]).unwrap();
+        other.finish().unwrap();
+        // While its sibling is held, the command is given a refresh.
+        let held = || Ok(add_after(&other, &kernel, (&second, 1), &[&gate]));
+        queue.holding(&[&first], held).unwrap();
+        queue.fill(&second, 7u32, HALF * 4, HALF * 4).unwrap();
+        queue.release(&[&second], &[]).unwrap();
+        assert_same(&buffer.read()[HALF..], &[7; HALF]);
+        gate.set_status(CL_COMPLETE).unwrap();
+        other.finish().unwrap();
+    });
+}
+
+#[test]
 fn memory_objects_that_are_released_before_their_frame_runs_reach_gl() {
     each_route(|stack| {
         let ((buffer, [first, second]), kernel) = (shared_twice(stack), adding_kernel(stack));

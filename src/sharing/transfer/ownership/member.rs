@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::AcquireId;
+use super::{Acquire, AcquireId, Purpose};
 use crate::sharing::region::{Region, Regions};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,7 @@ struct Write<T> {
 struct Holder<Q> {
     queue: Q,
     count: usize,
-    latest: AcquireId,
+    latest: Acquire,
 }
 
 pub(super) struct Member<Q, T> {
@@ -106,7 +106,14 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
             && !self.has_writes()
     }
 
-    pub fn acquire(&mut self, queue: Q, acquire: AcquireId) {
+    /// Whether the latest thing that a holder has enqueued is a refresh that has yet to run.
+    pub fn awaits_refresh(&self) -> bool {
+        self.holders.iter().any(|Holder { latest, .. }| {
+            latest.purpose != Purpose::Acquire && self.waiting.contains_key(&latest.id)
+        })
+    }
+
+    pub fn acquire(&mut self, queue: Q, acquire: Acquire) {
         match self.holders.iter_mut().find(|holder| holder.queue == queue) {
             Some(holder) => {
                 holder.count += 1;
@@ -118,7 +125,7 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
                 latest: acquire,
             }),
         }
-        self.waiting.insert(acquire, Vec::new());
+        self.waiting.insert(acquire.id, Vec::new());
     }
 
     /// Any queue may release what another has acquired.
@@ -183,8 +190,8 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
     fn acquire_before(&self, queue: Q) -> Option<AcquireId> {
         let holders = || self.holders.iter();
         let own = holders().find(|holder| holder.queue == queue);
-        let started = || holders().find(|holder| !self.waiting.contains_key(&holder.latest));
-        Some(own.or_else(started).or(self.holders.first())?.latest)
+        let started = || holders().find(|holder| !self.waiting.contains_key(&holder.latest.id));
+        Some(own.or_else(started).or(self.holders.first())?.latest.id)
     }
 
     pub fn running(&self) -> impl Iterator<Item = &T> {

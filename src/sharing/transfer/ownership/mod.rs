@@ -165,11 +165,15 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         writers.any(|member| !member.is_copy && member.is_being_written())
     }
 
-    /// Whether a command on the member might miss what was written through another.
+    /// Whether a command on the member might miss, or undo, what is written through another.
     pub fn needs_refresh(&self, id: MemberId) -> bool {
         let member = &self.members[&id];
         if member.is_copy && !member.is_held() {
             return false;
+        }
+        // Only its own command is sure to follow a refresh, so no other's write may be put behind it.
+        if member.awaits_refresh() {
+            return true;
         }
         let is_unseen =
             |writer: &MemberId| *writer != id && (member.is_copy || self.members[writer].is_copy);
@@ -184,14 +188,14 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
     // What is noted as commands are enqueued.
 
     pub fn acquire(&mut self, id: MemberId, queue: Q, purpose: Purpose) -> Acquire {
-        let acquire = self.new_id();
+        let acquire = Acquire {
+            member: id,
+            id: self.new_id(),
+            purpose,
+        };
         self.held += usize::from(!self.is_held(id));
         self.member(id).acquire(queue, acquire);
-        Acquire {
-            member: id,
-            id: acquire,
-            purpose,
-        }
+        acquire
     }
 
     pub fn release(&mut self, id: MemberId, queue: Q) {

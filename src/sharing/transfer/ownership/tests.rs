@@ -247,6 +247,18 @@ fn a_copy_is_refreshed_after_a_write_to_the_storage_itself() {
 }
 
 #[test]
+fn no_command_relies_on_the_pending_refresh_of_another() {
+    let storage = &mut Storage::default();
+    let member = storage.copy();
+    storage.acquire(member, QUEUE);
+    let refresh = storage.0.acquire(member, QUEUE, Purpose::Refresh);
+    storage.0.release(member, QUEUE);
+    assert!(storage.0.needs_refresh(member));
+    storage.run(member, refresh);
+    assert!(!storage.0.needs_refresh(member));
+}
+
+#[test]
 fn members_that_are_written_at_the_same_time_get_baselines() {
     let storage = &mut Storage::default();
     let [first, second] = [storage.copy(), storage.copy()];
