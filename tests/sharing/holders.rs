@@ -246,6 +246,23 @@ fn a_write_that_overtakes_a_held_command_on_its_memory_object_reaches_gl() {
 }
 
 #[test]
+fn a_write_from_another_queue_reaches_gl_though_the_next_frame_is_enqueued() {
+    each_route(|stack| {
+        let ((buffer, shared), queue) = (stack.buffer(HALF), &stack.queue);
+        let (other, gate) = (stack.cl.queue().unwrap(), stack.cl.user_event().unwrap());
+        queue.acquire(&[&shared], &[]).unwrap();
+        queue.finish().unwrap();
+        queue.release(&[&shared], &[&gate]).unwrap();
+        queue.acquire(&[&shared], &[]).unwrap();
+        other.fill(&shared, 7u32, 0, HALF * 4).unwrap();
+        other.finish().unwrap();
+        gate.set_status(CL_COMPLETE).unwrap();
+        queue.release(&[&shared], &[]).unwrap();
+        assert_same(&buffer.read(), &[7u32; HALF]);
+    });
+}
+
+#[test]
 fn memory_objects_that_are_released_before_their_frame_runs_reach_gl() {
     each_route(|stack| {
         let ((buffer, [first, second]), kernel) = (shared_twice(stack), adding_kernel(stack));

@@ -198,11 +198,14 @@ impl Command<'_> {
     ) -> bool {
         let (storage, member) = (&object.storage, object.member);
         let mut ownership = storage.ownership.lock();
-        let is_copy = ownership.is_copy(member);
-        if is_copy && writes.go_to(object) {
+        let (is_copy, is_written) = (ownership.is_copy(member), writes.go_to(object));
+        if is_copy && is_written {
             object.transfers.misuse.note_write();
         }
-        if is_copy && has_rival || ownership.needs_refresh(member) {
+        if ownership.needs_refresh(member)
+            || is_copy && has_rival
+            || is_written && ownership.write_needs_refresh(member, self.queue.id())
+        {
             return false;
         }
         let meets_load = writes.note(object, &mut ownership);

@@ -106,11 +106,15 @@ impl<Q: Copy + Eq, T: Tracked> Member<Q, T> {
             && !self.has_writes()
     }
 
-    /// Whether the latest thing that a holder has enqueued is a refresh that has yet to run.
-    pub fn awaits_refresh(&self) -> bool {
-        self.holders.iter().any(|Holder { latest, .. }| {
-            latest.purpose != Purpose::Acquire && self.waiting.contains_key(&latest.id)
-        })
+    /// Whether a command on the queue might run before an acquire or refresh that is waiting. It
+    /// is only sure to follow the acquires of its own queue.
+    pub fn may_be_overtaken(&self, queue: Q) -> bool {
+        match self.holders.iter().find(|holder| holder.queue == queue) {
+            Some(Holder { latest, .. }) => {
+                latest.purpose != Purpose::Acquire && self.waiting.contains_key(&latest.id)
+            }
+            None => !self.waiting.is_empty(),
+        }
     }
 
     pub fn acquire(&mut self, queue: Q, acquire: Acquire) {

@@ -165,15 +165,11 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         writers.any(|member| !member.is_copy && member.is_being_written())
     }
 
-    /// Whether a command on the member might miss, or undo, what is written through another.
+    /// Whether a command on the member might miss what was written through another.
     pub fn needs_refresh(&self, id: MemberId) -> bool {
         let member = &self.members[&id];
         if member.is_copy && !member.is_held() {
             return false;
-        }
-        // Only its own command is sure to follow a refresh, so no other's write may be put behind it.
-        if member.awaits_refresh() {
-            return true;
         }
         let is_unseen =
             |writer: &MemberId| *writer != id && (member.is_copy || self.members[writer].is_copy);
@@ -183,6 +179,12 @@ impl<Q: Copy + Eq, T: Tracked> Ownership<Q, T> {
         // Events may put a write that is yet to be enqueued before this command.
         let another_is_held = self.held > usize::from(member.is_held());
         is_stale || another_is_busy || another_is_held || self.writers.iter().any(is_unseen)
+    }
+
+    /// Whether it is unclear which acquire or refresh a write on the queue would follow. A refresh
+    /// of its own then tells when the write may begin.
+    pub fn write_needs_refresh(&self, id: MemberId, queue: Q) -> bool {
+        self.members[&id].may_be_overtaken(queue)
     }
 
     // What is noted as commands are enqueued.

@@ -247,15 +247,20 @@ fn a_copy_is_refreshed_after_a_write_to_the_storage_itself() {
 }
 
 #[test]
-fn no_command_relies_on_the_pending_refresh_of_another() {
-    let storage = &mut Storage::default();
-    let member = storage.copy();
-    storage.acquire(member, QUEUE);
-    let refresh = storage.0.acquire(member, QUEUE, Purpose::Refresh);
-    storage.0.release(member, QUEUE);
-    assert!(storage.0.needs_refresh(member));
-    storage.run(member, refresh);
-    assert!(!storage.0.needs_refresh(member));
+fn a_write_relies_only_on_the_acquires_of_its_own_queue() {
+    for purpose in [Purpose::Acquire, Purpose::Refresh] {
+        let storage = &mut Storage::default();
+        let member = storage.copy();
+        storage.acquire(member, QUEUE);
+        let waiting = storage.0.acquire(member, QUEUE, purpose);
+        storage.0.release(member, QUEUE);
+        let needs = |storage: &Storage| {
+            [QUEUE, OTHER_QUEUE].map(|queue| storage.0.write_needs_refresh(member, queue))
+        };
+        assert_eq!(needs(storage), [purpose == Purpose::Refresh, true]);
+        storage.run(member, waiting);
+        assert_eq!(needs(storage), [false, false]);
+    }
 }
 
 #[test]
